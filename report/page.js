@@ -42,11 +42,13 @@ function chart(id, traces, layout) {
 }
 
 function overTime(id, rows, traces, yaxis = {}) {
-  const half = (data.by === "day" ? 0.5 : 15) * DAY;
-  const open = rows.filter((row) => !row.is_final).map((row) => Date.parse(row.period));
+  const half = (data.by === "day" ? 0.5 : 15.5) * DAY;
+  const open = new Set(rows.filter((row) => !row.is_final).map((row) => Date.parse(row.period)));
   const tint = { type: "rect", layer: "below", yref: "paper", y0: 0, y1: 1, line: { width: 0 } };
-  const [x0, x1] = [open[0] - half, open.at(-1) + half].map((time) => new Date(time).toJSON());
-  const shapes = open.length ? [{ ...tint, x0, x1, fillcolor: "#fdf3dc" }] : [];
+  const shapes = [...open].map((period) => {
+    const [x0, x1] = [period - half, period + half].map((time) => new Date(time).toJSON());
+    return { ...tint, x0, x1, fillcolor: "#fdf3dc" };
+  });
   chart(id, traces, { shapes, xaxis: { type: "date" }, yaxis: { rangemode: "tozero", ...yaxis } });
 }
 

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <ranges>
 
+#include "base/text.h"
+
 namespace mwhist {
 namespace {
 
@@ -27,17 +29,28 @@ std::size_t EditDistance(std::string_view one, std::string_view other) {
 
 }  // namespace
 
+std::vector<std::string> NearestNames(std::string_view name,
+                                      const std::vector<std::string>& choices,
+                                      std::size_t letters_per_slip) {
+  const std::string typed = LowerCase(name);
+  std::map<std::size_t, std::vector<std::string>> by_distance;
+  for (const std::string& choice : choices) {
+    const std::string lower = LowerCase(choice);
+    by_distance[lower.starts_with(typed) ? 0 : EditDistance(typed, lower)].push_back(choice);
+  }
+  if (by_distance.empty() || by_distance.begin()->first > 1 + (name.size() / letters_per_slip)) {
+    return {};
+  }
+  return by_distance.begin()->second;
+}
+
 Error UnknownName(std::string_view kind, std::string_view name,
                   const std::vector<std::string>& choices) {
-  std::map<std::size_t, std::vector<std::string_view>> by_distance;
-  for (const std::string& choice : choices) {
-    by_distance[choice.starts_with(name) ? 0 : EditDistance(name, choice)].push_back(choice);
+  if (const std::vector<std::string> nearest = NearestNames(name, choices); !nearest.empty()) {
+    return UsageError("there is no {} `{}`; did you mean {}?", kind, name,
+                      fmt::join(nearest | std::views::take(kMostListed), " or "));
   }
-  if (!by_distance.empty() && by_distance.begin()->first <= 1 + (name.size() / 4)) {
-    return UsageError(
-        "there is no {} `{}`; did you mean {}?", kind, name,
-        fmt::join(by_distance.begin()->second | std::views::take(kMostListed), " or "));
-  }
+  if (choices.empty()) return UsageError("there is no {} `{}`, nor any other yet", kind, name);
   return UsageError("there is no {} `{}`; choose from {}{}", kind, name,
                     fmt::join(choices | std::views::take(kMostListed), ", "),
                     choices.size() > kMostListed

@@ -106,7 +106,7 @@ int RunDemo(Session& session) {
       jobs::RunSql(table, sql, {}, workspace.runtime);
     }
   }
-  session.Print(
+  session.PrintRun(
       result,
       fmt::format("\nThe table is in {}. Try `mwhist metric`, `mwhist report`,\n"
                   "`mwhist sql` or `mwhist status`. Use another --warehouse for real wikis.\n",

@@ -9,13 +9,14 @@
 namespace mwhist::cli {
 namespace {
 
-std::string ExampleText(const Json& example, bool with_values) {
+std::string ExampleText(const Json& example) {
   const auto value = [&](const char* side) {
     return example.at(side).is_null() ? "NULL" : example.at(side).get<std::string>();
   };
   std::string text = fmt::format("{} {} ({})", example.at("wiki").get<std::string>(),
                                  example.at("id").dump(), example.at("type").get<std::string>());
-  if (with_values) text += fmt::format(": {} -> {}", value("events"), value("snapshot"));
+  if (!example.at("events").is_null() || !example.at("snapshot").is_null())
+    text += fmt::format(": {} -> {}", value("events"), value("snapshot"));
   return text;
 }
 
@@ -33,7 +34,7 @@ std::string DriftText(const Json& drift) {
       const bool is_column = entity.at("columns").contains(what);
       details.push_back({name, what,
                          FormatCount((is_column ? entity.at("columns") : entity).at(what)),
-                         ExampleText(examples.at(0), is_column)});
+                         ExampleText(examples.at(0))});
     }
   }
   return fmt::format("The events rows of {} against the snapshot {}\n\n{}{}",

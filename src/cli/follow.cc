@@ -83,7 +83,7 @@ void AddFollow(Command& program) {
     if (!options->streams.empty())
       request.required_streams.emplace().insert_range(options->streams);
     const jobs::FollowReport report = jobs::Follow(session.OpenWorkspace(), request);
-    session.Print(JsonOf(report), TextOf(report));
+    session.PrintRun(JsonOf(report), TextOf(report));
     return 0;
   });
 }

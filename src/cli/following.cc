@@ -49,7 +49,7 @@ Option FollowingOptions::Declare(Command& command) {
   command.Value("--grace", "SECONDS", request.timing.grace,
                 "How far past a day's end the streams must be for it to be complete [600]");
   command.Value("--retention", "DAYS", retention_days,
-                "How far back the streams are sure to reach [7]");
+                "How far back the streams are said to reach [7]");
   command.Value("--stall-timeout", "SECONDS", service.stall_timeout,
                 "Replace a connection to EventStreams that is silent so long [10]");
   command.Value("--silence", "SECONDS", request.silence,
@@ -74,7 +74,7 @@ jobs::FollowRequest FollowingOptions::ToRequest(Session& session) const {
         std::chrono::round<std::chrono::milliseconds>(*retention_days * std::chrono::days(1));
   }
   for (const std::string& wiki : wikis) result.wikis.insert(LowerCase(wiki));
-  if (!implicit_groups.empty()) result.implicit_groups = implicit_groups;
+  result.implicit_groups = implicit_groups;
   result.serves_metrics = listen != "off";
   if (listen && result.serves_metrics) result.listen = AddressIn(*listen);
   // Refuses a password, which messages would show.

@@ -15,7 +15,6 @@ struct IngestArguments {
   std::optional<Day> to;
   std::vector<std::string> wikis;
   std::vector<model::Stream> streams;
-  std::vector<std::string> implicit_groups;
   bool no_gate = false;
 };
 
@@ -25,13 +24,14 @@ jobs::IngestRequest RequestOf(const IngestArguments& options) {
   if (options.from) request.days = {*options.from, *options.to};
   if (request.require_complete && !request.days)
     throw UsageError("--require-complete needs --day, or --from and --to");
+  if (request.assume_complete && !request.days)
+    throw UsageError("--assume-complete needs --day, or --from and --to");
   if (options.from > options.to) throw UsageError("--from must not be later than --to");
   if (request.max_rejects.value_or(0) < 0) throw UsageError("--max-rejects must not be negative");
   request.wikis = {options.wikis.begin(), options.wikis.end()};
   if (!options.streams.empty()) {
     request.required_streams = {options.streams.begin(), options.streams.end()};
   }
-  if (!options.implicit_groups.empty()) request.implicit_groups = options.implicit_groups;
   request.gate = !options.no_gate;
   return request;
 }
@@ -48,7 +48,7 @@ void AddIngest(Command& program) {
              "input")
       .Required();
   const Option day = command.Value("--day", "YYYY-MM-DD", options->day,
-                                   "Take only the events delivered that UTC day; mark it complete");
+                                   "Take only the events delivered that UTC day");
   Option from = command.Value("--from", "YYYY-MM-DD", options->from, "The same, one run a day...");
   Option to = command.Value("--to", "YYYY-MM-DD", options->to, "...up to and including this day");
   from.Needs(to).Excludes(day);
@@ -64,21 +64,24 @@ void AddIngest(Command& program) {
   command.Flag("--no-gate", options->no_gate, "Do not wait for last month's reconcile");
   command.Flag("--allow-missing-hours", request.allow_missing_hours,
                "Mark a day complete though some of its hour= folders are missing");
+  command.Flag("--assume-complete", request.assume_complete,
+               "Vouch that the days lack no event of --streams, whatever the input shows");
   command.Flag("--require-complete", request.require_complete,
                "Publish what there is, but exit with 75 if a day named is not complete");
   command.Value("--max-rejects", "N", request.max_rejects,
                 "Fail if more records than this are unreadable [one in a thousand]");
   command
-      .Value("--implicit-groups", "GROUP,...", options->implicit_groups,
-             "User groups to leave out of rows [*,user,autoconfirmed,temp]")
+      .Value("--implicit-groups", "GROUP,...", request.implicit_groups,
+             "User groups to leave out of rows, kept for later runs [*,user,autoconfirmed,temp]")
       .CommaSeparated();
   command.Footer(
+      "A day named is marked complete if the input shows that it is.\n"
       "With no days named, takes every event in one run and marks no day complete.\n"
       "Events may come in any order and any number of times: the table ends up the same.\n\n"
       "  mwhist ingest events/ --day 2026-03-01 --namespaces namespaces.csv");
   command.Run([options](Session& session) {
     const jobs::IngestReport report = jobs::Ingest(session.OpenWorkspace(), RequestOf(*options));
-    session.Print(JsonOf(report), TextOf(report));
+    session.PrintRun(JsonOf(report), TextOf(report));
     return 0;
   });
 }

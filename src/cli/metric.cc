@@ -6,6 +6,7 @@
 #include "cli/questions.h"
 #include "cli/terminal.h"
 #include "jobs/answers/output_file.h"
+#include "store/completeness.h"
 
 namespace mwhist::cli {
 namespace {
@@ -32,8 +33,7 @@ void ListMetrics(const Session& session) {
 void RunMetric(const MetricArguments& arguments, Session& session) {
   const jobs::Metric metric = jobs::Metric::Named(*arguments.name);
   if (arguments.top < 1) throw UsageError("--top must be at least 1");
-  const jobs::MetricRequest request{arguments.selection.Get(), arguments.by == "day",
-                                    arguments.top};
+  jobs::MetricRequest request{arguments.selection.Get(), arguments.by == "day", arguments.top};
   if (arguments.show_sql) {
     const std::string script = PlainMetricScript(metric, request);
     session.Print({{"metric", metric.name}, {"sql", script}}, script);
@@ -41,8 +41,10 @@ void RunMetric(const MetricArguments& arguments, Session& session) {
   }
   const jobs::Workspace workspace = session.OpenWorkspace();
   const store::HistoryTable table = OpenHistory(workspace);
-  request.selection.Check(table);
-  const std::optional<Timestamp> known = jobs::KnownUntil(table.ledger, request.selection.wikis);
+  request.now = workspace.runtime.now();
+  request.selection.CheckOrUnknown(table, request.now);
+  const std::optional<Timestamp> known =
+      store::Completeness(table.ledger, request.selection.wikis).known_until();
   if (known && request.selection.from >= known) {
     workspace.runtime.reporter->Warn("the table is complete only until " + FormatTimestamp(*known));
   }

@@ -33,8 +33,10 @@ void AddReconcile(Command& program) {
                 "On Spark, how much input one task reads [2GB]");
   command.Flag("--allow-missing-months", request.allow_missing_months,
                "Accept a snapshot with no rows for months that the table has");
+  command.Flag("--assume-complete", request.assume_complete,
+               "Vouch that the snapshot is whole, whatever it seems to lack");
   command.Value("--max-loss", "SHARE", options->max_loss,
-                "Refuse a snapshot that lacks more of the rows that it replaces, such as 1%");
+                "The share of the rows that it replaces which it may lack [0.1% of revisions]");
   command.Flag("--no-drift", options->no_drift, "Do not record how the events rows differed");
   command.Footer(
       "Replaces the snapshot rows of the wikis in the input, and the events rows that it\n"
@@ -48,7 +50,7 @@ void AddReconcile(Command& program) {
     request.records_drift = !options->no_drift;
     request.task_bytes = options->task_size.bytes;
     const jobs::ReconcileReport report = jobs::Reconcile(session.OpenWorkspace(), request);
-    session.Print(JsonOf(report), TextOf(report));
+    session.PrintRun(JsonOf(report), TextOf(report));
     return 0;
   });
 }

@@ -12,12 +12,13 @@ namespace mwhist::cli {
 
 std::string TextOf(const jobs::IngestReport& report) {
   std::string text;
-  for (const auto& [day, events, outcome] : report.runs) {
+  for (const auto& [day, events, outcome, is_complete] : report.runs) {
     text += fmt::format("{}{}: ", day ? FormatDay(*day) + "  " : "", FormatCount(events, "event"));
     text += outcome.snapshot
-                ? fmt::format("{} added, {} patched\n", FormatCount(outcome.counts.added, "row"),
+                ? fmt::format("{} added, {} patched", FormatCount(outcome.counts.added, "row"),
                               FormatCount(outcome.counts.patched))
-                : "nothing new\n";
+                : "nothing new";
+    text += day && !is_complete ? " (not complete)\n" : "\n";
   }
   std::vector<std::string> passed_over;
   for (const auto& [count, why] : {std::pair(report.before_baseline, "already in a baseline"),
@@ -35,11 +36,12 @@ Json JsonOf(const jobs::IngestReport& report) {
   Json runs = Json::array();
   std::int64_t taken = 0;
   store::RowCounts total;
-  for (const auto& [day, events, outcome] : report.runs) {
+  for (const auto& [day, events, outcome, is_complete] : report.runs) {
     taken += events;
     total.added += outcome.counts.added;
     total.patched += outcome.counts.patched;
     runs.push_back({{"day", day.transform(FormatDay)},
+                    {"complete", is_complete},
                     {"events", events},
                     {"rows_added", outcome.counts.added},
                     {"rows_patched", outcome.counts.patched},
@@ -103,8 +105,22 @@ Json JsonOf(const jobs::ReconcileReport& report) {
           {"events_rows_superseded", report.events_rows_superseded},
           {"events_rows_kept", report.events_rows_kept},
           {"rows_patched", report.outcome.counts.patched},
+          {"repeated_revisions", report.repeated_revisions},
+          {"doubts", JsonOf(report.doubts)},
           {"drift", report.drift.empty() ? Json() : Json::parse(report.drift)},
           {"snapshot_id", report.outcome.snapshot}};
+}
+
+Json JsonOf(const store::Doubts& doubts) {
+  Json list = Json::array();
+  for (const auto& [wiki, periods] : doubts) {
+    for (const auto& [from, until] : periods) {
+      list.push_back({{"wiki", wiki},
+                      {"from", from == kLongAgo ? Json() : Json(FormatTimestamp(from))},
+                      {"until", FormatTimestamp(until)}});
+    }
+  }
+  return list;
 }
 
 Json JsonOf(const std::vector<store::Hole>& holes) {

@@ -5,10 +5,7 @@
 #include <string>
 
 #include "cli/session.h"
-
-namespace mwhist::store {
-struct Hole;
-}  // namespace mwhist::store
+#include "store/completeness.h"
 
 namespace mwhist::jobs {
 struct IngestReport;
@@ -23,6 +20,7 @@ Json JsonOf(const jobs::IngestReport& report);
 std::string TextOf(const jobs::ReconcileReport& report);
 Json JsonOf(const jobs::ReconcileReport& report);
 
+Json JsonOf(const store::Doubts& doubts);
 Json JsonOf(const std::vector<store::Hole>& holes);
 
 }  // namespace mwhist::cli

@@ -1,5 +1,7 @@
 #include "cli/session.h"
 
+#include <fmt/ranges.h>
+
 #include <sys/stat.h>
 
 #include <csignal>
@@ -161,7 +163,22 @@ jobs::Workspace Session::OpenWorkspace() const {
       .index_dir = IndexDirOf(settings_),
       .patience = settings_.lock_timeout,
       .runtime = runtime(),
+      .on_create = [this](const jobs::NewTable& table) { NoteCreated(table); },
   };
+}
+
+void Session::NoteCreated(const jobs::NewTable& table) const {
+  created_ = table;
+  Say(fmt::format("Created the table {} in {}\n", table.name, table.location));
+  if (table.similar.empty()) return;
+  terminal_->Warn(fmt::format("{} is a new table; if you meant {}, check --table", table.name,
+                              fmt::join(table.similar, " or ")));
+}
+
+void Session::PrintRun(Json object, std::string_view text) const {
+  object["created"] = created_.has_value();
+  object["similar_tables"] = created_.value_or(jobs::NewTable()).similar;
+  Print(object, text);
 }
 
 void Session::Print(const Json& object, std::string_view text) const {

@@ -48,6 +48,8 @@ class Session {
 
   // Prints the command's result: `object` under --json, else `text`.
   void Print(const Json& object, std::string_view text) const;
+  // The same for a command that may create the table. Its JSON says whether it has.
+  void PrintRun(Json object, std::string_view text) const;
   // Prints a line of progress at once, unless under --json.
   void Say(std::string_view text) const;
   // Takes the progress bar off the terminal, before other output.
@@ -57,9 +59,12 @@ class Session {
   Session(Settings settings, Terminal& terminal)
       : settings_(std::move(settings)), terminal_(&terminal) {}
 
+  void NoteCreated(const jobs::NewTable& table) const;
+
   Settings settings_;
   Terminal* terminal_;
   std::unique_ptr<Cluster> cluster_;
+  mutable std::optional<jobs::NewTable> created_;
 };
 
 }  // namespace mwhist::cli

@@ -22,10 +22,10 @@ void AddSection(Lines& lines, const std::string& title, std::vector<std::string>
   for (const std::string& item : items) lines.push_back({&item == items.data() ? title : "", item});
 }
 
-std::vector<std::string> Baselines(const store::Ledger& ledger, const store::DayQuery& query) {
+std::vector<std::string> Baselines(const store::Ledger& ledger, const jobs::DayQuery& query) {
   std::map<std::optional<Month>, std::vector<std::string_view>, std::greater<>> by_month;
   for (const auto& [wiki, month] : ledger.wikis) {
-    if (wiki == query.wiki.value_or(wiki)) by_month[month].push_back(wiki);
+    if (query.IsFor(wiki)) by_month[month].push_back(wiki);
   }
   std::vector<std::string> items;
   items.reserve(by_month.size());
@@ -39,7 +39,7 @@ std::vector<std::string> Baselines(const store::Ledger& ledger, const store::Day
 }
 
 std::string StatusText(const jobs::Status& status, const jobs::Workspace& workspace,
-                       const store::DayQuery& query) {
+                       const jobs::DayQuery& query) {
   std::vector<std::string> complete;
   std::vector<std::string> gaps;
   for (const auto& [first, last, missing] : status.days) {
@@ -62,6 +62,14 @@ std::string StatusText(const jobs::Status& status, const jobs::Workspace& worksp
   Lines lines;
   AddSection(lines, "Table", {workspace.table.ToString(), status.location});
   AddSection(lines, "Baselines", Baselines(status.ledger, query));
+  std::vector<std::string> doubts;
+  for (const auto& [wiki, periods] : status.doubts) {
+    for (const Period& period : periods) {
+      doubts.push_back(
+          fmt::format("the snapshot of {} seems to lack rows {}", wiki, Describe(period)));
+    }
+  }
+  if (!doubts.empty()) AddSection(lines, "Doubts", doubts);
   AddSection(lines, "Complete days", complete);
   AddSection(lines, "Gaps", gaps);
   AddSection(lines, "Events until",
@@ -69,7 +77,7 @@ std::string StatusText(const jobs::Status& status, const jobs::Workspace& worksp
   std::vector<std::string> holes;
   holes.reserve(status.holes.size());
   for (const store::Hole& hole : status.holes) holes.push_back(Describe(hole));
-  if (!query.wiki && !holes.empty()) {
+  if (query.wikis.empty() && !holes.empty()) {
     store::Wikis apart;
     for (const store::Coverage& period : status.ledger.coverage) apart.insert_range(period.wikis);
     if (!apart.empty()) {
@@ -91,10 +99,10 @@ std::string StatusText(const jobs::Status& status, const jobs::Workspace& worksp
 }
 
 Json StatusJson(const jobs::Status& status, const jobs::Workspace& workspace,
-                const store::DayQuery& query) {
+                const jobs::DayQuery& query) {
   Json baselines = Json::object();
   for (const auto& [wiki, month] : status.ledger.wikis) {
-    if (wiki == query.wiki.value_or(wiki)) baselines[wiki] = month.transform(FormatMonth);
+    if (query.IsFor(wiki)) baselines[wiki] = month.transform(FormatMonth);
   }
   Json complete = Json::array();
   Json gaps = Json::array();
@@ -116,6 +124,7 @@ Json StatusJson(const jobs::Status& status, const jobs::Workspace& workspace,
           {"location", status.location},
           {"snapshot_id", status.snapshot},
           {"baselines", baselines},
+          {"doubts", JsonOf(status.doubts)},
           {"complete_days", complete},
           {"gaps", gaps},
           {"events_until", status.covered_until.transform(FormatTimestamp)},
@@ -135,19 +144,20 @@ Json StatusJson(const jobs::Status& status, const jobs::Workspace& workspace,
 
 void AddStatus(Command& program) {
   struct Options {
-    store::DayQuery query;
+    std::vector<std::string> wikis;
     std::vector<model::Stream> streams;
   };
   const auto options = std::make_shared<Options>();
   Command command =
       program.Subcommand("status", "Show baselines, complete days, gaps, sizes and last runs");
-  command.Value("--wiki", "NAME", options->query.wiki, "Show this wiki's baseline and days");
+  command.Value("--wiki", "NAME,...", options->wikis, "Show these wikis' baselines and days")
+      .CommaSeparated();
   command
       .Value("--streams", "NAME,...", options->streams,
              "The streams that make a day complete [as its ingest said]")
       .CommaSeparated();
   command.Run([options](Session& session) {
-    store::DayQuery& query = options->query;
+    jobs::DayQuery query{{options->wikis.begin(), options->wikis.end()}};
     if (!options->streams.empty()) query.required.emplace().insert_range(options->streams);
     const jobs::Workspace workspace = session.OpenWorkspace();
     const jobs::Status status = jobs::ReadStatus(workspace, query);

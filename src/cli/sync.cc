@@ -22,7 +22,7 @@ struct SyncArguments : FollowingOptions {
 // Says how far each wiki is covered, and what it lacks.
 void AddCoverage(const jobs::Workspace& workspace, const std::string& wiki, Json& json,
                  std::string& text) {
-  const jobs::Status status = jobs::ReadStatus(workspace, {.wiki = wiki});
+  const jobs::Status status = jobs::ReadStatus(workspace, {.wikis = {wiki}});
   const std::optional<std::string> baseline = status.ledger.BaselineOf(wiki).transform(FormatMonth);
   const std::optional<std::string> until = status.covered_until.transform(FormatTimestamp);
   json["wikis"][wiki] = {
@@ -59,7 +59,7 @@ int RunSync(const SyncArguments& options, Session& session) {
   for (const auto& [wiki, month] : report.reconciled) json["reconciled"][wiki] = FormatMonth(month);
   std::string text = TextOf(report.followed);
   for (const std::string& wiki : request.follow.wikis) AddCoverage(workspace, wiki, json, text);
-  session.Print(json, text);
+  session.PrintRun(json, text);
   return 0;
 }
 

@@ -171,9 +171,10 @@ class AdoptJob {
   void BuildIndex() const {
     const store::HistoryTable rows_alone{table_};
     store::PageIndex index(store::IndexFolder(workspace_.index_dir, table_), runtime_);
-    if (const auto repeated = store::CatchUp(index, rows_alone, runtime_)) {
+    if (const auto repeated = store::CatchUp(index, rows_alone, runtime_); !repeated.empty()) {
+      const auto& [wiki, keys] = *repeated.begin();
       throw BadInput("the table holds {} twice; delete one with the engine that wrote it",
-                     model::Describe(repeated->wiki, repeated->key));
+                     model::Describe(wiki, keys.front()));
     }
     if (!request_.dry_run) index.Save(store::PositionOf(rows_alone));
   }

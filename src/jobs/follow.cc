@@ -8,6 +8,8 @@
 #include "jobs/follow/tidy.h"
 #include "jobs/ingest.h"
 #include "jobs/rejects.h"
+#include "sources/namespaces.h"
+#include "store/completeness.h"
 
 namespace mwhist::jobs {
 namespace {
@@ -100,10 +102,7 @@ class FollowJob {
   void ReadAndPublish() {
     const auto table = store::HistoryTable::Load(workspace_.catalog, workspace_.table);
     const store::Ledger ledger = table ? table->ledger : store::Ledger();
-    for (const std::string& wiki : request_.wikis) {
-      if (ledger.wikis.empty() || ledger.wikis.contains(wiki)) continue;
-      reporter_.Warn(fmt::format("the table has no wiki {} so far; check the name", wiki));
-    }
+    CheckWikis(ledger);
     committed_ = FollowerOf(ledger, request_.wikis);
     const store::Follower start = StartOf(ledger, request_, runtime_.now());
     // Stores the origin and the namespaces, and shows at once whether the table can be written.
@@ -120,6 +119,18 @@ class FollowJob {
       if (is_last) break;
     }
     if (const std::exception_ptr fault = spool.Fault()) std::rethrow_exception(fault);
+  }
+
+  void CheckWikis(const store::Ledger& ledger) {
+    store::Wikis unknown = request_.wikis;
+    for (const auto& [wiki, known] : sources::ReadNamespaces(request_.namespace_paths))
+      unknown.erase(wiki);
+    store::RefuseMisspeltWikis(unknown, ledger.WikiNames(),
+                               "To follow a new wiki of that name, give its --namespaces.");
+    for (const std::string& wiki : unknown) {
+      if (ledger.wikis.empty() || ledger.wikis.contains(wiki)) continue;
+      reporter_.Warn(fmt::format("the table has no wiki {} so far; check the name", wiki));
+    }
   }
 
   bool IsStopping() {

@@ -10,7 +10,6 @@
 #include "jobs/follow/progress.h"
 #include "jobs/workspace.h"
 #include "jobs/writer.h"
-#include "model/derive.h"
 #include "sources/live/feed.h"
 
 namespace mwhist::jobs {
@@ -31,7 +30,7 @@ struct FollowRequest {
   // A time before an earlier first start makes this a first start.
   std::optional<Timestamp> since;
   std::vector<std::string> namespace_paths;
-  std::vector<std::string> implicit_groups = model::kImplicitGroups;
+  std::vector<std::string> implicit_groups;        // Empty for the table's.
   std::optional<store::Streams> required_streams;  // Unset for all that the feed has.
   FollowTiming timing;
   std::chrono::milliseconds interval = std::chrono::seconds(60);

@@ -114,7 +114,8 @@ std::map<std::pair<Day, std::string_view>, Inbox::Bundle> Inbox::Bundles(
 Inbox::Summary Inbox::Summarize(std::optional<Day> day) const {
   Summary summary;
   for (const auto& [key, bundle] : Bundles(day)) {
-    summary.last_day_of_wiki[key.second] = key.first;
+    const auto [delivered, wiki] = key;
+    summary.days_of_wiki.try_emplace(wiki, delivered, delivered).first->second.second = delivered;
     for (const Tray* tray : bundle.trays) {
       summary.events += tray->events;
       summary.last_delivery = std::max(summary.last_delivery, std::optional(tray->last_delivery));

@@ -42,7 +42,7 @@ class Inbox {
   struct Summary {
     std::int64_t events = 0;
     std::optional<Timestamp> last_delivery;
-    std::map<std::string_view, Day> last_day_of_wiki;
+    std::map<std::string_view, std::pair<Day, Day>> days_of_wiki;  // The first and the last.
   };
 
   // `worker` is below `runtime.threads`, and calls with the same one must not overlap.

@@ -4,23 +4,38 @@
 
 #include <ranges>
 
+#include "base/unknown_name.h"
+#include "iceberg/scan.h"
 #include "jobs/intake.h"
 #include "jobs/wait.h"
+#include "model/derive.h"
 #include "sources/namespaces.h"
 #include "store/companion.h"
+#include "store/namespaces.h"
 
 namespace mwhist::jobs {
 namespace {
 
 constexpr std::size_t kWikisNamed = 5;
+constexpr std::size_t kDaysExplained = 5;
 
-// A month's events wait for the reconcile of the month before.
-void PassGate(const store::Ledger& ledger, const Inbox::Summary& input, std::string_view done) {
+// A month's events wait for the reconcile of the month before. So does a day that has none, unless
+// some wiki is ready for it.
+void PassGate(const store::Ledger& ledger, const Inbox::Summary& input, std::optional<Day> day,
+              std::string_view done) {
   std::map<Month, std::vector<std::string_view>> waiting;
-  for (const auto& [wiki, day] : input.last_day_of_wiki) {
-    const Month needed = MonthOf(day) - std::chrono::months(1);
+  const auto waits = [&](std::string_view wiki, Day delivered) {
+    const Month needed = MonthOf(delivered) - std::chrono::months(1);
     const std::optional<Month> baseline = ledger.BaselineOf(wiki);
-    if (baseline && baseline < needed) waiting[needed].push_back(wiki);
+    if (!baseline || baseline >= needed) return false;
+    waiting[needed].push_back(wiki);
+    return true;
+  };
+  for (const auto& [wiki, days] : input.days_of_wiki) waits(wiki, days.second);
+  if (day && input.events == 0) {
+    for (const auto& [wiki, baseline] : ledger.wikis) {
+      if (baseline && !waits(wiki, *day)) return;
+    }
   }
   if (waiting.empty()) return;
   const auto& [needed, wikis] = *waiting.rbegin();
@@ -33,6 +48,25 @@ void PassGate(const store::Ledger& ledger, const Inbox::Summary& input, std::str
       done, FormatMonth(needed));
 }
 
+// Rows cannot get back a group that was left out, so all events rows must be made with one list.
+void SettleImplicitGroups(const std::vector<std::string>& given,
+                          const std::optional<store::HistoryTable>& table, store::Ledger& ledger) {
+  const std::set<std::string> wanted(std::from_range,
+                                     given.empty() ? model::kImplicitGroups : given);
+  if (ledger.implicit_groups && (given.empty() || ledger.implicit_groups == wanted)) return;
+  const bool has_events =
+      table && table->companion &&
+      !store::LogFiles(Scan(*table->companion, table->companion_snapshot)).empty();
+  if (has_events && ledger.implicit_groups) {
+    throw UsageError(
+        "the table's events rows were made with --implicit-groups '{}'. Leave the option out, or "
+        "change it after a reconcile that leaves no events",
+        fmt::join(*ledger.implicit_groups, ","));
+  }
+  // Format 1 did not record what its runs were given.
+  if (!has_events || !given.empty()) ledger.implicit_groups = wanted;
+}
+
 class IngestJob {
  public:
   IngestJob(const Workspace& workspace, const IngestRequest& request)
@@ -42,37 +76,24 @@ class IngestJob {
         inbox_(workspace.runtime) {}
 
   IngestReport Run() {
-    std::string stored_namespaces;
-    if (const auto& table = writer_.table()) {
-      ledger_ = table->ledger;
-      stored_namespaces = table->Document(store::kNamespacesDocument);
-    }
-    model::NamespaceMap namespaces;
-    if (!request_.namespace_paths.empty()) {
-      namespaces = sources::ReadNamespaces(request_.namespace_paths);
-    }
-    namespaces.merge(store::NamespacesFromJson(stored_namespaces));
-    if (!request_.namespace_paths.empty()) namespaces_json_ = store::ToJson(namespaces);
-
+    if (writer_.table()) ledger_ = writer_.table()->ledger;
+    SettleImplicitGroups(request_.implicit_groups, writer_.table(), ledger_);
+    namespaces_ = sources::ReadNamespaces(request_.namespace_paths);
     if (!request_.records || !request_.records->empty()) {
-      report_ = TakeIn(workspace_, request_, ledger_, namespaces, inbox_);
+      report_ = TakeIn(workspace_, request_, ledger_, inbox_, evidence_);
     }
-    if (!request_.records) WarnOfUnknownWikis();
-    if (!request_.days) {
-      RunOnce(std::nullopt);
-      return std::move(report_);
-    }
-    FindStreams();
-    for (Day day = request_.days->first; day <= request_.days->last; ++day) RunOnce(day);
-    if (!empty_days_.empty()) {
+    if (!request_.records) RefuseUnknownWikis();
+    request_.days ? RunDays() : RunOnce(std::nullopt, inbox_.Summarize(std::nullopt), {});
+    for (const std::string& wiki : unknown_namespaces_) {
       Warn(fmt::format(
-          "the input has no events to take for {}{}, which now count as covered all the same",
-          fmt::join(empty_days_ | std::views::take(kWikisNamed), ", "),
-          empty_days_.size() > kWikisNamed ? " and more days" : ""));
+          "{} has namespaces that neither its baseline nor a namespace map tells of, so some rows "
+          "have a NULL page_namespace_is_content_historical; give a later run --namespaces to fill "
+          "it",
+          wiki));
     }
     if (request_.require_complete) {
       Wait(workspace_, {.days = {{request_.days->first, request_.days->last}},
-                        .wikis = {request_.wikis.begin(), request_.wikis.end()},
+                        .wikis = request_.wikis,
                         .timeout = std::chrono::milliseconds(0)});
     }
     return std::move(report_);
@@ -81,94 +102,122 @@ class IngestJob {
  private:
   void Warn(const std::string& message) const { workspace_.runtime.reporter->Warn(message); }
 
-  bool InEveryBaseline(Day day) const { return ledger_.CommonBaseline({}) >= MonthOf(day); }
-
-  void WarnOfUnknownWikis() const {
-    const Inbox::Summary input = inbox_.Summarize(std::nullopt);
+  void RefuseUnknownWikis() const {
+    store::Wikis known(std::from_range, ledger_.WikiNames());
+    known.insert_range(evidence_.events_by_wiki | std::views::keys);
+    known.insert_range(namespaces_ | std::views::keys);
     for (const std::string& wiki : request_.wikis) {
-      if (ledger_.wikis.contains(wiki) || input.last_day_of_wiki.contains(wiki)) continue;
-      Warn(fmt::format("neither the table nor the events taken have a wiki {}", wiki));
+      if (!known.contains(wiki)) throw UnknownName("wiki", wiki, {known.begin(), known.end()});
     }
   }
 
-  void FindStreams() {
-    for (const model::Stream stream : model::kStreams) {
-      if (report_.read.events[stream] > 0) {
-        streams_.insert(stream);
-      } else if (request_.required_streams.contains(stream)) {
-        Warn(fmt::format(
-            "the input has no {} events, so its days are not complete; ingest that stream too, or "
-            "leave it out of --streams",
-            model::kStreamNames[stream]));
+  void RunDays() {
+    DayJudge judge(evidence_, request_, writer_.table(), workspace_.runtime);
+    for (Day day = request_.days->first; day <= request_.days->last; ++day) {
+      const Inbox::Summary input = inbox_.Summarize(day);
+      store::Wikis active;
+      for (const auto& [wiki, days] : input.days_of_wiki) active.emplace(wiki);
+      DayVerdict verdict;
+      if (EndOf(day) > store::Completeness(ledger_, request_.wikis).reconciled_until() ||
+          input.events > 0) {
+        verdict = judge.Judge(day, active);
       }
+      reasons_[day] = std::move(verdict.reasons);
+      RunOnce(day, input, verdict.coverage);
     }
+    ReportCompleteness();
   }
 
-  store::Streams StreamsCovering(Day day) const {
-    store::Streams covered = streams_;
-    for (const auto& [missing, streams] : report_.gaps) {
-      if (missing.day != day || request_.allow_missing_hours) continue;
-      for (const model::Stream stream : streams) covered.erase(stream);
-      Warn(fmt::format(
-          "{}{} lacks {} of {}, so that day is not complete; ingest it again once they "
-          "are there, or pass --allow-missing-hours",
-          missing.table, missing.datacenter.empty() ? "" : "/datacenter=" + missing.datacenter,
-          missing.hours.size() == 24 ? "every hour"
-                                     : fmt::format("hour {}", fmt::join(missing.hours, ", ")),
-          FormatDay(day)));
-    }
-    return covered;
-  }
-
-  void RunOnce(std::optional<Day> day) {
-    const Inbox::Summary input = inbox_.Summarize(day);
+  void RunOnce(std::optional<Day> day, const Inbox::Summary& input,
+               const std::vector<store::Coverage>& coverage) {
     if (request_.gate) {
-      PassGate(ledger_, input,
+      PassGate(ledger_, input, day,
                report_.runs.empty()
                    ? ""
                    : fmt::format("The days before {} were published. ", FormatDay(*day)));
     }
-    const store::Streams covered = day ? StreamsCovering(*day) : store::Streams();
     const RunOutcome outcome =
         writer_.Run({.period = day ? FormatDay(*day) : "",
-                     .build = [&](store::Edit& e) { Build(e, day, input, covered); }});
+                     .build = [&](store::Edit& edit) { Build(edit, day, input, coverage); }});
     report_.runs.push_back({day, input.events, outcome});
-    if (!covered.empty() && input.events == 0 && !InEveryBaseline(*day)) {
-      empty_days_.push_back(FormatDay(*day));
-    }
   }
 
   void Build(store::Edit& edit, std::optional<Day> day, const Inbox::Summary& input,
-             const store::Streams& covered) const {
+             const std::vector<store::Coverage>& coverage) {
+    store::Ledger& ledger = edit.ledger;
     for (const auto& [wiki, baseline] : ledger_.wikis) {
-      if (edit.ledger.BaselineOf(wiki) == baseline) continue;
+      if (ledger.BaselineOf(wiki) == baseline) continue;
       throw NotYet("another engine rolled {} back to another baseline during the run; run it again",
                    wiki);
     }
-    const std::optional<Timestamp> own_stamp = day ? EndOf(*day) : input.last_delivery;
-    edit.stamp = std::max(own_stamp, edit.ledger.highest_stamp).value_or(Timestamp());
-    for (const auto& [wiki, last_day] : input.last_day_of_wiki) {
-      edit.ledger.wikis.try_emplace(std::string(wiki));
+    // A day with no events may be a mistyped one, and no rollback lowers the highest stamp.
+    const std::optional<Timestamp> own_stamp =
+        day && input.events > 0 ? EndOf(*day) : input.last_delivery;
+    edit.stamp = std::max(own_stamp, ledger.highest_stamp).value_or(Timestamp());
+    for (const auto& [name, days] : input.days_of_wiki) {
+      const std::string wiki(name);
+      if (ledger.wikis.try_emplace(wiki).second) ledger.first_days[wiki] = days.first;
+      if (ledger.first_days.contains(wiki))
+        ledger.first_days[wiki] = std::min(ledger.first_days[wiki], days.first);
     }
-    if (!covered.empty() && (input.events > 0 || !InEveryBaseline(*day))) {
-      edit.ledger.Cover({*day, EndOf(*day), covered, request_.required_streams, request_.wikis});
-    }
-    if (!namespaces_json_.empty() &&
-        namespaces_json_ != edit.base.Document(store::kNamespacesDocument)) {
-      store::WriteDocument(edit.companion, store::kNamespacesDocument, namespaces_json_);
-    }
+    if (input.events > 0) ledger.implicit_groups = ledger_.implicit_groups;
+    for (const store::Coverage& period : coverage) ledger.Cover(period);
+    store::UpdateNamespaces(edit, {.given = namespaces_});
     inbox_.ApplyTo(edit, day);
+    if (day) UncoverLostRevisions(edit, *day);
     if (request_.amend) request_.amend(edit);
+    unknown_namespaces_.insert_range(edit.unknown_namespaces);
+    latest_ledger_ = ledger;
+  }
+
+  // They may be of an earlier day, which then stops being complete.
+  void UncoverLostRevisions(store::Edit& edit, Day day) {
+    for (const LostRevisions& found : evidence_.mentions[day].FindLost(edit)) {
+      edit.ledger.Uncover(found.period, model::Stream::kPageChange, found.wikis);
+      reasons_[DayOf(found.period.from)].push_back(fmt::format(
+          "for page_change, {} of {} revisions that {} never came, {}", found.lost, found.mentioned,
+          found.by_tags ? "have tags" : "are parents of edits", Describe(found.period)));
+    }
+  }
+
+  void ReportCompleteness() {
+    const store::Completeness completeness(latest_ledger_, request_.wikis);
+    const auto is_complete = [&](Day day) { return completeness.MissingStreams(day).empty(); };
+    for (IngestRun& run : report_.runs) run.is_complete = is_complete(*run.day);
+    for (const auto& [missing, streams] : report_.gaps) {
+      if (request_.allow_missing_hours) continue;
+      reasons_[missing.day].push_back(fmt::format(
+          "{}{} lacks {} (--allow-missing-hours accepts that)", missing.table,
+          missing.datacenter.empty() ? "" : "/datacenter=" + missing.datacenter,
+          missing.hours.size() == 24 ? "every hour"
+                                     : fmt::format("hour {}", fmt::join(missing.hours, ", "))));
+    }
+    std::erase_if(reasons_,
+                  [&](const auto& day) { return day.second.empty() || is_complete(day.first); });
+    if (reasons_.empty()) return;
+    std::string text;
+    for (const auto& [day, reasons] : reasons_ | std::views::take(kDaysExplained)) {
+      text += fmt::format("{} is not complete: {}.\n", FormatDay(day), fmt::join(reasons, "; "));
+    }
+    if (reasons_.size() > kDaysExplained) {
+      text += fmt::format("Nor are {} more days.\n", reasons_.size() - kDaysExplained);
+    }
+    Warn(
+        text +
+        "Ingest a day again once its events are all there. Leave a stream that you do not have out "
+        "of --streams; pass --assume-complete if you know that nothing is missing.");
   }
 
   const Workspace& workspace_;
   const IngestRequest& request_;
   Writer writer_;
-  store::Ledger ledger_;         // As the events were read under.
-  std::string namespaces_json_;  // Empty unless a map was given.
+  store::Ledger ledger_;  // As the events were read under.
+  store::Ledger latest_ledger_;
+  model::NamespaceMap namespaces_;  // Those given.
   Inbox inbox_;
-  store::Streams streams_;  // Those found anywhere in the input.
-  std::vector<std::string> empty_days_;
+  Evidence evidence_;
+  std::map<Day, std::vector<std::string>> reasons_;  // Why a day may not be complete.
+  store::Wikis unknown_namespaces_;
   IngestReport report_;
 };
 

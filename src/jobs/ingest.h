@@ -7,10 +7,9 @@
 
 #include "jobs/workspace.h"
 #include "jobs/writer.h"
-#include "model/derive.h"
 #include "sources/event_folders.h"
 #include "sources/events.h"
-#include "store/ledger.h"
+#include "store/completeness.h"
 
 namespace mwhist::jobs {
 
@@ -29,11 +28,13 @@ struct IngestRequest {
   bool gate = true;
   // Whether a day counts as covered though some of its hours' folders are missing.
   bool allow_missing_hours = false;
+  // Whether the days count as covered for the required streams, whatever the input shows.
+  bool assume_complete = false;
   // Whether a day that stays incomplete ends the job with NotYet, once all days are published.
   bool require_complete = false;
   // Unset for one in a thousand records.
   std::optional<std::int64_t> max_rejects;
-  std::vector<std::string> implicit_groups = model::kImplicitGroups;
+  std::vector<std::string> implicit_groups;  // Empty for the table's.
 
   // For a batch of `follow`: JSON lines, perhaps none, to take in place of the paths; the job's
   // name; and more changes to publish with the rows.
@@ -46,6 +47,7 @@ struct IngestRun {
   std::optional<Day> day;
   std::int64_t events = 0;
   RunOutcome outcome;
+  bool is_complete = false;  // Its day, once all runs have ended.
 };
 
 // Hours that a day lacks, and the streams that it therefore does not cover.

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "jobs/rejects.h"
+#include "model/derive.h"
 
 namespace mwhist::jobs {
 namespace {
@@ -23,13 +24,14 @@ struct TextHash {
 // One thread's part of the intake.
 class alignas(64) Clerk : model::Statements {
  public:
-  Clerk(int worker, const IngestRequest& request, const store::Ledger& ledger,
-        const model::NamespaceMap& namespaces, Inbox& inbox)
+  Clerk(int worker, const IngestRequest& request, const store::Ledger& ledger, Inbox& inbox)
       : worker_(worker),
         request_(request),
         ledger_(ledger),
-        namespaces_(namespaces),
-        inbox_(inbox) {}
+        inbox_(inbox),
+        implicit_groups_(ledger.implicit_groups
+                             ? std::vector(std::from_range, *ledger.implicit_groups)
+                             : model::kImplicitGroups) {}
 
   void TurnTo(const std::optional<sources::HivePlace>& place) {
     filed_under_ = place ? std::optional(place->day) : std::nullopt;
@@ -42,6 +44,8 @@ class alignas(64) Clerk : model::Statements {
     (*streams_here_)[event.stream()] = true;
     const std::string_view name = model::WikiOf(event);
     wiki_ = &WikiNamed(name);
+    ++wiki_->events;
+    sightings_[event.stream()].AddEvent(event.delivered);
     if (!wiki_->wanted ||
         (request_.days && (day < request_.days->first || day > request_.days->last))) {
       ++not_asked_for;
@@ -57,13 +61,20 @@ class alignas(64) Clerk : model::Statements {
     }
     ++wiki_->tray->events;
     wiki_->tray->last_delivery = std::max(wiki_->tray->last_delivery, event.delivered);
+    if (request_.days) mentions_[day].Add(name, event);
     deriver_.Derive(event, wiki_->settings, *this);
   }
 
-  void ListUnknownNamespaces(store::Wikis& into) const {
-    for (const auto& [name, wiki] : wikis_) {
-      if (wiki.has_unknown_namespace) into.insert(name);
-    }
+  void TakeCanary(model::Stream stream, Timestamp delivered) {
+    (*streams_here_)[stream] = true;
+    sightings_[stream].AddCanary(delivered);
+  }
+
+  void AddTo(Evidence& evidence) const {
+    for (const model::Stream stream : model::kStreams)
+      evidence.sightings[stream].Merge(sightings_[stream]);
+    for (const auto& [name, wiki] : wikis_) evidence.events_by_wiki[name] += wiki.events;
+    for (const auto& [day, mentions] : mentions_) evidence.mentions[day].Merge(mentions);
   }
 
   std::int64_t before_baseline = 0;
@@ -74,7 +85,7 @@ class alignas(64) Clerk : model::Statements {
   struct Wiki {
     model::WikiSettings settings;
     bool wanted = false;
-    bool has_unknown_namespace = false;
+    std::int64_t events = 0;
     Day day;
     Inbox::Tray* tray = nullptr;  // That day's.
   };
@@ -83,25 +94,23 @@ class alignas(64) Clerk : model::Statements {
     if (const auto found = wikis_.find(name); found != wikis_.end()) return found->second;
     Wiki& wiki = wikis_[std::string(name)];
     wiki.wanted = request_.wikis.empty() || request_.wikis.contains(name);
-    wiki.settings.implicit_groups = request_.implicit_groups;
+    wiki.settings.implicit_groups = implicit_groups_;
     if (const std::optional<Month> month = ledger_.BaselineOf(name)) {
       wiki.settings.baseline_end = EndOf(*month);
-    }
-    if (const auto known = namespaces_.find(name); known != namespaces_.end()) {
-      wiki.settings.content_namespaces = &known->second;
     }
     return wiki;
   }
 
   void Add(const model::Claim& claim) override { inbox_.Add(worker_, *wiki_->tray, claim); }
   void Add(const model::Fact& fact) override { inbox_.Add(worker_, *wiki_->tray, fact); }
-  void UnknownNamespace() override { wiki_->has_unknown_namespace = true; }
 
   int worker_;
   const IngestRequest& request_;
   const store::Ledger& ledger_;
-  const model::NamespaceMap& namespaces_;
   Inbox& inbox_;
+  std::vector<std::string> implicit_groups_;
+  model::PerStream<model::Sightings> sightings_;
+  std::map<Day, Mentions> mentions_;
   model::Deriver deriver_;
   std::unordered_map<std::string, Wiki, TextHash, std::equal_to<>> wikis_;
   std::optional<Day> filed_under_;
@@ -121,24 +130,32 @@ sources::EventFiles InputOf(const IngestRequest& request) {
   }));
 }
 
-// A table of some other stream leaves no gap.
-std::vector<Gap> GapsOf(const std::vector<sources::MissingHours>& missing,
-                        std::span<Clerk> clerks) {
-  std::vector<Gap> gaps;
-  for (const sources::MissingHours& hours : missing) {
-    Gap gap{hours};
-    for (Clerk& clerk : clerks) {
-      for (const model::Stream stream : model::kStreams) {
-        if (clerk.streams_of_table[hours.table][stream]) gap.streams.insert(stream);
-      }
+// Going by its events, or else by its name.
+store::Streams StreamsOf(const std::string& table, std::span<Clerk> clerks) {
+  store::Streams streams;
+  for (Clerk& clerk : clerks) {
+    for (const model::Stream stream : model::kStreams) {
+      if (clerk.streams_of_table[table][stream]) streams.insert(stream);
     }
-    if (!gap.streams.empty()) gaps.push_back(std::move(gap));
   }
-  return gaps;
+  if (const auto named = sources::StreamOfTable(table); named && streams.empty())
+    streams.insert(*named);
+  return streams;
+}
+
+void NoteFolders(const sources::EventFiles& input, std::span<Clerk> clerks, Evidence& evidence) {
+  for (const std::string& table : input.hourly_tables) {
+    evidence.in_hour_folders.merge(StreamsOf(table, clerks));
+  }
+  for (const sources::MissingHours& hours : input.missing) {
+    // A table of some other stream leaves no gap.
+    Gap gap{hours, StreamsOf(hours.table, clerks)};
+    if (!gap.streams.empty()) evidence.gaps.push_back(std::move(gap));
+  }
 }
 
 void JudgeInput(const IngestRequest& request, const sources::EventCounts& read,
-                const RejectKeeper& rejects, Reporter& reporter) {
+                const RejectKeeper& rejects, bool has_folders, Reporter& reporter) {
   const std::int64_t events = std::reduce(read.events.values.begin(), read.events.values.end());
   const std::int64_t records = events + read.canaries + read.unrelated + read.rejects;
   if (read.rejects > 0) {
@@ -154,7 +171,10 @@ void JudgeInput(const IngestRequest& request, const sources::EventCounts& read,
     }
     reporter.Warn(found + "\nOnce mended, that file can be ingested.");
   }
-  if (events + read.canaries == 0) {
+  // A day's input may be empty because the day was quiet, or has not landed yet.
+  const bool may_be_empty = request.days && records == 0 &&
+                            (has_folders || request.require_complete || request.assume_complete);
+  if (events + read.canaries == 0 && !may_be_empty) {
     throw BadInput(
         "no page_change, revision tags, revision visibility or user_change event is among the {} "
         "records of {}{}; nothing was published",
@@ -166,38 +186,32 @@ void JudgeInput(const IngestRequest& request, const sources::EventCounts& read,
 }  // namespace
 
 IngestReport TakeIn(const Workspace& workspace, const IngestRequest& request,
-                    const store::Ledger& ledger, const model::NamespaceMap& namespaces,
-                    Inbox& inbox) {
+                    const store::Ledger& ledger, Inbox& inbox, Evidence& evidence) {
   const Runtime& runtime = workspace.runtime;
   std::vector<Clerk> clerks;
   clerks.reserve(static_cast<std::size_t>(runtime.threads));
   for (int worker = 0; worker < runtime.threads; ++worker) {
-    clerks.emplace_back(worker, request, ledger, namespaces, inbox);
+    clerks.emplace_back(worker, request, ledger, inbox);
   }
   const sources::EventFiles input = InputOf(request);
   RejectKeeper rejects(workspace);
   const sources::EventSink sink = {
       .event = [&](int worker, const model::Event& event) { clerks[worker].Take(event); },
       .reject = [&](const sources::Reject& reject) { rejects.Keep(reject); },
+      .canary = [&](int worker, model::Stream stream,
+                    Timestamp delivered) { clerks[worker].TakeCanary(stream, delivered); },
       .turn_to = [&](int worker, std::size_t file) { clerks[worker].TurnTo(input.places[file]); }};
   IngestReport report{.read = sources::ReadEvents(input.files, sink, runtime)};
   rejects.Close();
   report.rejects_path = rejects.records_path();
-  JudgeInput(request, report.read, rejects, *runtime.reporter);
+  NoteFolders(input, clerks, evidence);
+  JudgeInput(request, report.read, rejects, !evidence.in_hour_folders.empty(), *runtime.reporter);
 
-  report.gaps = GapsOf(input.missing, clerks);
-  store::Wikis unknown;
+  report.gaps = evidence.gaps;
   for (const Clerk& clerk : clerks) {
     report.before_baseline += clerk.before_baseline;
     report.not_asked_for += clerk.not_asked_for;
-    clerk.ListUnknownNamespaces(unknown);
-  }
-  for (const std::string& wiki : unknown) {
-    runtime.reporter->Warn(
-        fmt::format("{} has namespaces that the namespace map lacks, so some rows have a NULL "
-                    "page_namespace_is_content_historical until their month is reconciled; give "
-                    "later runs the map with --namespaces",
-                    wiki));
+    clerk.AddTo(evidence);
   }
   return report;
 }

@@ -6,6 +6,7 @@
 #include "jobs/inbox.h"
 #include "jobs/reconcile/baseline.h"
 #include "jobs/reconcile/checks.h"
+#include "jobs/reconcile/snapshot_checks.h"
 #include "store/companion.h"
 #include "store/supersede.h"
 
@@ -26,6 +27,7 @@ class ReconcileJob {
 
   ReconcileReport Run() {
     WriteBaseline();
+    checks_.emplace(workspace_, request_, baseline_);
     Workspace patient = workspace_;
     if (!patient.patience) patient.patience = kLeastPatience;
     report_.outcome = Writer(patient, "reconcile")
@@ -40,15 +42,17 @@ class ReconcileJob {
   void WriteBaseline() {
     const auto write = runtime_.cluster != nullptr ? WriteBaselineOnCluster : WriteBaselineHere;
     write(workspace_, request_, baseline_);
+    runtime_.reporter->Stage("Building the page index", 0);
+    report_.repeated_revisions = DropRepeatedRevisions(workspace_, baseline_);
+    if (report_.repeated_revisions > 0) {
+      runtime_.reporter->Warn(
+          fmt::format("the snapshot has {} rows that repeat a revision; each revision gets one row",
+                      report_.repeated_revisions));
+    }
     report_.read = baseline_.read;
     report_.rows = baseline_.read.Rows();
     report_.files = std::ssize(baseline_.files);
     for (const auto& [wiki, extent] : report_.read.wikis) wikis_.insert(wiki);
-    runtime_.reporter->Stage("Building the page index", 0);
-    if (const auto repeated = baseline_.index->Finish()) {
-      throw BadInput("the snapshot holds {} twice: was a file given twice? Nothing was published",
-                     model::Describe(repeated->wiki, repeated->key));
-    }
   }
 
   void JudgeDrift(store::Edit& edit) {
@@ -73,11 +77,14 @@ class ReconcileJob {
 
   void Build(store::Edit& edit) {
     RefuseOlder(edit.ledger, report_.read, month_);
-    for (const std::string& wiki : wikis_) edit.ledger.wikis[wiki] = month_;
     store::Extents extents = store::ExtentsFromJson(edit.base.Document(store::kExtentsDocument));
-    if (!request_.allow_missing_months) RefuseMissingMonths(extents, report_.read, month_);
-    if (request_.max_loss) RefuseShrunk(extents, report_.read, *request_.max_loss);
-    WarnIfShort(extents, report_.read, month_, *runtime_.reporter);
+    report_.doubts = checks_->Against(edit, extents);
+    for (const std::string& wiki : wikis_) {
+      edit.ledger.wikis[wiki] = month_;
+      edit.ledger.first_days.erase(wiki);
+      edit.ledger.doubts.erase(wiki);
+    }
+    edit.ledger.doubts.insert_range(report_.doubts);
     for (const auto& [wiki, extent] : report_.read.wikis) extents[wiki] = extent.rows_by_month;
     store::WriteDocument(edit.companion, store::kExtentsDocument, store::ToJson(extents));
 
@@ -86,17 +93,18 @@ class ReconcileJob {
       later.Add(0, later.TrayFor(0, Day(), wiki), statement);
     };
     const store::Superseded old = store::TakeOutWikis(edit, wikis_, EndOf(month_), {keep, keep});
-    if (!request_.allow_missing_months) {
+    if (!request_.allow_missing_months && !request_.assume_complete) {
       RefuseMissingMonths(old.events_rows_by_month, report_.read, month_);
     }
 
     if (old.events_rows > 0 && (request_.records_drift || request_.max_loss)) JudgeDrift(edit);
 
-    for (const iceberg::DataFilePtr& file : baseline_.files) edit.rows.Add(file);
-    edit.index.Apply(*baseline_.index);
     const Timestamp last_second = EndOf(month_) - std::chrono::seconds(1);
     edit.stamp = std::max(edit.ledger.highest_stamp.value_or(last_second), last_second);
     for (const std::string& wiki : wikis_) edit.ledger.reconciled_at[wiki] = edit.stamp;
+    store::UpdateNamespaces(edit, {.of_baselines = baseline_.namespaces.Result()});
+    for (const iceberg::DataFilePtr& file : baseline_.files) edit.rows.Add(file);
+    edit.index.Apply(*baseline_.index);
     // Other wikis' files stay as they are, and the new ones must outlast this attempt.
     edit.folds = false;
     later.ApplyTo(edit, std::nullopt);
@@ -108,13 +116,6 @@ class ReconcileJob {
     const std::int64_t put_back = std::min(edit.counts.added, edit.counts.removed);
     edit.counts.removed -= put_back;
     edit.counts.added += report_.rows - put_back;
-    for (const auto& [wiki, day] : later.Summarize(std::nullopt).last_day_of_wiki) {
-      if (edit.base.ledger.BaselineOf(wiki)) continue;
-      runtime_.reporter->Warn(fmt::format(
-          "{} had no baseline, so ingest its days from {} again to gain the revisions that have no "
-          "event of their own",
-          wiki, FormatDay(DayOf(EndOf(month_)))));
-    }
   }
 
   const Workspace& workspace_;
@@ -123,6 +124,7 @@ class ReconcileJob {
   Month month_;
   store::Wikis wikis_;
   Baseline baseline_;
+  std::optional<SnapshotChecks> checks_;
   ReconcileReport report_{.month = month_};
 };
 

@@ -14,6 +14,8 @@ struct ReconcileRequest {
   std::int64_t target_file_bytes = 0;  // 0 is the table's setting.
   // Accepts a snapshot that has no rows for months in which the table has many.
   bool allow_missing_months = false;
+  // Accepts it whatever it seems to lack, and doubts nothing.
+  bool assume_complete = false;
   // The greatest share that it may lack of the events rows that it replaces, or of the old
   // baseline.
   std::optional<double> max_loss;
@@ -30,6 +32,8 @@ struct ReconcileReport {
   std::int64_t snapshot_rows_replaced = 0;
   std::int64_t events_rows_superseded = 0;
   std::int64_t events_rows_kept = 0;
+  std::int64_t repeated_revisions = 0;  // Rows left out for repeating another.
+  store::Doubts doubts;
   std::string drift;  // As JSON. Empty if none was measured.
   RunOutcome outcome;
 };

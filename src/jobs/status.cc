@@ -1,5 +1,8 @@
 #include "jobs/status.h"
 
+#include <algorithm>
+
+#include "base/unknown_name.h"
 #include "iceberg/scan.h"
 #include "store/companion.h"
 #include "store/file_difference.h"
@@ -9,22 +12,11 @@
 namespace mwhist::jobs {
 namespace {
 
-// From the end of the oldest baseline, or else the first time covered, to the last time covered.
-std::pair<Timestamp, Timestamp> EventsPeriod(const store::Ledger& ledger,
-                                             const std::optional<std::string>& chosen) {
-  if (ledger.coverage.empty()) return {};
-  Timestamp from = ledger.coverage.front().from;
-  for (const auto& [wiki, baseline] : ledger.wikis) {
-    if (baseline && wiki == chosen.value_or(wiki)) from = std::min(from, EndOf(*baseline));
-  }
-  return {from, std::ranges::max(ledger.coverage, {}, &store::Coverage::until).until};
-}
-
-std::vector<DaySpan> SpansOf(const store::Ledger& ledger, const store::DayQuery& query) {
-  const auto [from, until] = EventsPeriod(ledger, query.wiki);
+std::vector<DaySpan> SpansOf(const store::Completeness& completeness, const DayQuery& query) {
+  const auto [from, until] = completeness.tracked();
   std::vector<DaySpan> spans;
   for (Day day = DayOf(from); EndOf(day) <= until; ++day) {
-    store::Streams missing = ledger.MissingStreams(day, query);
+    store::Streams missing = completeness.MissingStreams(day, query.required);
     if (spans.empty() || spans.back().missing != missing) {
       spans.push_back({.first = day, .missing = std::move(missing)});
     }
@@ -47,18 +39,24 @@ void Measure(const iceberg::Table& table, Status& status) {
 
 }  // namespace
 
-Status ReadStatus(const Workspace& workspace, const store::DayQuery& query) {
+Status ReadStatus(const Workspace& workspace, const DayQuery& query) {
   const store::HistoryTable table = store::HistoryTable::Open(workspace.catalog, workspace.table);
   if (table.rolled_back) {
     workspace.runtime.reporter->Warn("another engine has rolled the table back to this state");
   }
+  const std::vector<std::string> names = table.ledger.WikiNames();
+  for (const std::string& wiki : query.wikis) {
+    if (!std::ranges::contains(names, wiki)) throw UnknownName("wiki", wiki, names);
+  }
+  const store::Completeness completeness(table.ledger, query.wikis);
   Status status{.location = table.rows.metadata().location,
                 .snapshot = table.rows.metadata().HeadId(),
                 .ledger = table.ledger,
-                .days = SpansOf(table.ledger, query)};
-  const auto [from, until] = EventsPeriod(table.ledger, query.wiki);
-  status.holes = table.ledger.Holes(from, until, query.wiki);
-  if (from != until) status.covered_until = until;
+                .days = SpansOf(completeness, query),
+                .covered_until = completeness.covered_until(),
+                .holes = completeness.Holes(completeness.tracked()),
+                .doubts = table.ledger.doubts};
+  std::erase_if(status.doubts, [&](const auto& of_wiki) { return !query.IsFor(of_wiki.first); });
   Measure(table.rows, status);
   if (table.companion) {
     for (const auto& task : store::LogFiles(Scan(*table.companion, table.companion_snapshot))) {

@@ -6,9 +6,17 @@
 #include <vector>
 
 #include "jobs/workspace.h"
-#include "store/ledger.h"
+#include "store/completeness.h"
 
 namespace mwhist::jobs {
+
+// Whose days are asked about, and what makes one complete.
+struct DayQuery {
+  store::Wikis wikis;                      // Empty for all.
+  std::optional<store::Streams> required;  // Else as the day's runs said.
+
+  bool IsFor(std::string_view wiki) const { return wikis.empty() || wikis.contains(wiki); }
+};
 
 // Consecutive days that lack the same streams.
 struct DaySpan {
@@ -21,11 +29,13 @@ struct Status {
   std::string location;
   std::optional<iceberg::SnapshotId> snapshot;
   store::Ledger ledger;
-  // From the end of the oldest baseline, or else the first day covered, to the last day covered.
+  // From the end of the oldest baseline, or else the first day of events, to the last day covered.
+  // Days in doubt are among them.
   std::vector<DaySpan> days;
   // The last time that any stream covers, and what is missing up to it.
   std::optional<Timestamp> covered_until;
   std::vector<store::Hole> holes;
+  store::Doubts doubts;
   std::int64_t rows = 0;
   std::int64_t data_files = 0;
   std::int64_t delete_files = 0;
@@ -35,6 +45,6 @@ struct Status {
   std::int64_t index_bytes = 0;
 };
 
-Status ReadStatus(const Workspace& workspace, const store::DayQuery& query);
+Status ReadStatus(const Workspace& workspace, const DayQuery& query);
 
 }  // namespace mwhist::jobs

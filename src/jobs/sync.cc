@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "base/parallel.h"
-#include "remote/retry.h"
 #include "sources/live/dumps_site.h"
+#include "sources/namespaces.h"
 
 namespace mwhist::jobs {
 namespace {
@@ -24,13 +24,16 @@ class SyncJob {
   }
 
   SyncReport Run() {
-    if (HasEveryBaseline()) {
-      // The streams' retention runs on, whatever ails the dumps site.
-      Tolerating([&] { UpdateBaselines(workspace_); });
-    } else {
+    try {
       UpdateBaselines(workspace_);
+    } catch (const Error& error) {
+      // The streams' retention runs on, whatever ails the dumps site.
+      const bool may_pass =
+          error.kind() == ErrorKind::kFailed || error.kind() == ErrorKind::kNotYet;
+      if (!may_pass || !HasEveryBaseline()) throw;
+      reporter_.Warn(fmt::format("{}; going on without it", error.what()));
     }
-    Tolerating([&] { FetchNamespaces(); });
+    FetchNamespaces();
     std::jthread watcher;
     if (request_.keeps_following)
       watcher = std::jthread([&](const std::stop_token& stop) { WatchForDumps(stop); });
@@ -51,14 +54,6 @@ class SyncJob {
     return table && std::ranges::all_of(follow_.wikis, [&](const std::string& wiki) {
              return table->ledger.BaselineOf(wiki).has_value();
            });
-  }
-
-  void Tolerating(const std::function<void()>& step) const {
-    try {
-      step();
-    } catch (const remote::Transient& failure) {
-      reporter_.Warn(fmt::format("{}; going on without it", failure.what()));
-    }
   }
 
   // On a thread of its own, so that the table stays fresh during a download.
@@ -120,17 +115,21 @@ class SyncJob {
     }
   }
 
+  // The baseline's rows tell of most namespaces, so nothing that goes wrong here matters much.
   void FetchNamespaces() {
     if (!follow_.namespace_paths.empty()) return;
     for (const std::string& wiki : follow_.wikis) {
-      if (const std::optional<sources::SiteFile> file = site_.Namespaces(wiki)) {
-        follow_.namespace_paths.push_back(
-            site_.Download(*file, request_.download_dir / wiki, SilentReporter()));
-      } else {
-        reporter_.Warn(fmt::format(
-            "the dumps site has no namespaces of {}; if events do not say which hold content, pass "
-            "--namespaces",
-            wiki));
+      try {
+        const std::optional<sources::SiteFile> file = site_.Namespaces(wiki);
+        if (!file) throw Failure("the dumps site has no namespaces of {}", wiki);
+        const std::string path =
+            site_.Download(*file, request_.download_dir / wiki, SilentReporter());
+        sources::ReadNamespaces({&path, 1});
+        follow_.namespace_paths.push_back(path);
+      } catch (const Error& error) {
+        if (error.kind() == ErrorKind::kInterrupted) throw;
+        reporter_.Warn(
+            fmt::format("{}; going on with those that the baseline shows", error.what()));
       }
     }
   }

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/parallel.h"
+#include "store/completeness.h"
 #include "store/history_table.h"
 
 namespace mwhist::jobs {
@@ -14,10 +15,13 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kPollEvery = std::chrono::milliseconds(250);
 
 // The streams' names, with the periods where they lack only part of the day.
-std::string DescribeMissing(const store::Ledger& ledger, Day day, const store::Streams& missing,
-                            const std::optional<std::string>& wiki) {
+std::string DescribeMissing(const store::Completeness& completeness, Day day,
+                            const store::Streams& missing) {
+  for (const Period& doubt : completeness.doubts()) {
+    if (doubt.Overlaps(Period::Of(day))) return "the snapshot's rows " + Describe(doubt);
+  }
   std::vector<std::string> parts;
-  for (store::Hole& hole : ledger.Holes(day, EndOf(day), wiki)) {
+  for (store::Hole& hole : completeness.Holes(Period::Of(day))) {
     std::erase_if(hole.streams, [&](model::Stream stream) { return !missing.contains(stream); });
     if (hole.streams.empty()) continue;
     parts.push_back(hole.from == day && hole.until == EndOf(day)
@@ -27,37 +31,49 @@ std::string DescribeMissing(const store::Ledger& ledger, Day day, const store::S
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 
-// What the table lacks for one wiki, or for all. Empty if nothing.
-std::string Lack(const store::Ledger& ledger, const WaitRequest& request,
-                 const std::optional<std::string>& wiki) {
-  if (request.days) {
-    for (Day day = request.days->first; day <= request.days->second; ++day) {
-      const store::Streams missing = ledger.MissingStreams(day, {wiki, request.required_streams});
-      if (missing.empty()) continue;
-      return fmt::format("{} is not complete for {}: it lacks {}", FormatDay(day),
-                         wiki.value_or("all wikis"), DescribeMissing(ledger, day, missing, wiki));
-    }
-    return {};
+// This and the next two say what the table lacks, and are empty if nothing.
+std::string LackOfDays(const store::Ledger& ledger, const WaitRequest& request) {
+  const store::Completeness completeness(ledger, request.wikis);
+  for (Day day = request.days->first; day <= request.days->second; ++day) {
+    const store::Streams missing = completeness.MissingStreams(day, request.required_streams);
+    if (missing.empty()) continue;
+    return fmt::format(
+        "{} is not complete for {}: it lacks {}", FormatDay(day),
+        request.wikis.empty() ? "all wikis" : fmt::format("{}", fmt::join(request.wikis, ", ")),
+        DescribeMissing(completeness, day, missing));
   }
+  return {};
+}
+
+std::string LackOfSnapshot(const store::Ledger& ledger, const WaitRequest& request) {
   const std::string month = FormatMonth(*request.snapshot);
-  bool any = false;
-  for (const auto& [name, baseline] : ledger.wikis) {
-    if (!baseline || name != wiki.value_or(name)) continue;
-    if (baseline < request.snapshot) {
-      return fmt::format("{} is not reconciled for {}, whose baseline is {}", month, name,
-                         FormatMonth(*baseline));
-    }
-    any = true;
+  store::Wikis wikis = request.wikis;
+  for (const auto& [wiki, baseline] : ledger.wikis) {
+    if (baseline && request.wikis.empty()) wikis.insert(wiki);
   }
-  return any ? "" : fmt::format("{} is not reconciled for {}", month, wiki.value_or("any wiki"));
+  if (wikis.empty()) return fmt::format("{} is not reconciled for any wiki", month);
+  for (const std::string& wiki : wikis) {
+    const std::optional<Month> baseline = ledger.BaselineOf(wiki);
+    if (baseline >= request.snapshot) continue;
+    return fmt::format("{} is not reconciled for {}{}", month, wiki,
+                       baseline ? ", whose baseline is " + FormatMonth(*baseline) : "");
+  }
+  const Periods doubts =
+      Within(store::Completeness(ledger, wikis).doubts(), Period::Of(*request.snapshot));
+  if (doubts.empty()) return {};
+  return fmt::format(
+      "the snapshot seems to lack rows of {} {}; reconcile a whole one, or the same with "
+      "--assume-complete",
+      month, Describe(doubts.front()));
 }
 
 std::string Lack(const store::Ledger& ledger, const WaitRequest& request) {
-  if (request.wikis.empty()) return Lack(ledger, request, std::nullopt);
+  store::RefuseMisspeltWikis(request.wikis, ledger.WikiNames(),
+                             "A new wiki of that name can be waited for once the table has it.");
   for (const std::string& wiki : request.wikis) {
-    if (std::string lack = Lack(ledger, request, wiki); !lack.empty()) return lack;
+    if (!ledger.wikis.contains(wiki)) return fmt::format("the table has no wiki {}", wiki);
   }
-  return {};
+  return request.days ? LackOfDays(ledger, request) : LackOfSnapshot(ledger, request);
 }
 
 }  // namespace

@@ -2,15 +2,24 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/runtime.h"
 #include "iceberg/catalog/catalog.h"
 
 namespace mwhist::jobs {
+
+struct NewTable {
+  std::string name;
+  std::string location;
+  // History tables in the same catalog for whose name this one's may be a slip.
+  std::vector<std::string> similar;
+};
 
 // The table that a job works on, and what the job may use.
 struct Workspace {
@@ -21,6 +30,8 @@ struct Workspace {
   // How long to wait for another writer. Unset is the job's choice: mostly not at all.
   std::optional<std::chrono::milliseconds> patience;
   Runtime runtime;
+  // Optional. Called as soon as a job has created the history table.
+  std::function<void(const NewTable&)> on_create;
 
   std::unique_ptr<iceberg::WriterSlot> TakeWriterSlot(std::string_view purpose) const {
     return catalog->TakeWriterSlot(table, purpose, patience.value_or(std::chrono::milliseconds(0)));

@@ -1,5 +1,6 @@
 #include "jobs/writer.h"
 
+#include "jobs/new_table.h"
 #include "jobs/publish.h"
 #include "store/companion.h"
 #include "store/index_sync.h"
@@ -57,7 +58,7 @@ void Writer::Prepare() {
   if (table_) {
     table_->Refresh();
   } else {
-    table_ = store::HistoryTable::OpenOrCreate(workspace_.catalog, workspace_.table, runtime_);
+    table_ = OpenOrCreateHistory(workspace_);
   }
   if (store::ClearAbandonedRuns(table_->rows, runtime_) > 0) table_->Refresh();
   store::RequireHistoryLayout(table_->rows);

@@ -34,10 +34,7 @@ void AddFactsShownBy(const Row& row, Arena& arena, std::vector<Fact>& facts) {
   if (const TextList tags = row.revision_tags.value_or(TextList()); !tags.empty()) {
     add(FactKind::kTags, tags.packed());
   }
-  if (const TextList parts = row.revision_deleted_parts.value_or(TextList()); !parts.empty()) {
-    const Hidden hidden = {.text = parts.contains("text"),
-                           .comment = parts.contains("comment"),
-                           .user = parts.contains("user")};
+  if (const Hidden hidden = HiddenIn(row.revision_deleted_parts); hidden.any()) {
     add(FactKind::kVisibility, Visibility{.hidden = hidden}.Payload());
   }
 }

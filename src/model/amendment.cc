@@ -36,6 +36,12 @@ std::optional<bool> IfHashed(const Row& row, bool value) {
   return row.revision_text_sha1 ? std::optional(value) : std::nullopt;
 }
 
+void SetHidden(Row& row, const Visibility& visibility) {
+  const TextList parts = PartsOf(visibility.hidden);
+  Editor(row, visibility.stream, visibility.delivered)
+      .Set(row.revision_deleted_parts, row.source == kSourceEvents ? NullIfEmpty(parts) : parts);
+}
+
 void AmendReverts(Row& row, const RevertStatus& status) {
   Editor editor(row, Stream::kPageChange, status.delivered);
   const bool from_events = row.source == kSourceEvents;
@@ -67,10 +73,10 @@ void Amend(Row& row, const Amendment& amendment) {
   if (const auto& tags = amendment.tags) {
     Editor(row, Stream::kTags, tags->delivered).Set(row.revision_tags, NullIfEmpty(tags->tags));
   }
-  if (const auto& visibility = amendment.visibility) {
-    const TextList parts = PartsOf(visibility->hidden);
-    Editor(row, visibility->stream, visibility->delivered)
-        .Set(row.revision_deleted_parts, row.source == kSourceEvents ? NullIfEmpty(parts) : parts);
+  if (amendment.visibility) SetHidden(row, *amendment.visibility);
+  if (std::optional<Visibility> shown = amendment.shown_hidden) {
+    shown->hidden = shown->hidden | HiddenIn(row.revision_deleted_parts);
+    SetHidden(row, *shown);
   }
   if (const auto& deletion = amendment.deletion) {
     Editor editor(row, Stream::kPageChange, deletion->delivered);

@@ -30,6 +30,8 @@ struct Parent {
 struct Amendment {
   std::optional<Tags> tags;
   std::optional<Visibility> visibility;
+  // Parts that events have shown hidden since the last change of visibility.
+  std::optional<Visibility> shown_hidden;
   std::optional<Deletion> deletion;
   std::optional<RevertStatus> reverts;
   std::optional<Parent> parent;

@@ -1,6 +1,9 @@
 #include "model/claim.h"
 
+#include <xxhash.h>
+
 #include <algorithm>
+#include <bit>
 #include <tuple>
 
 namespace mwhist::model {
@@ -8,6 +11,10 @@ namespace {
 
 constexpr std::uint64_t kRecoveredBit = 8;
 constexpr std::uint64_t kActorBit = 16;
+constexpr std::uint64_t kNamespaceMapBit = 32;
+constexpr std::uint64_t kContentRankBit = 64;
+// With the count of values, this fills five bytes of the patch log.
+constexpr int kDigestBits = 28;
 
 }  // namespace
 
@@ -20,9 +27,11 @@ Hidden HiddenFromBits(std::uint64_t bits) {
 }
 
 void Origin::Encode(Encoder& out) const {
-  out.Unsigned(BitsOf(hidden) | (recovered ? kRecoveredBit : 0) | (has_actor ? kActorBit : 0));
+  out.Unsigned(BitsOf(hidden) | (recovered ? kRecoveredBit : 0) | (has_actor ? kActorBit : 0) |
+               (uses_namespace_map ? kNamespaceMapBit : 0) | kContentRankBit);
   out.Time(delivered);
   out.Text(meta_id);
+  out.Unsigned(content_rank);
 }
 
 Origin Origin::Decode(Decoder& in) {
@@ -31,7 +40,15 @@ Origin Origin::Decode(Decoder& in) {
           .meta_id = in.Text(),
           .recovered = (bits & kRecoveredBit) != 0,
           .has_actor = (bits & kActorBit) != 0,
-          .hidden = HiddenFromBits(bits)};
+          .uses_namespace_map = (bits & kNamespaceMapBit) != 0,
+          .hidden = HiddenFromBits(bits),
+          .content_rank = (bits & kContentRankBit) != 0 ? in.Unsigned() : 0};
+}
+
+std::uint64_t RankOfContent(std::string_view encoded) {
+  const auto nulls = static_cast<std::uint64_t>(std::popcount(~Decoder(encoded).Unsigned()));
+  return (nulls << kDigestBits) |
+         (XXH3_64bits(encoded.data(), encoded.size()) >> (64 - kDigestBits));
 }
 
 bool Outranks(const Origin& first, const Origin& second) {
@@ -39,7 +56,7 @@ bool Outranks(const Origin& first, const Origin& second) {
   // tells a redacted copy of that event from a whole one.
   const auto rank = [](const Origin& origin) {
     return std::tuple(origin.recovered, !origin.recovered && !origin.has_actor, origin.delivered,
-                      !origin.has_actor, origin.meta_id);
+                      !origin.has_actor, origin.meta_id, origin.content_rank);
   };
   return rank(first) < rank(second);
 }

@@ -17,12 +17,19 @@ struct Origin {
   std::string_view meta_id;
   bool recovered = false;  // The event only showed the revision, and was not about it.
   bool has_actor = true;
+  // The event left it to the namespace map to say whether the page is content.
+  bool uses_namespace_map = false;
   Hidden hidden;  // The revision's own flags.
+  // Tells copies of one event apart: see RankOfContent. Zero in origins stored by format 1.
+  std::uint64_t content_rank = 0;
 
   void Encode(Encoder& out) const;
   static Origin Decode(Decoder& in);
   bool operator==(const Origin&) const = default;
 };
+
+// Lower for a row with more values, and else by a digest of `encoded`, which is its EncodeRow.
+std::uint64_t RankOfContent(std::string_view encoded);
 
 // Of two events for one key, whether the first gives the row.
 bool Outranks(const Origin& first, const Origin& second);

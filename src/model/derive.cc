@@ -78,9 +78,11 @@ class Deriver::Work {
         StateDeletion(change);
         break;
       case kVisibilityChange:
-        StateVisibility(change.revision.id.value_or(0), change.revision.hidden);
-        break;
+        // Its prior state has the flags that it has just replaced.
+        return StateVisibility(change.revision.id.value_or(0), change.revision.hidden);
     }
+    StateShownHidden(change.revision);
+    StateShownHidden(change.prior_revision);
   }
 
   void operator()(const TagsChange& change) {
@@ -165,7 +167,7 @@ class Deriver::Work {
     row.event_user_is_bot_by_historical = BotBy(actor->name, row.event_user_groups_historical);
   }
 
-  void SetPage(Row& row, std::int64_t page_id, const PageState& page) {
+  static void SetPage(Row& row, std::int64_t page_id, const PageState& page) {
     row.page_id = page_id;
     row.page_title_historical = page.title;
     // Prefixes are localised and gendered, so they cannot be matched by name.
@@ -174,14 +176,6 @@ class Deriver::Work {
     }
     row.page_namespace_historical = page.namespace_id;
     row.page_namespace_is_content_historical = page.namespace_is_content;
-    if (page.namespace_is_content || !page.namespace_id) return;
-    if (const auto* known = wiki_.content_namespaces; known != nullptr) {
-      if (const auto found = known->find(*page.namespace_id); found != known->end()) {
-        row.page_namespace_is_content_historical = found->second;
-        return;
-      }
-    }
-    out_.UnknownNamespace();
   }
 
   Row RevisionRow(std::int64_t page_id, const PageState& page, const RevisionState& revision) {
@@ -207,8 +201,8 @@ class Deriver::Work {
   }
 
   void Recover(const PageChange& change, const RevisionState& shown) {
-    if (!wiki_.baseline_end || !NonZero(shown.id) || shown.sha1.value_or("").empty() ||
-        !shown.time || wiki_.Covers(*shown.time)) {
+    if (!NonZero(shown.id) || shown.sha1.value_or("").empty() || !shown.time ||
+        wiki_.Covers(*shown.time)) {
       return;
     }
     Offer(RevisionRow(change.page_id, PageBefore(change), shown),
@@ -232,8 +226,10 @@ class Deriver::Work {
     origin.delivered = event_.delivered;
     origin.meta_id = event_.meta_id;
     origin.has_actor = row.event_user_is_anonymous.has_value();
+    origin.uses_namespace_map = row.page_id && !row.page_namespace_is_content_historical;
     buffers_.encoded_.clear();
     EncodeRow(row, buffers_.encoded_);
+    origin.content_rank = RankOfContent(buffers_.encoded_);
     out_.Add(Claim{*sketch, origin, buffers_.encoded_});
   }
 
@@ -249,6 +245,13 @@ class Deriver::Work {
   void StateVisibility(std::int64_t revision_id, Hidden hidden) {
     State(FactKind::kVisibility, Key::OfRevision(revision_id),
           Visibility{.hidden = hidden, .stream = event_.stream()}.Payload());
+  }
+
+  // A flag that says visible is often stale, but one that says hidden was true when it was sent.
+  void StateShownHidden(const RevisionState& shown) {
+    if (!shown.id || !shown.hidden.any()) return;
+    State(FactKind::kShownHidden, Key::OfRevision(*shown.id),
+          Visibility{.hidden = shown.hidden, .stream = Stream::kPageChange}.Payload());
   }
 
   void State(FactKind kind, Key subject, std::string_view payload) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,7 +19,6 @@ inline const std::vector<std::string> kImplicitGroups = {"*", "user", "autoconfi
 // What the rules need to know of one wiki.
 struct WikiSettings {
   std::optional<Timestamp> baseline_end;
-  const std::map<std::int32_t, bool>* content_namespaces = nullptr;  // Null if unknown.
   std::span<const std::string> implicit_groups = kImplicitGroups;
 
   bool Covers(Timestamp time) const { return baseline_end && time < *baseline_end; }
@@ -32,8 +30,6 @@ class Statements {
   virtual ~Statements() = default;
   virtual void Add(const Claim& claim) = 0;
   virtual void Add(const Fact& fact) = 0;
-  // A row's namespace was in neither its event nor the namespace map.
-  virtual void UnknownNamespace() = 0;
 };
 
 // The stream's own wiki, but for a user changed from another wiki.

@@ -30,6 +30,13 @@ struct Hidden {
   bool text = false;
   bool comment = false;
   bool user = false;
+
+  bool any() const { return text || comment || user; }
+  Hidden operator|(Hidden other) const {
+    return {.text = text || other.text,
+            .comment = comment || other.comment,
+            .user = user || other.user};
+  }
   bool operator==(const Hidden&) const = default;
 };
 
@@ -68,6 +75,7 @@ struct PageChange {
 struct TagsChange {
   std::int64_t revision_id = 0;
   TextList tags;
+  std::optional<Timestamp> revision_time;
 };
 
 struct VisibilityChange {

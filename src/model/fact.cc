@@ -90,4 +90,11 @@ TextList PartsOf(Hidden hidden) {
   return TextList(kPacked.at(BitsOf(hidden)));
 }
 
+Hidden HiddenIn(std::optional<TextList> parts) {
+  if (!parts) return {};
+  return {.text = parts->contains("text"),
+          .comment = parts->contains("comment"),
+          .user = parts->contains("user")};
+}
+
 }  // namespace mwhist::model

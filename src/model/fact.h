@@ -19,7 +19,8 @@ enum class FactKind : std::uint8_t {
   // The same, for the few revisions whose row a mere sighting could beat or outlive. They are kept
   // apart so that most sightings are dismissed without reading any origin.
   kStandIn,
-  // A whole Claim that lost, but would win once a later baseline has ended the winner.
+  // A whole Claim that lost, but would win once a later baseline has ended the winner; or that of a
+  // recovered revision, which waits for its wiki's first baseline.
   kUnderstudy,
   kTags,        // A packed TextList.
   kVisibility,  // A Visibility.
@@ -28,12 +29,14 @@ enum class FactKind : std::uint8_t {
   kRevertedByEvents,
   // The id of a recovered revision whose byte diff depends on this one.
   kRecoveredChild,
+  // A Visibility: an event showed the revision with these parts hidden. It lifts nothing.
+  kShownHidden,
 };
 
 // As the patch log spells them, in the order above.
-inline constexpr std::array<std::string_view, 8> kFactKindNames = {
-    "origin",     "stand_in", "understudy",         "tags",
-    "visibility", "deletion", "reverted_by_events", "recovered_child"};
+inline constexpr std::array<std::string_view, 9> kFactKindNames = {
+    "origin",   "stand_in",           "understudy",      "tags",        "visibility",
+    "deletion", "reverted_by_events", "recovered_child", "shown_hidden"};
 
 struct Fact {
   FactKind kind = FactKind::kOrigin;
@@ -43,7 +46,8 @@ struct Fact {
 
   // Whether an event stated it, rather than the rules working it out.
   bool is_patch() const {
-    return kind == FactKind::kTags || kind == FactKind::kVisibility || kind == FactKind::kDeletion;
+    return kind == FactKind::kTags || kind == FactKind::kVisibility ||
+           kind == FactKind::kDeletion || kind == FactKind::kShownHidden;
   }
 
   void Encode(Encoder& out) const;
@@ -88,5 +92,6 @@ bool Supersedes(const Deletion& first, const Deletion& second);
 
 // Of `text`, `comment` and `user`, in that order.
 TextList PartsOf(Hidden hidden);
+Hidden HiddenIn(std::optional<TextList> parts);
 
 }  // namespace mwhist::model

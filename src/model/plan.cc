@@ -27,18 +27,32 @@ Change& Planner::Revisit(Key key, const Place& place) {
   return change;
 }
 
-Plan PlanWiki(std::span<const Claim> claims, std::span<const Fact> facts, WikiPast& past) {
-  Planner planner(past);
+Plan PlanWiki(std::span<const Claim> claims, std::span<const Fact> facts, WikiPast& past,
+              bool has_baseline) {
+  Planner planner(past, has_baseline);
   SettleKeys(claims, facts, planner);
   SettlePages(facts, planner);
   return std::move(planner.plan);
 }
 
-Row Apply(const Change& change, const Row* stored) {
+Row Apply(const Change& change, const Row* stored, const NamespaceMap& namespaces) {
   Row row = change.claim != nullptr ? DecodeRow(change.claim->row) : *stored;
-  if (change.claim != nullptr) ResetPatches(row, change.claim->origin.hidden);
+  if (change.claim != nullptr) {
+    ResetPatches(row, change.claim->origin.hidden);
+    ApplyNamespaces(row, change.claim->origin, namespaces);
+  }
   Amend(row, change.amendment);
   return row;
+}
+
+void ApplyNamespaces(Row& row, const Origin& origin, const NamespaceMap& namespaces) {
+  std::optional<bool>& is_content = row.page_namespace_is_content_historical;
+  if (!row.page_namespace_historical || (is_content && !origin.uses_namespace_map)) return;
+  is_content.reset();
+  const auto wiki = namespaces.find(row.wiki_id.value_or(""));
+  if (wiki == namespaces.end()) return;
+  const auto found = wiki->second.find(*row.page_namespace_historical);
+  if (found != wiki->second.end()) is_content = found->second;
 }
 
 Origin OriginOf(Key key, Timestamp time, WikiPast& past) {

@@ -13,6 +13,7 @@
 #include "model/amendment.h"
 #include "model/claim.h"
 #include "model/fact.h"
+#include "model/namespace_map.h"
 #include "model/reverts.h"
 
 namespace mwhist::model {
@@ -66,10 +67,16 @@ struct Plan {
 };
 
 // The outcome depends on the set of all claims and facts ever planned, not on their order.
-Plan PlanWiki(std::span<const Claim> claims, std::span<const Fact> facts, WikiPast& past);
+// Without a baseline, recovered revisions get no rows yet: most would be from long before the
+// events.
+Plan PlanWiki(std::span<const Claim> claims, std::span<const Fact> facts, WikiPast& past,
+              bool has_baseline);
 
 // The row after the change, not yet stamped. `stored` may be null only if it has a claim.
-Row Apply(const Change& change, const Row* stored);
+Row Apply(const Change& change, const Row* stored, const NamespaceMap& namespaces);
+
+// Lets the map say whether an events row's page is content, unless its event has said so.
+void ApplyNamespaces(Row& row, const Origin& origin, const NamespaceMap& namespaces);
 
 // The event that a stored events row came from. A row that another engine wrote gets a guess.
 Origin OriginOf(Key key, Timestamp time, WikiPast& past);

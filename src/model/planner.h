@@ -13,7 +13,7 @@ namespace mwhist::model {
 // A plan in the making.
 class Planner {
  public:
-  explicit Planner(WikiPast& past) : past(past) {}
+  Planner(WikiPast& past, bool has_baseline) : past(past), has_baseline(has_baseline) {}
 
   // Requires keys in ascending order, and all before any call to Revisit.
   Change& Append(Key key);
@@ -27,6 +27,7 @@ class Planner {
   }
 
   WikiPast& past;
+  bool has_baseline;
   Plan plan;
 
  private:

@@ -32,7 +32,7 @@ class KeySettler {
     if (!claims_.empty()) ChooseRow();
     if (!key_.is_revision()) return;
     SettlePatch(FactKind::kTags, statements, &Amendment::tags);
-    SettlePatch(FactKind::kVisibility, statements, &Amendment::visibility);
+    SettleVisibility(statements);
     if (change_ != nullptr && change_->claim != nullptr) NoteKin(*change_);
   }
 
@@ -66,7 +66,10 @@ class KeySettler {
       return !Outranks(second->origin, first->origin) && first->row < second->row;
     });
     const Claim& best = *claims_.front();
-    if (!stored_) return Adopt(best);
+    if (!stored_) {
+      const bool waits = best.origin.recovered && !planner_.has_baseline;
+      return waits ? KeepUnderstudies(std::nullopt) : Adopt(best);
+    }
     // A later baseline may lack the revision.
     if (stored_->from_snapshot) return KeepUnderstudies(std::nullopt);
     if (best.origin.recovered && past_.Facts(FactKind::kStandIn, key_).empty()) return;
@@ -137,6 +140,46 @@ class KeySettler {
     if (new_row || (stored_ && winner != nullptr)) Touch().amendment.*aspect = latest;
   }
 
+  // The last change of visibility sets the hidden parts, and what events show since adds to them.
+  void SettleVisibility(std::span<const Statement> statements) {
+    SettlePatch(FactKind::kVisibility, statements, &Amendment::visibility);
+    const auto is_shown = [](const Statement& s) {
+      return s.fact != nullptr && s.fact->kind == FactKind::kShownHidden;
+    };
+    bool is_due =
+        change_ != nullptr && (change_->claim != nullptr || change_->amendment.visibility);
+    if (!is_due && std::ranges::none_of(statements, is_shown)) return;
+
+    shown_.clear();
+    for (const Fact& fact : past_.Facts(FactKind::kShownHidden, key_)) {
+      shown_.push_back(Visibility::Of(fact));
+    }
+    for (const Statement& statement : statements | std::views::filter(is_shown)) {
+      const Visibility shown = Visibility::Of(*statement.fact);
+      const Hidden known = ShownSince(shown.delivered).hidden;
+      if ((known | shown.hidden) == known) continue;
+      shown_.push_back(shown);
+      planner_.plan.log.push_back(*statement.fact);
+      is_due = is_due || stored_;
+    }
+    if (!is_due || shown_.empty()) return;
+    std::optional<Visibility> last =
+        change_ != nullptr ? change_->amendment.visibility : std::nullopt;
+    if (!last) last = Latest<Visibility>(past_.Facts(FactKind::kVisibility, key_));
+    const Visibility since = ShownSince(last ? last->delivered : Timestamp::min());
+    if (since.hidden.any()) Touch().amendment.shown_hidden = since;
+  }
+
+  Visibility ShownSince(Timestamp time) const {
+    Visibility all{.stream = Stream::kPageChange};
+    for (const Visibility& shown : shown_) {
+      if (shown.delivered < time) continue;
+      all.delivered = std::max(all.delivered, shown.delivered);
+      all.hidden = all.hidden | shown.hidden;
+    }
+    return all;
+  }
+
   void NoteKin(Change& change) {
     for (const Fact& fact : past_.Facts(FactKind::kRecoveredChild, key_)) {
       waiting_.emplace_back(key_.low, Decoder(fact.payload).Signed());
@@ -171,6 +214,7 @@ class KeySettler {
   Key key_;
   std::optional<StoredRow> stored_;
   std::vector<const Claim*> claims_;
+  std::vector<Visibility> shown_;
   Change* change_ = nullptr;
 };
 

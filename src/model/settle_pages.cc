@@ -217,9 +217,11 @@ class PageSettler {
       if (revision.time > newly_suppressed_until) continue;
       std::optional<Visibility>& visibility = Revisit(revision).visibility;
       if (visibility) continue;
-      visibility =
+      std::optional<Visibility> last =
           Latest<Visibility>(past_.Facts(FactKind::kVisibility, Key::OfRevision(revision.id)));
-      Suppress(revision.time, visibility);
+      Suppress(revision.time, last);
+      // A later change of its own is in the row already, with what events have shown since.
+      if (last->hidden == kAllHidden) visibility = last;
     }
   }
 

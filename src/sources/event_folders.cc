@@ -86,6 +86,14 @@ class Calendar {
         folder.hour() ? HoursOf(folder) : ~Hours();
   }
 
+  std::set<std::string> HourlyTables() const {
+    std::set<std::string> names;
+    for (const auto& [name, table] : tables_) {
+      if (table.is_hourly) names.insert(name);
+    }
+    return names;
+  }
+
   std::vector<MissingHours> Missing(Day first, Day last) const {
     std::vector<MissingHours> missing;
     for (const auto& [name, table] : tables_) {
@@ -133,7 +141,7 @@ EventFiles ListEventFiles(std::span<const std::string> paths,
   const auto enters = [&](const std::string& folder) {
     const Partition partition(folder + "/file");
     calendar.Note(partition);
-    if (folder.ends_with(kUnfinishedFolder)) calendar.NoteUnfinished(partition);
+    if (IsUnfinished(folder)) calendar.NoteUnfinished(partition);
     const auto period = partition.Period();
     return !days || !period || (period->second >= days->first && period->first <= days->second);
   };
@@ -146,7 +154,19 @@ EventFiles ListEventFiles(std::span<const std::string> paths,
     if (day) calendar.Note(partition);
   }
   if (days) found.missing = calendar.Missing(days->first, days->second);
+  found.hourly_tables = calendar.HourlyTables();
   return found;
+}
+
+std::optional<model::Stream> StreamOfTable(const std::string& table) {
+  static constexpr model::PerStream<std::string_view> kTables = {
+      {"mediawiki_page_change", "mediawiki_revision_tags_change",
+       "mediawiki_revision_visibility_change", "mediawiki_user_change"}};
+  const std::string name = LowerCase(table.substr(table.rfind('/') + 1));
+  for (const model::Stream stream : model::kStreams) {
+    if (name.starts_with(kTables[stream])) return stream;
+  }
+  return std::nullopt;
 }
 
 }  // namespace mwhist::sources

@@ -3,12 +3,14 @@
 // Hive keeps each stream's events under `datacenter=/year=/month=/day=/hour=` folders.
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "base/time.h"
+#include "model/stream.h"
 #include "sources/input_files.h"
 
 namespace mwhist::sources {
@@ -31,7 +33,12 @@ struct EventFiles {
   std::vector<InputFile> files;
   std::vector<std::optional<HivePlace>> places;  // One for each file.
   std::vector<MissingHours> missing;
+  // The tables that have a folder for each hour, but for those missing.
+  std::set<std::string> hourly_tables;
 };
+
+// By Hive's name for it, such as mediawiki_page_change_v1.
+std::optional<model::Stream> StreamOfTable(const std::string& table);
 
 // As ListInputFiles. With days (the first and the last) it does not enter the folders of others,
 // and finds what is missing of theirs.

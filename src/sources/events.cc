@@ -159,7 +159,7 @@ class EventReader {
         sink_.event(worker.index, worker.parser.event());
         break;
       case Verdict::kCanary:
-        ++worker.counts.canaries;
+        TakeCanary(worker);
         break;
       case Verdict::kUnrelated:
         ++worker.counts.unrelated;
@@ -169,6 +169,15 @@ class EventReader {
         break;
       case Verdict::kMalformed:
         TakeMalformed(record, file, worker);
+    }
+  }
+
+  void TakeCanary(Worker& worker) const {
+    ++worker.counts.canaries;
+    const std::optional<model::Stream> stream = worker.parser.canary_stream();
+    const std::optional<Timestamp> delivered = worker.parser.delivered();
+    if (sink_.canary && stream && delivered && delivered <= now_) {
+      sink_.canary(worker.index, *stream, *delivered);
     }
   }
 

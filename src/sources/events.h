@@ -32,6 +32,8 @@ struct EventSink {
   std::function<void(int worker, const model::Event&)> event;
   // Called by one thread at a time.
   std::function<void(const Reject&)> reject;
+  // Optional, and called as `event` is.
+  std::function<void(int worker, model::Stream, Timestamp delivered)> canary;
   // Optional. Names, by its index, the file that the worker's next events come from.
   std::function<void(int worker, std::size_t file)> turn_to;
 };

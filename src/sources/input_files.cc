@@ -56,7 +56,7 @@ class Listing {
   bool Enters(const std::string& folder) const { return !enters_ || enters_(folder); }
 
   bool Takes(const std::string& child) const {
-    if (child.ends_with(kUnfinishedFolder)) Enters(child);
+    if (IsUnfinished(child)) Enters(child);
     return !IsPassedOver(child);
   }
 
@@ -177,6 +177,16 @@ class StoredBytes final : public arrow::io::InputStream {
   std::int64_t position_ = 0;
   bool at_end_ = false;
 };
+
+bool IsUnfinished(std::string_view path) {
+  constexpr auto kStarts = std::to_array<std::string_view>(
+      {"_temporary", ".spark-staging", ".hive-staging", ".distcp.tmp"});
+  constexpr auto kEnds = std::to_array<std::string_view>(
+      {"._COPYING_", ".inprogress", ".part", ".partial", ".crdownload", ".aria2"});
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return std::ranges::any_of(kStarts, [&](auto start) { return name.starts_with(start); }) ||
+         std::ranges::any_of(kEnds, [&](auto end) { return name.ends_with(end); });
+}
 
 std::vector<InputFile> ListInputFiles(std::span<const std::string> paths,
                                       const std::function<bool(const std::string&)>& enters) {

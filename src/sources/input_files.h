@@ -24,14 +24,15 @@ struct InputFile {
   std::string name() const { return path == "-" ? "standard input" : path; }
 };
 
-// Hadoop's jobs keep their output here until it is whole.
-inline constexpr std::string_view kUnfinishedFolder = "/_temporary";
+// Whether the name is one under which a job, a copy or a download keeps what is not whole yet, such
+// as Hadoop's `_temporary`.
+bool IsUnfinished(std::string_view path);
 
 // The files that `paths` name, each once: the paths in the order given, and a folder's files
 // (searched recursively) sorted by path. Paths may be on S3 or HDFS. In folders, passes over names
 // that begin with `.`, `_` or `README`, or end in `.crc`, and the folders that `enters` denies.
-// That is also shown each kUnfinishedFolder. Throws BadInput for a path that is missing or cannot
-// be listed.
+// That is also shown each file or folder that IsUnfinished. Throws BadInput for a path that is
+// missing or cannot be listed.
 std::vector<InputFile> ListInputFiles(std::span<const std::string> paths,
                                       const std::function<bool(const std::string&)>& enters = {});
 

@@ -26,14 +26,19 @@ struct SnapshotRequest {
 struct WikiExtent {
   std::int64_t rows = 0;
   std::map<Month, std::int64_t> rows_by_month;
+  // The time of its last row, or of a revision that was cut for being later.
+  Timestamp reaches;
 };
 
 struct SnapshotCounts {
   std::map<std::string, WikiExtent, std::less<>> wikis;
   std::int64_t rows_cut = 0;         // Dated after the month, or not at all.
   std::set<std::string> wikis_seen;  // Asked for or not.
+  // The names of the files that had several revisions, by a digest of those.
+  std::map<std::uint64_t, std::string> files;
 
   std::int64_t Rows() const;
+  // Throws BadInput if two files hold the same revisions.
   void Add(const SnapshotCounts& other);
 };
 

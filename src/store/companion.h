@@ -27,6 +27,7 @@ iceberg::Table OpenOrCreateCompanion(const iceberg::Table& history, const Runtim
 // A document is one JSON text, in one row of one file.
 inline constexpr std::string_view kLedgerDocument = "ledger";
 inline constexpr std::string_view kNamespacesDocument = "namespaces";
+inline constexpr std::string_view kBaselineNamespacesDocument = "baseline_namespaces";
 inline constexpr std::string_view kDriftDocument = "drift";
 inline constexpr std::string_view kExtentsDocument = "extents";
 

@@ -101,7 +101,8 @@ class Step {
     ForEachWiki([&](std::size_t i) {
       const std::string_view wiki = sources_[i].wiki;
       batches_[i] = sources_[i].load();
-      plans_[i] = model::PlanWiki(batches_[i].claims, batches_[i].facts, *edit_.index.PastOf(wiki));
+      plans_[i] = model::PlanWiki(batches_[i].claims, batches_[i].facts, *edit_.index.PastOf(wiki),
+                                  edit_.ledger.BaselineOf(wiki).has_value());
       batches_[i].facts = {};
       pending_[i].reserve(plans_[i].changes.size());
       std::vector<WantedRow> wanted;
@@ -123,7 +124,7 @@ class Step {
   void ReviseStoredRows() {
     FetchAndDelete(edit_.rows, wanted_, [&](std::size_t index, const model::Row& stored) {
       const auto& [wiki, change] = wanted_[index];
-      model::Row row = model::Apply(*change, &stored);
+      model::Row row = model::Apply(*change, &stored, edit_.namespaces);
       row.row_update_dt = edit_.stamp;
       const auto i = static_cast<std::size_t>(
           std::ranges::lower_bound(sources_, wiki, {}, &WikiSource::wiki) - sources_.begin());
@@ -212,9 +213,15 @@ class Step {
     return moved;
   }
 
-  model::Row Finish(const PendingRow& pending) const {
+  model::Row Finish(const PendingRow& pending) {
     if (!pending.encoded.empty()) return model::DecodeRow(pending.encoded);
-    model::Row row = model::Apply(*pending.change, nullptr);
+    model::Row row = model::Apply(*pending.change, nullptr, edit_.namespaces);
+    if (row.page_namespace_historical && !row.page_namespace_is_content_historical) {
+      const std::scoped_lock lock(mutex_);
+      if (!edit_.unknown_namespaces.contains(pending.wiki)) {
+        edit_.unknown_namespaces.emplace(pending.wiki);
+      }
+    }
     // Only a row that a reconcile has taken out and claimed again comes with a stamp.
     if (row.row_update_dt) {
       const model::Row before = model::DecodeRow(pending.change->claim->row);

@@ -53,6 +53,10 @@ struct Edit {
   Draft companion;
   Ledger ledger;
   RowCounts counts;
+  // For new events rows: see UpdateNamespaces.
+  model::NamespaceMap namespaces;
+  // The wikis of those whose namespace it lacked.
+  Wikis unknown_namespaces;
   // The `row_update_dt` of the rows that change.
   Timestamp stamp;
   // Whether new files may absorb small old ones.

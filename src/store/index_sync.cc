@@ -21,11 +21,11 @@ bool CanRead(const iceberg::Table& table, std::optional<SnapshotId> snapshot) {
   return !snapshot || table.metadata().FindSnapshot(*snapshot) != nullptr;
 }
 
-std::optional<IndexUpdate::RepeatedKey> CatchUpRows(PageIndex& index, const iceberg::Table& table,
-                                                    const Runtime& runtime) {
+IndexUpdate::RepeatedKeys CatchUpRows(PageIndex& index, const iceberg::Table& table,
+                                      const Runtime& runtime) {
   const std::optional<SnapshotId> from = index.position().rows;
   const std::optional<SnapshotId> to = table.metadata().HeadId();
-  if (HasSameRows(table.metadata(), from, to)) return std::nullopt;
+  if (HasSameRows(table.metadata(), from, to)) return {};
 
   const std::vector<ScanTask> files = Scan(table, to, {}, runtime.threads);
   FileDifference difference;
@@ -100,8 +100,8 @@ PageIndex::Position PositionOf(const HistoryTable& table) {
   return {.rows = table.rows.metadata().HeadId(), .log = table.companion_snapshot};
 }
 
-std::optional<IndexUpdate::RepeatedKey> CatchUp(PageIndex& index, const HistoryTable& table,
-                                                const Runtime& runtime) {
+IndexUpdate::RepeatedKeys CatchUp(PageIndex& index, const HistoryTable& table,
+                                  const Runtime& runtime) {
   try {
     CatchUpLog(index, table, runtime);
     return CatchUpRows(index, table.rows, runtime);

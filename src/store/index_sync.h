@@ -15,10 +15,10 @@ std::filesystem::path IndexFolder(const std::filesystem::path& index_dir,
 PageIndex::Position PositionOf(const HistoryTable& table);
 
 // Brings the index from its own position to the table's, through the files that differ between the
-// two, or from nothing if that is cheaper or the only way. It does not save the index. Returns a
-// key that two of the rows it read have.
-std::optional<IndexUpdate::RepeatedKey> CatchUp(PageIndex& index, const HistoryTable& table,
-                                                const Runtime& runtime);
+// two, or from nothing if that is cheaper or the only way. It does not save the index. Returns the
+// keys that the rows it read repeat.
+IndexUpdate::RepeatedKeys CatchUp(PageIndex& index, const HistoryTable& table,
+                                  const Runtime& runtime);
 
 // Whether `snapshot` descends from `ancestor` only through commits that change no row.
 bool HasSameRows(const iceberg::TableMetadata& table, std::optional<iceberg::SnapshotId> ancestor,

@@ -11,7 +11,7 @@
 namespace mwhist::store {
 
 // Of everything that mwhist stores in a table and its companion.
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;
 inline constexpr std::string_view kFormatVersionProperty = "mwhist.format-version";
 
 iceberg::TableDefinition HistoryDefinition();

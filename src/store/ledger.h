@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/time.h"
+#include "base/period.h"
 #include "model/namespace_map.h"
 #include "model/stream.h"
 
@@ -26,23 +26,14 @@ struct Coverage {
   Timestamp from;
   Timestamp until;  // Exclusive.
   Streams streams;
-  Streams required;  // Those that the run said make a day complete.
-  Wikis wikis;       // Empty for all.
+  Streams required;         // Those that the run said make a day complete.
+  Wikis wikis;              // Empty for all.
+  bool is_vouched = false;  // By an operator, whatever the evidence.
 
+  Period period() const { return {from, until}; }
+  bool IsFor(std::string_view wiki) const { return wikis.empty() || wikis.contains(wiki); }
   bool operator==(const Coverage&) const = default;
 };
-
-// A period for which the table lacks the events of some streams.
-struct Hole {
-  Timestamp from;
-  Timestamp until;  // Exclusive.
-  Streams streams;
-
-  bool operator==(const Hole&) const = default;
-};
-
-// Such as `tags from 2026-03-01T00:00:00Z until 2026-03-04T09:30:00Z`.
-std::string Describe(const Hole& hole);
 
 // How far one partition of a topic has been read. The first three are the latest seen.
 struct TopicPosition {
@@ -65,6 +56,9 @@ struct Follower {
   bool operator==(const Follower&) const = default;
 };
 
+// The periods for which each wiki's baseline seems to lack rows.
+using Doubts = std::map<std::string, Periods, std::less<>>;
+
 struct RunRecord {
   std::string job;     // Such as `ingest` or `reconcile`.
   std::string period;  // Its day or month, if it had one.
@@ -76,17 +70,16 @@ struct RunRecord {
   bool operator==(const RunRecord&) const = default;
 };
 
-// Whose days are asked about, and what makes one complete.
-struct DayQuery {
-  std::optional<std::string> wiki;  // Else all wikis.
-  std::optional<Streams> required;  // Else as the day's runs said.
-};
-
-// What has gone into the table.
+// What has gone into the table. Completeness says what follows from it.
 struct Ledger {
   // Every wiki that has been seen, and the month of its baseline if it has one.
   std::map<std::string, std::optional<Month>, std::less<>> wikis;
-  std::vector<Coverage> coverage;
+  // For a wiki with no baseline, the first day on which an event of it was delivered.
+  std::map<std::string, Day, std::less<>> first_days;
+  Doubts doubts;
+  std::vector<Coverage> coverage;  // By their start.
+  // The groups that events rows leave out. Unset until a run has said.
+  std::optional<std::set<std::string>> implicit_groups;
   std::optional<Timestamp> highest_stamp;
   // The highest stamp as of each wiki's last reconcile.
   std::map<std::string, Timestamp, std::less<>> reconciled_at;
@@ -94,16 +87,12 @@ struct Ledger {
   std::vector<RunRecord> runs;  // The last few, oldest first.
 
   std::optional<Month> BaselineOf(std::string_view wiki) const;
-  // The wiki's, or the oldest of all wikis' if each has one.
-  std::optional<Month> CommonBaseline(const std::optional<std::string>& wiki) const;
+  // Those that it has seen, and those that a run has named.
+  std::vector<std::string> WikiNames() const;
 
   void Cover(Coverage period);
-  // Empty if the day is complete, through its events or a baseline.
-  Streams MissingStreams(Day day, const DayQuery& query) const;
-
-  // What neither events nor a baseline cover of a period, for one wiki or for some wiki. In order.
-  std::vector<Hole> Holes(Timestamp from, Timestamp until,
-                          const std::optional<std::string>& wiki) const;
+  // Takes back what runs have covered of one stream for any of the wikis, unless it is vouched for.
+  void Uncover(Period period, model::Stream stream, const Wikis& of_wikis);
 
   void Record(RunRecord run);
 

@@ -73,12 +73,21 @@ std::string Ledger::ToJson() const {
   for (const auto& [wiki, stamp] : reconciled_at) {
     json["wikis"][wiki]["reconciled_at"] = FormatTimestamp(stamp);
   }
+  for (const auto& [wiki, day] : first_days) json["wikis"][wiki]["first_day"] = FormatDay(day);
+  for (const auto& [wiki, periods] : doubts) {
+    for (const auto& [from, until] : periods) {
+      json["wikis"][wiki]["doubts"].push_back(
+          {{"from", FormatTimestamp(from)}, {"until", FormatTimestamp(until)}});
+    }
+  }
+  if (implicit_groups) json["implicit_groups"] = *implicit_groups;
   for (const Coverage& period : coverage) {
     json["coverage"].push_back({{"from", FormatTimestamp(period.from)},
                                 {"until", FormatTimestamp(period.until)},
                                 {"streams", NamesOf(period.streams)},
                                 {"required", NamesOf(period.required)},
-                                {"wikis", period.wikis}});
+                                {"wikis", period.wikis},
+                                {"vouched", period.is_vouched}});
   }
   if (highest_stamp) json["highest_stamp"] = FormatTimestamp(*highest_stamp);
   for (const auto& [chosen, follower] : followers) {
@@ -104,11 +113,20 @@ Ledger Ledger::FromJson(std::string_view text) {
       ledger.wikis[wiki] = month.is_null() ? std::nullopt : std::optional(MonthIn(month));
       if (entry.contains("reconciled_at"))
         ledger.reconciled_at[wiki] = TimeIn(entry["reconciled_at"]);
+      if (entry.contains("first_day")) {
+        ledger.first_days[wiki] = ParseDay(entry["first_day"].get<std::string>()).value();
+      }
+      for (const Json& doubt : entry.value("doubts", Json::array())) {
+        ledger.doubts[wiki].push_back({TimeIn(doubt.at("from")), TimeIn(doubt.at("until"))});
+      }
+    }
+    if (json.contains("implicit_groups")) {
+      ledger.implicit_groups = json["implicit_groups"].get<std::set<std::string>>();
     }
     for (const Json& period : json.at("coverage")) {
       ledger.coverage.push_back({TimeIn(period.at("from")), TimeIn(period.at("until")),
                                  StreamsIn(period.at("streams")), StreamsIn(period.at("required")),
-                                 period.at("wikis").get<Wikis>()});
+                                 period.at("wikis").get<Wikis>(), period.value("vouched", false)});
     }
     if (json.contains("highest_stamp")) ledger.highest_stamp = TimeIn(json.at("highest_stamp"));
     for (const Json& follower : json.value("followers", Json::array())) {

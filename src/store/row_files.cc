@@ -73,7 +73,7 @@ void RowWriter::Close() {
 }
 
 void RewriteFile(Draft& draft, const iceberg::ScanTask& file,
-                 const std::function<bool(const model::Row&)>& drop) {
+                 const std::function<bool(model::Row&)>& drop) {
   const iceberg::Table& table = draft.table();
   const iceberg::Projection columns(table.metadata(), table.metadata().schema());
   RowWriter writer(draft, file.file->sort_order_id == HistoryOrder(table).id);
@@ -84,8 +84,11 @@ void RewriteFile(Draft& draft, const iceberg::ScanTask& file,
       Arena text;
       std::vector<model::Row> rows =
           columnar::FromBatch(*batch->rows->Slice(from, kRowsAtOnce), text);
-      std::erase_if(rows, drop);
-      writer.Write(rows);
+      std::size_t kept = 0;
+      for (model::Row& row : rows) {
+        if (!drop(row)) rows[kept++] = row;
+      }
+      writer.Write(std::span(rows).first(kept));
     }
   }
   writer.Close();

@@ -42,7 +42,8 @@ class RowWriter {
 };
 
 // Replaces a file of the draft by one without its deleted rows and those that `drop` picks.
+// That may also change a row, in columns that the page index and the sort order do not depend on.
 void RewriteFile(Draft& draft, const iceberg::ScanTask& file,
-                 const std::function<bool(const model::Row&)>& drop);
+                 const std::function<bool(model::Row&)>& drop);
 
 }  // namespace mwhist::store

@@ -6,6 +6,7 @@ import re
 import time
 import urllib.error
 import urllib.request
+from bisect import bisect
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -50,7 +51,7 @@ def test_every_fault_and_a_change_of_data_centre_lose_nothing(february, streams)
     assert_equals_batch(february, recorded())
 
     times, paths, headers = zip(*streams.requests, strict=True)
-    assert paths[0] == f"/v2/stream/{','.join(PUBLIC)}?since={millis(MARCH_1) - 3_600_000}"
+    assert paths[0] == f"/v2/stream/{','.join(PUBLIC)}?since=2026-02-28T23:00:00Z"
     assert times[3] - times[2] >= 1, "Retry-After"
     assert all("me@example.org" in sent["User-Agent"] for sent in headers)
     resumed = json.loads(headers[2]["Last-Event-ID"])
@@ -144,6 +145,57 @@ def test_a_day_with_a_hole_is_never_complete(february, streams):
     february.run("wait", "--day=2026-03-06", "--timeout=0", "--streams=user_change", code=75)
 
 
+def test_what_the_service_skips_is_fetched_again(february, streams):
+    streams.produce(recorded() + AFTER_THE_END)
+    streams.faults = [("skip", 300)]
+    with following(february, "--url", streams.url) as run:
+        await_day(february, "2026-03-01", "--days=10")
+    assert "the service skipped eqiad." in run.ended.stderr
+    assert_equals_batch(february, recorded())
+
+
+def test_offsets_that_never_come_are_a_hole_unless_they_are_few(february, streams):
+    streams.produce(recorded() + AFTER_THE_END)
+    topic = f"eqiad.{PUBLIC[0]}"
+    times = [time for time, _ in streams.topics[topic]]
+    one, start, end = (
+        bisect(times, millis(f"2026-03-{at}:00Z")) for at in ("02T12", "05T06", "06T18")
+    )
+    streams.withheld[topic] = {one, *range(start, end)}
+    with following(february, "--url", streams.url):
+        await_day(february, "2026-03-10")
+    assert complete_days(february) == [("2026-03-01", "2026-03-04"), ("2026-03-07", "2026-03-10")]
+
+
+def steady_edits(first, count, step=timedelta(hours=1)):
+    events = [made_events.edit(n + 1, f"{first + n * step:%FT%T}") for n in range(count)]
+    return [event | {"meta": event["meta"] | {"stream": PUBLIC[0]}} for event in events]
+
+
+@pytest.mark.parametrize("dropped", [0, 60])
+def test_a_first_start_begins_where_asked_and_covers_what_the_service_has(
+    warehouse, streams, dropped
+):
+    today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    days = [f"{today - timedelta(days=back):%F}" for back in (6, 5, 4, 3, 2)]
+    streams.produce(steady_edits(today - timedelta(days=6), 6 * 24))
+    streams.withheld[f"eqiad.{PUBLIC[0]}"] = range(dropped)
+    with following(warehouse, "--url", streams.url, "--streams=page_change", "--since", days[1]):
+        await_day(warehouse, days[-1])
+    assert len(warehouse.rows()) == 6 * 24 - max(dropped, 23)
+    assert complete_days(warehouse) == [(days[3 if dropped else 1], days[-1])]
+
+
+def test_a_busy_stream_that_stops_for_hours_has_a_hole(warehouse, streams):
+    events = steady_edits(made_events.utc("2026-02-28T23:00:00"), 1500, timedelta(minutes=2))
+    streams.produce(events[:1000] + events[1100:])
+    with following(warehouse, "--url", streams.url, "--streams=page_change", "--since", MARCH_1):
+        eventually(
+            lambda: (warehouse.json("status", code=(0, 1)).get("events_until") or "") > "2026-03-03"
+        )
+    assert complete_days(warehouse) == [("2026-03-01", "2026-03-01")]
+
+
 def test_a_slow_topic_is_not_taken_for_an_empty_one(february, streams):
     streams.produce(canaries("2026-02-28T23:15:00Z") + AFTER_THE_END, "codfw")
     february.run(
@@ -175,8 +227,8 @@ def test_a_stream_of_unreadable_events_covers_nothing(february, streams):
     streams.produce(
         [{name: e[name] for name in e if name != "rev_id"} for e in events] + AFTER_THE_END
     )
-    options = ("--catch-up", "--stall-timeout=0.3", "--listen=off", "--wiki=alphawiki,alfawiki")
-    assert "no wiki alfawiki" in february.run("follow", "--url", streams.url, *options).stderr
+    options = ("--catch-up", "--stall-timeout=0.3", "--listen=off", "--wiki=alphawiki,gammawiki")
+    assert "no wiki gammawiki" in february.run("follow", "--url", streams.url, *options).stderr
     assert complete_days(february, "--wiki=alphawiki") == []
 
 
@@ -268,6 +320,7 @@ def test_many_batches_leave_few_files_and_spare_tags_and_the_baseline(february, 
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [
+        (["--url={url}", "--wiki=alfawiki"], 2, "did you mean alphawiki?"),
         (["--url={url}/elsewhere"], 1, "answered 400"),
         (["--url={url}/v2/stream/mediawiki.page_change.v1"], 2, "the service's root"),
         (["--url=http://me:hunter2@127.0.0.1:1"], 2, "password"),

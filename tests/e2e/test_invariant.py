@@ -6,12 +6,14 @@ To try more seeds than CI does: SEEDS=100:600 ./dev test e2e -- -k invariant
 import os
 import random
 import shutil
+from functools import reduce
 
 import pytest
 
-from support import awkward_history, naive_model, recording
+from support import awkward_history, made_events, naive_model, recording
 from support.compare import RUN_COLUMNS, assert_same_rows, surplus, without
 from support.naive_model import Baseline, delivered, month_end
+from support.warehouse import Warehouse
 
 SEEDS = range(*map(int, os.environ.get("SEEDS", "0:12").split(":")))
 
@@ -19,13 +21,15 @@ SEEDS = range(*map(int, os.environ.get("SEEDS", "0:12").split(":")))
 class Schedule:
     """Puts a warehouse through random runs, and holds it to the model after each."""
 
-    def __init__(self, warehouse, seed, events, snapshots):
+    def __init__(self, warehouse, seed, events, snapshots, *reconcile_options):
+        self.reconcile_options = reconcile_options
         self.warehouse = warehouse
         self.random = random.Random(seed)
         self.events = events
         self.snapshots = snapshots
         self.seen = {}
         self.baselines = {}
+        self.namespaces = {}
         self.rows = []
         self.highest_stamp = None
         self.log = []
@@ -34,6 +38,7 @@ class Schedule:
         months = list(self.snapshots)
         steps = [(self.ingest, batch) for batch in self.split(batches)]
         steps += [(self.ingest_day,), (self.ingest_day,), (self.ingest_again,)]
+        steps += [(self.give_namespaces, is_right) for is_right in (True, False)]
         steps += [(self.delete_index,)] * self.random.randint(0, 2)
         steps += [(self.reconcile, m) for m in months for _ in range(self.random.randint(0, 2))]
         self.random.shuffle(steps)
@@ -60,10 +65,10 @@ class Schedule:
     def new_file(self, suffix):
         return self.warehouse.folder / f"input-{len(self.log)}.{suffix}"
 
-    def ingest(self, events, day=None):
+    def ingest(self, events, day=None, options=()):
         file = recording.write_events(self.new_file("jsonl"), events)
         days = ["--day", day] if day else []
-        self.run("ingest", file, "--no-gate", "--namespaces", recording.NAMESPACES, *days)
+        self.run("ingest", file, "--no-gate", *days, *options)
         self.seen |= {id(e): e for e in events if day in (None, delivered(e).date())}
         before = self.rows
         self.check()
@@ -78,6 +83,17 @@ class Schedule:
             self.ingest(list(self.seen.values()))
             assert self.warehouse.head() == head, "a rerun that changed nothing added a snapshot"
 
+    def give_namespaces(self, is_right):
+        self.namespaces = {
+            key: is_content == is_right
+            for key, is_content in recording.content_namespaces().items()
+            if is_right or key[1] != 2
+        }
+        file = self.new_file("csv")
+        lines = [f"{wiki},{number},{value}" for (wiki, number), value in self.namespaces.items()]
+        file.write_text("\n".join(["dbname,namespace,namespace_is_content", *lines]))
+        self.ingest(self.random.sample(self.events, 1), options=["--namespaces", file])
+
     def delete_index(self):
         self.log.append("(the index is deleted)")
         shutil.rmtree(self.warehouse.path / "index", ignore_errors=True)
@@ -91,23 +107,15 @@ class Schedule:
             return
         rows = [row for row in self.snapshots[month] if row["wiki_id"] in wikis]
         file = awkward_history.write_wide_table(self.new_file("parquet"), rows)
-        self.run("reconcile", file, "--snapshot", month)
-        is_first = any(wiki not in self.baselines for wiki in wikis)
+        self.run("reconcile", file, "--snapshot", month, *self.reconcile_options)
         rows = [row for row in rows if row["event_timestamp"] < month_end(month)]
         for wiki in wikis:
             self.baselines[wiki] = Baseline(month, [row for row in rows if row["wiki_id"] == wiki])
-        if is_first and self.seen:
-            # Days from before a wiki's first baseline gain their recovered revisions only so.
-            self.rows = self.warehouse.rows()
-            self.ingest(list(self.seen.values()))
-        else:
-            self.check()
+        self.check()
 
     def check(self):
         self.rows = self.warehouse.rows()
-        expected = naive_model.expected_table(
-            self.baselines, self.seen.values(), recording.content_namespaces()
-        )
+        expected = naive_model.expected_table(self.baselines, self.seen.values(), self.namespaces)
         assert_same_rows(self.rows, expected, RUN_COLUMNS, f"After {self.log}")
 
     def check_stamps(self, before):
@@ -124,7 +132,9 @@ class Schedule:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_awkward_histories(warehouse, seed):
     history = awkward_history.AwkwardHistory(seed)
-    Schedule(warehouse, seed, history.events, history.snapshots).play(batches=4)
+    # Its snapshots drop revisions at random.
+    schedule = Schedule(warehouse, seed, history.events, history.snapshots, "--assume-complete")
+    schedule.play(batches=4)
 
 
 @pytest.mark.parametrize("seed", SEEDS[:: len(SEEDS) // 2 + 1])
@@ -145,3 +155,56 @@ def test_recording_day_by_day(warehouse, month):
         baselines, recording.events(), recording.content_namespaces()
     )
     assert_same_rows(warehouse.rows(), expected, RUN_COLUMNS)
+
+
+@pytest.mark.parametrize("field", ["rev_size", "is_minor_edit", "rev_sha1"])
+def test_of_copies_that_tie_the_content_decides(tmp_path, field):
+    copies = [made_events.edit(1, "2026-03-01T10:00:00") for _ in range(3)]
+    values = {"rev_size": [5, 6, 7], "is_minor_edit": [True, False, True], "rev_sha1": "abc"}
+    for copy, value in zip(copies, values[field], strict=True):
+        copy["revision"][field] = value
+    tables = []
+    for runs in ([copies], [[copy] for copy in copies], [[copy] for copy in copies[::-1]]):
+        warehouse = Warehouse(tmp_path / str(len(tables)))
+        for events in runs:
+            warehouse.ingest(events=recording.write_events(tmp_path / "copies.json", events))
+        tables.append(warehouse.rows())
+    assert len(tables[0]) == 1
+    assert tables[0] == tables[1] == tables[2]
+
+
+def test_the_baseline_tells_which_namespaces_are_content(february, march):
+    assert february.run("ingest", recording.EVENTS, *recording.MARCH).stderr == ""
+    assert_same_rows(february.rows(), march.rows())
+
+
+def test_a_late_namespace_map_repairs_and_stamps_earlier_rows(warehouse):
+    result = warehouse.run("ingest", recording.EVENTS, "--day=2026-03-01")
+    assert "give a later run --namespaces" in result.stderr
+    warehouse.ingest("--day=2026-03-02")
+    rows = warehouse.rows(row_filter="event_entity != 'user'")
+    assert {row["page_namespace_is_content_historical"] for row in rows} == {True, False}
+    assert {row["row_update_dt"] for row in rows} == {made_events.utc("2026-03-03")}
+    warehouse.run("check")
+
+
+def test_all_events_rows_leave_out_the_same_groups(february):
+    february.ingest("--day=2026-03-01", "--implicit-groups=*,user,autoconfirmed,temp,sysop")
+    february.ingest("--day=2026-03-02")
+    rows = february.rows(row_filter="source = 'events'")
+    groups = {group for row in rows for group in row["event_user_groups_historical"] or []}
+    assert "bot" in groups
+    assert "sysop" not in groups
+    refusal = february.ingest("--day=2026-03-03", "--implicit-groups=*,user", code=2).stderr
+    assert "autoconfirmed,sysop,temp" in refusal
+
+
+@pytest.mark.parametrize("field", ["dt", "revision.rev_dt", "prior_state.revision.rev_dt"])
+def test_a_time_far_past_its_delivery_is_a_reject(warehouse, field):
+    events = [made_events.edit(id, "2026-03-01T10:00:00") for id in (1, 2)]
+    for event, time in zip(events, ["2026-03-01T10:05:00Z", "2062-03-01T10:00:00Z"], strict=True):
+        *path, key = field.split(".")
+        reduce(lambda inner, name: inner.setdefault(name, {}), path, event)[key] = time
+    file = recording.write_events(warehouse.folder / "events.json", events)
+    assert f"`{field}` is 2062" in warehouse.ingest("--max-rejects=1", events=file).stderr
+    assert [row["revision_id"] for row in warehouse.rows()] == [1]

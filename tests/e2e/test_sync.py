@@ -139,3 +139,13 @@ def test_it_goes_on_following_and_reconciles_the_next_dump(warehouse, site, stre
         process.terminate()
         finish(process)
     assert_equals_batch(warehouse, recorded(), "--wiki=alphawiki")
+
+
+@pytest.mark.parametrize("answer", [403, 410, b"<html>Moved</html>"], ids=str)
+def test_an_optional_file_that_is_refused_ends_nothing(warehouse, site, streams, sync, answer):
+    site.publish("2026-02")
+    site.files["/alphawiki/latest/alphawiki-latest-siteinfo-namespaces.json.gz"] = answer
+    site.files[f"{HISTORY}/2026-01/alphawiki/"] = answer
+    streams.produce(recorded())
+    assert "going on with those that the baseline shows" in warehouse.run(*sync).stderr
+    assert_equals_batch(warehouse, recorded(), "--wiki=alphawiki")

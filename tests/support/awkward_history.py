@@ -99,6 +99,8 @@ class AwkwardHistory:
         elif "page_change_kind" in other and self.chance(0.3):
             other["meta"] |= {"domain": "canary", "id": "canary"}
             other["revision"]["rev_id"] += 10**6
+        elif other.get("page_change_kind") == "edit" and self.chance(0.5):
+            del other["revision"]["rev_size"]  # It may tie in all else.
         self.events.append(other)
 
     def new_revision(self, wiki, page, time, parent, sha1):
@@ -149,6 +151,8 @@ class AwkwardHistory:
         """Adds a revision to the history, and returns the page as it then is."""
         parent = history[-1] if history else None
         prior = {"revision": copy.deepcopy(parent)} if parent and self.chance(0.95) else {}
+        if prior and self.chance(0.3):  # Hidden with no event, or with flags that are stale.
+            prior["revision"] |= made.visibility_flags(self.some(PARTS, 0.3))
         sha1, dated = self.content(), time
         if action == "move":
             old, page, sha1 = page, self.page(page["page_id"]), parent.get("rev_sha1")

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -20,6 +21,11 @@ class MemoryCatalog final : public iceberg::PointerCatalog {
 
   std::string DefaultLocation(const iceberg::TableName& name) override {
     return "/warehouse/" + name.database + "/" + name.name;
+  }
+
+  std::vector<iceberg::TableName> ListTables() override {
+    const std::scoped_lock lock(mutex_);
+    return {std::from_range, pointers_ | std::views::keys};
   }
 
   // Never waits: no simulated holder could let go meanwhile.

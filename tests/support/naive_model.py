@@ -69,7 +69,16 @@ class Wiki:
         self.baseline = baseline
         self.end = baseline.end if baseline else datetime.min.replace(tzinfo=UTC)
         self.events = [event for event in events if delivered(event) >= self.end]
-        self.content_namespaces = content_namespaces
+        self.content_namespaces = self.namespaces_of_baseline() | content_namespaces
+
+    def namespaces_of_baseline(self):
+        rows = self.baseline.rows if self.baseline else []
+        said = sorted(
+            (row["event_timestamp"], is_content, row["page_namespace_historical"])
+            for row in rows
+            if (is_content := row["page_namespace_is_content_historical"]) is not None
+        )
+        return {(self.name, namespace): is_content for _, is_content, namespace in said}
 
     def page_changes(self, *kinds):
         return [event for event in self.events if event.get("page_change_kind") in kinds]
@@ -141,7 +150,8 @@ class Wiki:
             if row["revision_parent_id"]:
                 before = prior(event, "revision").get("rev_size")
                 row["revision_text_bytes_diff"] = minus(revision.get("rev_size"), before)
-            candidates.append((revision["rev_id"], rank(event, revision.get("editor")), row))
+            own_rank = (rank(event, revision.get("editor")), "rev_size" not in revision)
+            candidates.append((revision["rev_id"], own_rank, row))
         return winners(candidates)
 
     def recovered_revisions(self):
@@ -236,6 +246,14 @@ class Wiki:
                 ]
         for row, parts in latest_lists(revisions, facts):
             row["revision_deleted_parts"] = parts or ([] if row["source"] == "snapshot" else None)
+        last_change = {id: time for id, time, _ in sorted(facts)}
+        for event in self.page_changes("create", "edit", "move", "delete", "undelete"):
+            for shown in (event["revision"], prior(event, "revision")):
+                row = revisions.get(shown.get("rev_id"))
+                since = last_change.get(shown.get("rev_id"), self.end)
+                if row and hidden_parts(shown) and delivered(event) >= since:
+                    parts = [*(row["revision_deleted_parts"] or []), *hidden_parts(shown)]
+                    row["revision_deleted_parts"] = [part for part in PARTS if part in parts]
 
     def patch_deletion(self, pages):
         def order(event):

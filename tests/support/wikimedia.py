@@ -70,11 +70,15 @@ def reply(request, status, body=b"", headers=None):
 
 
 class EventStreams:
-    """Each of `faults` befalls one connection: a status, or (cut|error|stall, after N frames)."""
+    """Each of `faults` befalls one connection: a status, or (cut|error|stall|skip, after N frames).
+
+    A skip goes on with each topic's newest message. The offsets in `withheld` are never sent.
+    """
 
     def __init__(self):
         self.topics = {f"{centre}.{stream}": [] for centre in CENTRES for stream in PUBLIC}
         self.faults = []
+        self.withheld = {}
         self.requests = []
         self.closed = threading.Event()
 
@@ -91,7 +95,8 @@ class EventStreams:
             times = {entry["topic"]: entry["timestamp"] for entry in json.loads(given)}
         else:
             [since] = parse_qs(urlsplit(request.path).query)["since"]
-            times = {f"{centre}.{stream}": int(since) for centre in CENTRES for stream in streams}
+            start = 0 if since.isdigit() else millis(since)
+            times = {f"{centre}.{stream}": start for centre in CENTRES for stream in streams}
         return {
             topic: next((i for i, (at, _) in enumerate(log) if at >= times[topic]), len(log))
             for topic, log in self.topics.items()
@@ -106,6 +111,8 @@ class EventStreams:
             for topic in waiting:
                 at, data = self.topics[topic][offsets[topic]]
                 offsets[topic] += 1
+                if offsets[topic] - 1 in self.withheld.get(topic, ()):
+                    continue
                 ids[topic] = {"timestamp": at + 1}
                 id = json.dumps([{"topic": name, "partition": 0, **ids[name]} for name in ids])
                 yield f"event: message\nid: {id}\ndata: {data}\n\n"
@@ -129,8 +136,11 @@ class EventStreams:
         request.end_headers()
         send(":ok\n\n")
         kind, after = fault
-        for count, frame in enumerate(self.frames(self.assignment(request, streams))):
-            if count != after:
+        offsets = self.assignment(request, streams)
+        for count, frame in enumerate(self.frames(offsets)):
+            if count == after and kind == "skip":
+                offsets |= {t: max(at, len(self.topics[t]) - 1) for t, at in offsets.items()}
+            if count != after or kind == "skip":
                 send(frame)
                 continue
             if kind == "cut":
@@ -142,7 +152,7 @@ class EventStreams:
 
 
 class DumpsSite:
-    """Serves `files`, by path. Each of `cuts` ends one download after so many bytes."""
+    """Serves `files`, by path, or the status given there. Each of `cuts` ends one download after so many bytes."""
 
     def __init__(self):
         self.files = {}
@@ -164,6 +174,8 @@ class DumpsSite:
             links = {"".join(name.partition("/")[:2]) for name in inside}
             page = "".join(f'<a href="{link}">{link}</a>\n' for link in ["../", *sorted(links)])
             return reply(request, 200 if inside else 404, page.encode())
+        if isinstance(self.files[path], int):
+            return reply(request, self.files[path])
         start = int((request.headers["Range"] or "bytes=0-").removeprefix("bytes=")[:-1])
         body = self.files[path][start:]
         headers = {"Last-Modified": "Thu, 05 Mar 2026 10:00:00 GMT", "Content-Length": len(body)}

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/runtime.h"
 #include "iceberg/storage.h"
@@ -64,6 +65,10 @@ class Catalog {
 
   // Nothing if there is no such table. Creates no file.
   virtual std::optional<TableVersion> Load(const TableName& name) = 0;
+
+  // Of every database, in no set order. A metastore's need not be Iceberg tables, and a REST
+  // catalog's are those of its top-level namespaces.
+  virtual std::vector<TableName> ListTables() = 0;
 
   // Makes every closed file durable, then replaces `base` by `next` if `base` is still current.
   // A null `base` creates the table and its database. An exception means that nothing was swapped.

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "iceberg/catalog/file_lock.h"
 #include "iceberg/catalog/pointer_catalog.h"
+#include "iceberg/format/json.h"
 
 namespace mwhist::iceberg {
 namespace {
@@ -113,18 +114,36 @@ class SqliteCatalog final : public PointerCatalog {
     return TakeFileLock(file_.parent_path() / ".locks", name, purpose, patience);
   }
 
+  std::vector<TableName> ListTables() override {
+    const std::optional<std::string> names =
+        SelectFromTables("json_group_array(json_array(table_namespace, table_name))",
+                         "WHERE catalog_name = ?1", {catalog_name_});
+    std::vector<TableName> tables;
+    for (const Json& name : ParseJson(names.value_or("[]"))) {
+      tables.push_back({name.at(0), name.at(1)});
+    }
+    return tables;
+  }
+
  private:
   std::optional<std::string> ReadPointer(const TableName& name) override {
+    return SelectFromTables("metadata_location", kWhereTable,
+                            {catalog_name_, name.database, name.name});
+  }
+
+  // Passes over views.
+  std::optional<std::string> SelectFromTables(
+      std::string_view value, std::string_view where,
+      std::initializer_list<std::string_view> arguments) const {
     std::error_code error;
     if (!std::filesystem::exists(file_, error) && !error) return std::nullopt;
     // Writable if it can be, so that the journal of a killed writer is rolled back.
     Database database(file_, SQLITE_OPEN_READWRITE);
     if (!database.HasColumn("iceberg_tables", "table_name")) return std::nullopt;
     const bool typed = database.HasColumn("iceberg_tables", "iceberg_type");
-    return database.Run(
-        fmt::format("SELECT metadata_location FROM iceberg_tables {} {}", kWhereTable,
-                    typed ? "AND coalesce(iceberg_type, 'TABLE') = 'TABLE'" : ""),
-        {catalog_name_, name.database, name.name});
+    return database.Run(fmt::format("SELECT {} FROM iceberg_tables {} {}", value, where,
+                                    typed ? "AND coalesce(iceberg_type, 'TABLE') = 'TABLE'" : ""),
+                        arguments);
   }
 
   CommitOutcome SwapPointer(const TableName& name, const TableVersion* base,

@@ -40,6 +40,7 @@ class DetachedCatalog final : public Catalog {
 
   std::string DefaultLocation(const TableName&) override { return version_.metadata->location; }
   std::optional<TableVersion> Load(const TableName&) override { return version_; }
+  std::vector<TableName> ListTables() override { return {}; }
   CommitResult Commit(const TableName&, const TableVersion*, TableMetadata,
                       const Runtime&) override {
     throw Failure("a task cannot commit");

@@ -32,6 +32,21 @@ constexpr auto kVerdicts = std::to_array<std::string_view>(
 constexpr auto kIncomparable = std::to_array<std::string_view>(
     {"source", "event_meta_id", "control_map", "row_update_dt", "event_user_revision_count"});
 
+// A record outlasts the run, and a wiki may hide any of these at any time. So no example has them.
+bool CanBeHidden(std::string_view column) {
+  return column.starts_with("event_user_") || column.starts_with("user_") ||
+         column.starts_with("revision_text_") || column == "page_title_historical";
+}
+
+void MaskExamples(Drift& drift) {
+  for (Drift& entity : drift.at("entities")) {
+    for (const auto& [column, examples] : entity.at("examples").items()) {
+      if (!CanBeHidden(column)) continue;
+      for (Drift& example : examples) example["events"] = example["snapshot"] = nullptr;
+    }
+  }
+}
+
 // NULL, false and an empty list all say nothing, and a list's order says nothing either.
 std::string Meaning(const iceberg::Field& column, std::string_view row) {
   std::string value = fmt::format("{}.{}", row, SqlName(column.name));
@@ -135,6 +150,7 @@ Drift MeasureDrift(const store::HistoryTable& table, Month month, const store::W
     if (!is_verdict || name.starts_with("only_in"))
       entity["examples"][name] = finding.at("examples");
   }
+  MaskExamples(drift);
   return drift;
 }
 
@@ -190,7 +206,10 @@ void RecordDrift(store::Edit& edit, const Drift& drift) {
 
 Drift RecordedDrift(const store::HistoryTable& table) {
   const std::string text = table.Document(store::kDriftDocument);
-  return text.empty() ? Drift::array() : Drift::parse(text);
+  Drift drifts = text.empty() ? Drift::array() : Drift::parse(text);
+  // Format 1 recorded every value.
+  for (Drift& drift : drifts) MaskExamples(drift);
+  return drifts;
 }
 
 }  // namespace mwhist::jobs

@@ -9,13 +9,12 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/unknown_name.h"
+#include "store/completeness.h"
 
 namespace mwhist::jobs {
 namespace {
 
 constexpr std::string_view kMetricsFolder = "sql/metrics/";
-constexpr Timestamp kLongAgo = FirstDay(std::chrono::year(1970) / 1);
-constexpr Timestamp kFarAhead = FirstDay(std::chrono::year(9000) / 1);
 
 // What follows `-- <label>: ` in the file's heading.
 std::optional<std::string_view> Heading(const Metric& metric, std::string_view label) {
@@ -39,15 +38,9 @@ std::string Macros(const MetricRequest& request) {
       request.by_day ? "day" : "month", request.top_size);
 }
 
-// One entry for each wiki, or one for all.
-std::vector<std::optional<std::string>> EachOf(const store::Wikis& wikis) {
-  if (wikis.empty()) return {std::nullopt};
-  return {wikis.begin(), wikis.end()};
-}
-
 // Rows of (caveat, from, until): each taints the periods that overlap it.
 std::vector<std::string> Taints(const Metric& metric, const Selection& selection,
-                                const store::Ledger& ledger) {
+                                const store::Completeness& completeness) {
   std::vector<std::string> taints;
   const auto add = [&](std::string_view caveat, Timestamp from, Timestamp until) {
     taints.push_back(fmt::format("('{}', {}, {})", caveat, SqlTime(from), SqlTime(until)));
@@ -55,24 +48,26 @@ std::vector<std::string> Taints(const Metric& metric, const Selection& selection
   const Timestamp window_start =
       Heading(metric, "Window").transform(ParseAge).value_or(Age()).Before(kFarAhead);
   const auto window = kFarAhead - window_start;
-  const Timestamp known = KnownUntil(ledger, selection.wikis).value_or(kLongAgo);
+  const Timestamp known = completeness.known_until().value_or(kLongAgo);
   add("incomplete", known, kFarAhead);
   if (window.count() > 0) add("open window", known - window, kFarAhead);
   if (selection.from) add("cut by the dates", kLongAgo, *selection.from);
   if (selection.to) add("cut by the dates", EndOf(*selection.to), kFarAhead);
 
+  add("not reconciled", completeness.reconciled_until() - window, kFarAhead);
+
   store::Streams needed = {model::Stream::kPageChange};
   if (const auto stream = Heading(metric, "Needs").and_then(model::StreamNamed))
     needed.insert(*stream);
-  for (const std::optional<std::string>& wiki : EachOf(selection.wikis)) {
-    const Timestamp reconciled = ledger.CommonBaseline(wiki)
-                                     .transform([](Month month) { return EndOf(month); })
-                                     .value_or(kLongAgo);
-    add("not reconciled", reconciled - window, kFarAhead);
-    for (const store::Hole& hole : ledger.Holes(reconciled, known, wiki)) {
-      if (std::ranges::find_first_of(hole.streams, needed) == hole.streams.end()) continue;
+  for (const model::Stream stream : needed) {
+    for (const Period& hole : completeness.Holes({.until = known}, stream)) {
       add("gap", hole.from - window, hole.until);
     }
+  }
+  // A page's first edit may be among the rows that are lacking, however long before.
+  const bool looks_back = metric.sql.contains("page_first_edit_timestamp");
+  for (const Period& doubt : completeness.doubts()) {
+    add("doubtful snapshot", doubt.from - window, looks_back ? kFarAhead : doubt.until);
   }
   return taints;
 }
@@ -82,13 +77,16 @@ UNION ALL SELECT 'unknown namespaces', min(event_timestamp), max(event_timestamp
 FROM history WHERE is_chosen(wiki_id) AND source = 'events' AND event_entity = 'revision'
                AND page_namespace_is_content_historical IS NULL)";
 
-// The earliest time for which the table should have events.
-Timestamp EventsStart(const store::Ledger& ledger) {
-  Timestamp start = ledger.coverage.empty() ? kFarAhead : ledger.coverage.front().from;
-  for (const auto& [wiki, baseline] : ledger.wikis) {
-    if (baseline) start = std::min(start, EndOf(*baseline));
-  }
-  return start;
+// Where a period with unknown data is listed: within the dates asked for, up to the present, or
+// else as far as the table goes.
+Period Listed(const MetricRequest& request, const store::Ledger& ledger,
+              const store::Completeness& completeness) {
+  const auto& [wikis, from, to] = request.selection;
+  const Timestamp reach =
+      std::max({completeness.tracked().until, ledger.highest_stamp.value_or(kLongAgo),
+                from ? EndOf(*from) : kLongAgo});
+  return {from ? *from : completeness.tracked().from,
+          std::min(to ? EndOf(*to) : reach, request.now)};
 }
 
 }  // namespace
@@ -117,42 +115,29 @@ std::string_view Metric::Summary() const {
   return sql.substr(0, sql.find(".\n")).substr(std::string_view("-- ").size());
 }
 
-std::optional<Timestamp> KnownUntil(const store::Ledger& ledger, const store::Wikis& wikis) {
-  std::optional<Timestamp> until;
-  for (const auto& [wiki, baseline] : ledger.wikis) {
-    if (!baseline || (!wikis.empty() && !wikis.contains(wiki))) continue;
-    until = std::max(until, std::optional(EndOf(*baseline)));
-  }
-  for (const store::Coverage& period : ledger.coverage) {
-    const bool has_wiki = wikis.empty() || period.wikis.empty() ||
-                          std::ranges::find_first_of(period.wikis, wikis) != period.wikis.end();
-    if (has_wiki && period.streams.contains(model::Stream::kPageChange)) {
-      until = std::max(until, std::optional(period.until));
-    }
-  }
-  return until;
-}
-
 std::string PlainMetricScript(const Metric& metric, const MetricRequest& request) {
   return fmt::format("{}{}ORDER BY ALL;\n", Macros(request), metric.sql);
 }
 
 std::string FlaggedMetricScript(const Metric& metric, const MetricRequest& request,
                                 const store::Ledger& ledger) {
-  // A period that a gap has left with no rows is listed all the same, with no values.
+  const store::Completeness completeness(ledger, request.selection.wikis);
+  const Period listed = Listed(request, ledger, completeness);
+  // A period that unknown data has left with no rows is listed all the same, with no values.
   return fmt::format(R"({0}CREATE TABLE measured AS
 {1};
 CREATE TABLE taints AS FROM (VALUES {2}) AS given(caveat, starts, ends){5};
 CREATE VIEW result AS
-WITH in_gaps AS (
+WITH unmeasured AS (
     SELECT period_of(day) AS period
-    FROM (SELECT unnest(range(date_trunc('day', starts), ends, INTERVAL 1 DAY)) AS day
-          FROM taints WHERE caveat = 'gap')
-    WHERE is_in_range(day) AND period >= period_of({4})
+    FROM (SELECT unnest(range(date_trunc('day', greatest(starts, {4})), least(ends, {6}),
+                              INTERVAL 1 DAY)) AS day
+          FROM taints
+          WHERE caveat IN ('gap', 'incomplete', 'unknown namespaces') AND starts < {6} AND ends > {4})
 ), flags AS (
     SELECT period, count(caveat) = 0 AS is_final,
            coalesce(string_agg(DISTINCT caveat, ', ' ORDER BY caveat), '') AS caveats
-    FROM (SELECT period FROM measured UNION FROM in_gaps)
+    FROM (SELECT period FROM measured UNION FROM unmeasured)
     LEFT JOIN taints ON starts < period + INTERVAL 1 {3} AND period < ends
     GROUP BY period
 )
@@ -160,9 +145,10 @@ SELECT period, measured.* EXCLUDE (period), is_final, caveats
 FROM flags LEFT JOIN measured USING (period) ORDER BY ALL;
 )",
                      Macros(request), metric.sql,
-                     fmt::join(Taints(metric, request.selection, ledger), ",\n"),
-                     request.by_day ? "DAY" : "MONTH", SqlTime(EventsStart(ledger)),
-                     metric.sql.contains("is_content") ? kUnknownNamespaces : "");
+                     fmt::join(Taints(metric, request.selection, completeness), ",\n"),
+                     request.by_day ? "DAY" : "MONTH", SqlTime(listed.from),
+                     metric.sql.contains("is_content") ? kUnknownNamespaces : "",
+                     SqlTime(listed.until));
 }
 
 }  // namespace mwhist::jobs

@@ -28,6 +28,7 @@ struct MetricRequest {
   Selection selection;
   bool by_day = false;
   int top_size = 10;
+  Timestamp now = kFarAhead;  // No later period is listed for want of data.
 };
 
 // The metric's file, after the macros that stand for the request. It runs as it is.
@@ -36,8 +37,5 @@ std::string PlainMetricScript(const Metric& metric, const MetricRequest& request
 // The same as a view called `result`, in order, and with the columns `is_final` and `caveats`.
 std::string FlaggedMetricScript(const Metric& metric, const MetricRequest& request,
                                 const store::Ledger& ledger);
-
-// The time up to which the table has the edits of the wikis, as far as its ledger knows.
-std::optional<Timestamp> KnownUntil(const store::Ledger& ledger, const store::Wikis& wikis);
 
 }  // namespace mwhist::jobs

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 #include <ranges>
+#include <utility>
 
 #include "base/assets.h"
 #include "jobs/answers/drift.h"
@@ -15,20 +16,9 @@ using PageData = nlohmann::ordered_json;
 
 constexpr std::chrono::days kHalfYear{182};
 
-// The worst of the wikis' states: reconciled, complete, fresh (has events, and more are to come) or
-// gap.
-std::string_view StateOf(Day day, const store::Ledger& ledger, const store::Wikis& wikis,
-                         Timestamp known_until) {
-  std::vector<std::optional<std::string>> asked(wikis.begin(), wikis.end());
-  if (asked.empty()) asked.emplace_back();
-  bool is_reconciled = true;
-  for (const std::optional<std::string>& wiki : asked) {
-    if (!ledger.MissingStreams(day, {wiki}).empty())
-      return EndOf(day) > known_until ? "fresh" : "gap";
-    is_reconciled = is_reconciled && ledger.CommonBaseline(wiki) >= MonthOf(day);
-  }
-  return is_reconciled ? "reconciled" : "complete";
-}
+// In the order of DayState.
+constexpr auto kDayStates =
+    std::to_array<std::string_view>({"reconciled", "complete", "fresh", "gap"});
 
 PageData HealthOf(const Status& status) {
   PageData holes = PageData::array();
@@ -47,7 +37,7 @@ PageData HealthOf(const Status& status) {
   return health;
 }
 
-// Only counts: the examples may hold what a wiki has since hidden.
+// Only counts.
 PageData LatestDrift(const store::HistoryTable& table, const store::Wikis& wikis) {
   PageData latest;
   for (const PageData& drift : RecordedDrift(table)) {
@@ -86,22 +76,22 @@ std::string MakeReport(const Workspace& workspace, MetricRequest request) {
   const store::Ledger& ledger = table.ledger;
   Selection& selection = request.selection;
   selection.Check(table);
-  const Timestamp known_until = KnownUntil(ledger, selection.wikis).value_or(Timestamp());
+  request.now = workspace.runtime.now();
+  const store::Completeness completeness(ledger, selection.wikis);
+  const Timestamp known_until = completeness.known_until().value_or(Timestamp());
   const Timestamp latest = std::max(known_until, ledger.highest_stamp.value_or(Timestamp()));
   const Day last =
       std::min(selection.to.value_or(Day::max()), DayOf(latest - std::chrono::microseconds(1)));
   if (request.by_day && !selection.from) selection.from = FirstDay(MonthOf(last - kHalfYear));
 
-  const std::optional<std::string> one_wiki =
-      selection.wikis.size() == 1 ? std::optional(*selection.wikis.begin()) : std::nullopt;
   PageData data = {{"table", workspace.table.ToString()},
                    {"wikis", selection.wikis},
                    {"made", FormatTimestamp(workspace.runtime.now())},
                    {"by", request.by_day ? "day" : "month"},
-                   {"health", HealthOf(ReadStatus(workspace, {one_wiki}))},
+                   {"health", HealthOf(ReadStatus(workspace, {selection.wikis}))},
                    {"drift", LatestDrift(table, selection.wikis)}};
   for (Day day = last - 2 * kHalfYear; day <= last; ++day) {
-    data["calendar"][FormatDay(day)] = StateOf(day, ledger, selection.wikis, known_until);
+    data["calendar"][FormatDay(day)] = kDayStates.at(std::to_underlying(completeness.StateOf(day)));
   }
   const auto measure = [&](std::string_view name, const MetricRequest& asked) {
     workspace.runtime.reporter->Stage(fmt::format("Measuring {}", name), 0);

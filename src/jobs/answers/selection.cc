@@ -8,9 +8,11 @@
 #include "base/unknown_name.h"
 #include "iceberg/scan.h"
 #include "jobs/sql/text.h"
+#include "store/completeness.h"
 #include "store/layout.h"
 
 namespace mwhist::jobs {
+
 void Selection::Check(const store::HistoryTable& table) const {
   for (const std::string& wiki : wikis) {
     if (table.ledger.wikis.contains(wiki)) continue;
@@ -30,6 +32,13 @@ void Selection::Check(const store::HistoryTable& table) const {
     throw UsageError("the table has no rows of those days; it has {} to {}",
                      FormatMonth(*months.begin()), FormatMonth(*months.rbegin()));
   }
+}
+
+void Selection::CheckOrUnknown(const store::HistoryTable& table, Timestamp now) const {
+  const Period asked{from ? *from : kLongAgo, std::min(to ? EndOf(*to) : kFarAhead, now)};
+  const bool is_unknown =
+      !store::Completeness(table.ledger, wikis).Holes(asked, model::Stream::kPageChange).empty();
+  (is_unknown ? Selection{wikis} : *this).Check(table);
 }
 
 std::string Selection::WikiCondition(std::string_view wiki) const {

@@ -18,6 +18,9 @@ struct Selection {
 
   // Throws a usage error, which says what the table has, if that is none of it.
   void Check(const store::HistoryTable& table) const;
+  // The same, but it lets pass days up to `now` of which the table may have no rows for want of
+  // data.
+  void CheckOrUnknown(const store::HistoryTable& table, Timestamp now) const;
 
   // SQL conditions on a column or parameter.
   std::string WikiCondition(std::string_view wiki) const;

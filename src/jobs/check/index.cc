@@ -56,10 +56,11 @@ void CheckKeysAndIndex(const store::HistoryTable& table, const Workspace& worksp
   const Runtime& runtime = workspace.runtime;
   const fs::path folder = store::IndexFolder(workspace.index_dir, table.rows);
   store::PageIndex truth(SweptScratchFolder(runtime), runtime);
-  if (const auto repeated = store::CatchUp(truth, table, runtime)) {
+  if (const auto repeated = store::CatchUp(truth, table, runtime); !repeated.empty()) {
+    const auto& [wiki, keys] = *repeated.begin();
     report.findings.push_back({damage::kRepeatedKey, table.rows.metadata_path(),
                                fmt::format("the table holds {} more than once, and perhaps others",
-                                           model::Describe(repeated->wiki, repeated->key)),
+                                           model::Describe(wiki, keys.front())),
                                // The index would forget the key together with its extra row.
                                fmt::format("Delete the page index, {}. {}", folder.string(),
                                            UndoOtherEngines(table.rows.metadata()))});

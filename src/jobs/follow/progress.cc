@@ -7,6 +7,10 @@ namespace {
 
 // Every topic gets a canary each hour, so this far back finds proof that it reaches the origin.
 constexpr std::chrono::hours kFirstRewind{1};
+// A position is never ahead of this machine's clock, though its message may have been.
+constexpr std::chrono::seconds kClockSkew{10};
+constexpr std::chrono::hours kBetweenCanaries{1};
+constexpr std::chrono::days kSightingsKept{7};
 
 std::string_view CentreOf(const sources::TopicPartition& partition) {
   return std::string_view(partition.first).substr(0, partition.first.find('.'));
@@ -27,11 +31,23 @@ Timestamp StreamProgress::ResumeTime(const sources::TopicPartition& partition) c
 
 void StreamProgress::Connected(const std::set<sources::TopicPartition>& partitions, Timestamp now) {
   connection_.clear();
-  const Timestamp kept_from = now - timing_.retention;
+  kept_from_ = now - timing_.retention;
   for (const sources::TopicPartition& partition : partitions) {
     Reading& reading = connection_[partition];
-    if (PositionOf(partition).logged < kept_from) reading.cut_off = kept_from;
+    const std::optional<model::Stream> stream = sources::StreamOfTopic(partition.first);
+    if (PositionOf(partition).logged < kept_from_) {
+      reading.cut_off = kept_from_;
+    } else if (state_.topics.contains(partition) ||
+               (stream && state_.covered_until[*stream] <= state_.origin)) {
+      // The services keep less than they are said to, at times, and give no error then.
+      reading.cut_off = now;
+    }
   }
+}
+
+void StreamProgress::SetWhole(const sources::TopicPartition& partition) {
+  // Further back than that, the topic itself may be newer than the position.
+  if (PositionOf(partition).logged >= kept_from_) connection_[partition].cut_off.reset();
 }
 
 sources::Novelty StreamProgress::See(const sources::TopicPartition& partition,
@@ -40,7 +56,8 @@ sources::Novelty StreamProgress::See(const sources::TopicPartition& partition,
   const store::TopicPosition before = PositionOf(partition);
   store::TopicPosition& position = state_.topics[partition];
   Reading& reading = connection_[partition];
-  const bool overlaps = (is_first ? message.delivered : message.logged) <= before.logged;
+  const bool overlaps =
+      is_first ? message.delivered <= before.logged : message.logged <= before.logged + kClockSkew;
   if (reading.cut_off && !overlaps) {
     position.sound_from =
         std::max(position.sound_from, std::min(message.delivered, *reading.cut_off));
@@ -49,6 +66,11 @@ sources::Novelty StreamProgress::See(const sources::TopicPartition& partition,
   reading = {};
   position.logged = std::max(position.logged, message.logged);
   position.delivered = std::max(position.delivered, message.delivered);
+  if (const auto stream = sources::StreamOfTopic(partition.first);
+      stream && message.delivered != Timestamp()) {
+    model::Sightings& seen = sightings_[*stream];
+    message.is_canary ? seen.AddCanary(message.delivered) : seen.AddEvent(message.delivered);
+  }
   if (!message.is_canary) {
     if (position.first_event == Timestamp()) position.first_event = message.delivered;
     position.last_event = std::max(position.last_event, message.delivered);
@@ -106,6 +128,23 @@ Timestamp StreamProgress::SoundFrom(model::Stream stream) const {
   return std::min(all_sound_from, carried_from);
 }
 
+// Unbroken offsets vouch for a silence as hourly canaries would. So only a stream that is too busy
+// ever to rest for an hour can have a break, when its events never reached Kafka.
+Periods StreamProgress::Breaks(model::Stream stream, Period period) {
+  model::Sightings& seen = sightings_[stream];
+  seen = seen.During({.from = period.from - kSightingsKept});
+  Periods breaks = seen.Silences(seen.Span());
+  std::erase_if(breaks, [&](Period silence) {
+    return !silence.Overlaps(period) || silence.length() <= model::kShortestBreak;
+  });
+  if (breaks.empty()) return breaks;
+  const model::Rhythm rhythm(seen);
+  std::erase_if(breaks, [&](Period silence) {
+    return !rhythm.IsBreak(silence.Within({.until = silence.from + kBetweenCanaries}));
+  });
+  return breaks;
+}
+
 std::vector<store::Coverage> StreamProgress::TakeCoverage() {
   std::vector<store::Coverage> periods;
   for (const model::Stream stream : model::kStreams) {
@@ -115,7 +154,9 @@ std::vector<store::Coverage> StreamProgress::TakeCoverage() {
         std::chrono::floor<std::chrono::seconds>(Reached(stream) - timing_.grace);
     if (from >= until) continue;
     covered = until;
-    periods.push_back({.from = from, .until = until, .streams = {stream}});
+    for (const Period& sound : Without({from, until}, Breaks(stream, {from, until}))) {
+      periods.push_back({.from = sound.from, .until = sound.until, .streams = {stream}});
+    }
   }
   return periods;
 }

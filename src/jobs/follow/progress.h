@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "model/sightings.h"
 #include "sources/live/feed.h"
 #include "store/ledger.h"
 
@@ -16,7 +17,7 @@ struct FollowTiming {
   std::chrono::milliseconds rewind = std::chrono::seconds(60);
   // How far a stream must be past a time before that time counts as covered.
   std::chrono::milliseconds grace = std::chrono::minutes(10);
-  // How far back the streams are sure to reach. Further than that, they must prove it.
+  // How far back the streams are said to reach.
   std::chrono::milliseconds retention = std::chrono::days(7);
 };
 
@@ -37,6 +38,10 @@ class StreamProgress {
   Timestamp ResumeTime(const sources::TopicPartition& partition) const;
   void Connected(const std::set<sources::TopicPartition>& partitions, Timestamp now);
   sources::Novelty See(const sources::TopicPartition& partition, const Sighting& message);
+  void SetWhole(const sources::TopicPartition& partition);
+  void Skipped(const sources::TopicPartition& partition) {
+    connection_[partition].cut_off = kFarAhead;
+  }
   void SetIdle(const sources::TopicPartition& partition) { connection_[partition].is_idle = true; }
 
   // Whether every partition is idle or has passed that time, and edits have passed it.
@@ -56,10 +61,13 @@ class StreamProgress {
   // The stream has been read up to the first, with nothing dropped since the second.
   Timestamp Reached(model::Stream stream) const;
   Timestamp SoundFrom(model::Stream stream) const;
+  Periods Breaks(model::Stream stream, Period period);
 
   store::Follower state_;
   FollowTiming timing_;
   std::map<sources::TopicPartition, Reading> connection_;
+  Timestamp kept_from_;  // As of the connection's start.
+  model::PerStream<model::Sightings> sightings_;
 };
 
 }  // namespace mwhist::jobs

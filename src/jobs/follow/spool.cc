@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/derive.h"
 #include "remote/retry.h"
 #include "remote/settings.h"
 #include "sources/events/record_framer.h"
@@ -123,6 +124,17 @@ void Spool::Connected(const std::set<sources::TopicPartition>& partitions) {
   // What the last connection proved would be forgotten.
   coverage_.append_range(progress_.TakeCoverage());
   progress_.Connected(partitions, runtime_.now());
+}
+
+void Spool::SetWhole(const sources::TopicPartition& partition) {
+  const std::scoped_lock lock(mutex_);
+  progress_.SetWhole(partition);
+}
+
+void Spool::Skipped(const sources::TopicPartition& partition) {
+  const std::scoped_lock lock(mutex_);
+  coverage_.append_range(progress_.TakeCoverage());
+  progress_.Skipped(partition);
 }
 
 sources::Novelty Spool::Take(const sources::LiveMessage& message) {

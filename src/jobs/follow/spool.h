@@ -55,6 +55,8 @@ class Spool : sources::Subscriber {
   std::set<sources::TopicPartition> Heard() override;
   Timestamp ResumeTime(const sources::TopicPartition& partition) override;
   void Connected(const std::set<sources::TopicPartition>& partitions) override;
+  void SetWhole(const sources::TopicPartition& partition) override;
+  void Skipped(const sources::TopicPartition& partition) override;
   sources::Novelty Take(const sources::LiveMessage& message) override;
   void SetIdle(const sources::TopicPartition& partition) override;
   void Drained() override;

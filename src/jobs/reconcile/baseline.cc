@@ -1,33 +1,84 @@
 #include "jobs/reconcile/baseline.h"
 
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include <atomic>
 #include <mutex>
 
+#include "base/arrow_status.h"
+#include "base/parallel.h"
+#include "columnar/row_batch.h"
 #include "iceberg/data/sorted_writer.h"
+#include "jobs/new_table.h"
 #include "jobs/reconcile/checks.h"
 #include "store/index_sync.h"
 #include "store/layout.h"
+#include "store/row_files.h"
 
 namespace mwhist::jobs {
 namespace {
 
-class Indexer : public iceberg::FileObserver {
- public:
-  explicit Indexer(store::IndexUpdate& index) : index_(index) {}
+std::vector<std::string_view> SurveyedColumns() {
+  std::set<std::string_view> names(std::from_range, store::IndexedColumns());
+  names.insert_range(store::NamespaceSurvey::Columns());
+  return {names.begin(), names.end()};
+}
 
-  void Rows(const std::shared_ptr<arrow::RecordBatch>& batch) override { index_.AddRows(*batch); }
+class Surveyor : public iceberg::FileObserver {
+ public:
+  explicit Surveyor(Baseline& baseline) : baseline_(baseline) {}
+
+  void Rows(const std::shared_ptr<arrow::RecordBatch>& batch) override {
+    std::vector<int> columns;
+    for (const std::string_view name : SurveyedColumns()) {
+      columns.push_back(batch->schema()->GetFieldIndex(std::string(name)));
+    }
+    columnar::VisitRows(*Unwrap(batch->SelectColumns(columns)),
+                        [&](auto rows) { baseline_.Survey(rows); });
+  }
   void Closed(const iceberg::DataFile&) override {}
 
  private:
-  store::IndexUpdate& index_;
+  Baseline& baseline_;
 };
+
+store::IndexUpdate NewIndex(const Workspace& workspace, const iceberg::Table& table) {
+  return store::IndexUpdate::Replacing(store::IndexFolder(workspace.index_dir, table),
+                                       workspace.runtime);
+}
 
 }  // namespace
 
 void Baseline::Open(const Workspace& workspace) {
-  table = store::HistoryTable::OpenOrCreate(workspace.catalog, workspace.table, workspace.runtime);
+  table = OpenOrCreateHistory(workspace);
   store::RequireHistoryLayout(table->rows);
-  index = store::IndexUpdate::Replacing(store::IndexFolder(workspace.index_dir, table->rows),
-                                        workspace.runtime);
+  index = NewIndex(workspace, table->rows);
+}
+
+void Baseline::Survey(std::span<const model::Row> rows) {
+  index->AddRows(rows);
+  namespaces.AddRows(rows);
+}
+
+void Baseline::SurveyFiles(const Workspace& workspace) {
+  const Runtime& runtime = workspace.runtime;
+  const iceberg::Table& rows = table->rows;
+  index = NewIndex(workspace, rows);
+  const iceberg::Projection columns(rows.metadata(), store::ColumnsOf(rows, SurveyedColumns()));
+  runtime.reporter->Stage("Reading rows for the page index", read.Rows());
+  std::atomic<std::int64_t> found = 0;
+  ParallelFor(runtime.threads, files.size(), [&](std::size_t i) {
+    store::ReadRows(rows.storage(), {files[i]}, columns, [&](auto some) {
+      Survey(some);
+      found += std::ssize(some);
+      runtime.reporter->Advance(std::ssize(some));
+    });
+  });
+  if (found != read.Rows()) {
+    throw Failure("{} rows were read and {} written; nothing was published", read.Rows(),
+                  found.load());
+  }
 }
 
 void WriteBaselineHere(const Workspace& workspace, const ReconcileRequest& request,
@@ -41,7 +92,7 @@ void WriteBaselineHere(const Workspace& workspace, const ReconcileRequest& reque
                    iceberg::SortedWriterOptions{
                        .order = store::HistoryOrder(baseline.table->rows),
                        .target_file_bytes = request.target_file_bytes,
-                       .observe = [&] { return std::make_unique<Indexer>(*baseline.index); }},
+                       .observe = [&] { return std::make_unique<Surveyor>(baseline); }},
                    runtime);
   };
   std::mutex starting;

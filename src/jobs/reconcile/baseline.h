@@ -9,6 +9,7 @@
 #include "jobs/reconcile.h"
 #include "store/history_table.h"
 #include "store/index/page_index.h"
+#include "store/namespaces.h"
 
 namespace mwhist::jobs {
 
@@ -17,13 +18,22 @@ struct Baseline {
 
   // Creates the table if there is none, and starts the index.
   void Open(const Workspace& workspace);
+  // Adds rows to the index and the survey. They need only the SurveyedColumns.
+  void Survey(std::span<const model::Row> rows);
+  // Builds the index afresh, from the files.
+  void SurveyFiles(const Workspace& workspace);
 
   sources::SnapshotCounts read;
   std::vector<iceberg::DataFilePtr> files;
   store::LooseFiles loose;  // Owns them.
   std::optional<store::HistoryTable> table;
   std::optional<store::IndexUpdate> index;  // Has their rows.
+  store::NamespaceSurvey namespaces;
 };
+
+// Finishes the index. Leaves one row of each revision that the snapshot repeats, as the rebuild now
+// and then does, and returns how many it took out. Throws BadInput if they are more than a few.
+std::int64_t DropRepeatedRevisions(const Workspace& workspace, Baseline& baseline);
 
 void WriteBaselineHere(const Workspace& workspace, const ReconcileRequest& request,
                        Baseline& baseline);

@@ -7,6 +7,8 @@ namespace {
 
 // A later rebuild can move or lose a few rows. A month with this many does not vanish that way.
 constexpr std::int64_t kRowsOfARealMonth = 5;
+// Page and user rows come and go from one rebuild to the next, but not by this share of all rows.
+constexpr double kMostShrinking = 0.05;
 
 // In the old baseline, and in the new one.
 std::pair<std::int64_t, std::int64_t> RowsOfOldMonths(const store::Extents& had,
@@ -25,10 +27,14 @@ std::pair<std::int64_t, std::int64_t> RowsOfOldMonths(const store::Extents& had,
 
 }  // namespace
 
-void RefuseShrunk(const store::Extents& had, const sources::SnapshotCounts& read, double max_loss) {
+void RefuseShrunk(const store::Extents& had, const sources::SnapshotCounts& read,
+                  std::optional<double> max_loss) {
   for (const auto& [wiki, extent] : read.wikis) {
     const auto [before, now] = RowsOfOldMonths(had, wiki, extent);
-    if (static_cast<double>(before - now) <= max_loss * static_cast<double>(before)) continue;
+    const std::int64_t lost = before - now - (max_loss ? 0 : kRowsOfARealMonth);
+    if (static_cast<double>(lost) <=
+        max_loss.value_or(kMostShrinking) * static_cast<double>(before))
+      continue;
     throw BadInput(
         "the snapshot has {} rows of {} for months in which the baseline has {}, which loses more "
         "than --max-loss allows; nothing was published",
@@ -64,24 +70,22 @@ void RefuseMissingMonths(const store::Extents& had, const sources::SnapshotCount
   }
 }
 
-// Neither proves a fault, as a quiet wiki or a rebuild that hides more can cause them.
-void WarnIfShort(const store::Extents& had, const sources::SnapshotCounts& read, Month snapshot,
-                 Reporter& reporter) {
-  bool reaches_month = false;
-  for (const auto& [wiki, extent] : read.wikis) {
-    reaches_month |= extent.rows_by_month.contains(snapshot);
-    const auto [before, now] = RowsOfOldMonths(had, wiki, extent);
-    if (before - now <= std::max(kRowsOfARealMonth, before / 50)) continue;
-    reporter.Warn(fmt::format(
-        "the snapshot has {} rows of {} for months in which the old baseline had {}; if a file was "
-        "cut short, reconcile the whole one, or undo this with `mwhist rollback`",
-        now, wiki, before));
+void RefuseWrongMonth(const store::Ledger& ledger, const sources::SnapshotCounts& read,
+                      const store::Doubts& doubts, Month snapshot) {
+  Timestamp reaches = kLongAgo;
+  for (const auto& [wiki, extent] : read.wikis) reaches = std::max(reaches, extent.reaches);
+  const Month last = MonthOf(reaches);
+  if (last >= snapshot) return;
+  for (const auto& [wiki, periods] : doubts) {
+    // A first snapshot that only lacks its own month is still of use.
+    const bool is_of_use = !ledger.BaselineOf(wiki) && last + std::chrono::months(1) == snapshot;
+    if (is_of_use || periods.back().until < EndOf(snapshot)) continue;
+    throw BadInput(
+        "the rows end in {}, so they are not those of the snapshot {}; nothing was published. "
+        "Check "
+        "--snapshot and the files, or pass --assume-complete if nothing has happened since",
+        FormatMonth(last), FormatMonth(snapshot));
   }
-  if (reaches_month) return;
-  reporter.Warn(
-      fmt::format("the snapshot has no row dated in {}; if it is an older one, undo this with "
-                  "`mwhist rollback`",
-                  FormatMonth(snapshot)));
 }
 
 }  // namespace mwhist::jobs

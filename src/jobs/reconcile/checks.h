@@ -1,8 +1,9 @@
 #pragma once
 
-// Reasons to doubt a snapshot. `had` is how many rows the table has, by wiki and month.
+// Reasons to refuse a snapshot. `had` is how many rows the table has, by wiki and month.
 
-#include "base/runtime.h"
+#include <optional>
+
 #include "sources/snapshot.h"
 #include "store/ledger.h"
 
@@ -10,11 +11,12 @@ namespace mwhist::jobs {
 
 // Each throws BadInput.
 void RefuseOlder(const store::Ledger& ledger, const sources::SnapshotCounts& read, Month snapshot);
-void RefuseShrunk(const store::Extents& had, const sources::SnapshotCounts& read, double max_loss);
+void RefuseShrunk(const store::Extents& had, const sources::SnapshotCounts& read,
+                  std::optional<double> max_loss);
 void RefuseMissingMonths(const store::Extents& had, const sources::SnapshotCounts& read,
                          Month snapshot);
-
-void WarnIfShort(const store::Extents& had, const sources::SnapshotCounts& read, Month snapshot,
-                 Reporter& reporter);
+// An older snapshot under this one's name would make the table ignore the events in between.
+void RefuseWrongMonth(const store::Ledger& ledger, const sources::SnapshotCounts& read,
+                      const store::Doubts& doubts, Month snapshot);
 
 }  // namespace mwhist::jobs

@@ -1,7 +1,5 @@
-#include <atomic>
 #include <filesystem>
 
-#include "base/parallel.h"
 #include "iceberg/data/sorted_writer.h"
 #include "iceberg/data/writer_options.h"
 #include "iceberg/scan.h"
@@ -11,7 +9,6 @@
 #include "jobs/reconcile/checks.h"
 #include "remote/uri.h"
 #include "store/layout.h"
-#include "store/row_files.h"
 
 namespace mwhist::jobs {
 namespace {
@@ -34,16 +31,25 @@ Json TaskFor(const ReconcileRequest& request, const sources::SnapshotFiles& part
 
 Json PackCounts(const sources::SnapshotCounts& counts) {
   store::Extents extents;
-  for (const auto& [wiki, extent] : counts.wikis) extents[wiki] = extent.rows_by_month;
-  return {
-      {"extents", store::ToJson(extents)}, {"cut", counts.rows_cut}, {"seen", counts.wikis_seen}};
+  Json reaches = Json::object();
+  for (const auto& [wiki, extent] : counts.wikis) {
+    extents[wiki] = extent.rows_by_month;
+    reaches[wiki] = ToMicros(extent.reaches);
+  }
+  return {{"extents", store::ToJson(extents)},
+          {"cut", counts.rows_cut},
+          {"seen", counts.wikis_seen},
+          {"reaches", reaches},
+          {"files", counts.files}};
 }
 
 sources::SnapshotCounts UnpackCounts(const Json& packed) {
-  sources::SnapshotCounts counts{.rows_cut = packed.at("cut"), .wikis_seen = packed.at("seen")};
+  sources::SnapshotCounts counts{
+      .rows_cut = packed.at("cut"), .wikis_seen = packed.at("seen"), .files = packed.at("files")};
   for (const auto& [wiki, months] :
        store::ExtentsFromJson(packed.at("extents").get<std::string>())) {
-    sources::WikiExtent& extent = counts.wikis[wiki] = {.rows_by_month = months};
+    sources::WikiExtent& extent = counts.wikis[wiki] = {
+        .rows_by_month = months, .reaches = FromMicros(packed.at("reaches").at(wiki))};
     for (const auto& [month, rows] : months) extent.rows += rows;
   }
   return counts;
@@ -101,25 +107,6 @@ void MergeMonths(const ReconcileRequest& request, const std::map<std::string, Pi
   }
 }
 
-void IndexFiles(Baseline& baseline, const Runtime& runtime) {
-  const iceberg::Table& table = baseline.table->rows;
-  const iceberg::Projection columns(table.metadata(),
-                                    store::ColumnsOf(table, store::IndexedColumns()));
-  runtime.reporter->Stage("Reading rows for the page index", baseline.read.Rows());
-  std::atomic<std::int64_t> found = 0;
-  ParallelFor(runtime.threads, baseline.files.size(), [&](std::size_t i) {
-    store::ReadRows(table.storage(), {baseline.files[i]}, columns, [&](auto rows) {
-      baseline.index->AddRows(rows);
-      found += std::ssize(rows);
-      runtime.reporter->Advance(std::ssize(rows));
-    });
-  });
-  if (found != baseline.read.Rows()) {
-    throw Failure("the cluster read {} rows and wrote {}; nothing was published",
-                  baseline.read.Rows(), found.load());
-  }
-}
-
 }  // namespace
 
 void WriteBaselineOnCluster(const Workspace& workspace, const ReconcileRequest& request,
@@ -131,7 +118,7 @@ void WriteBaselineOnCluster(const Workspace& workspace, const ReconcileRequest& 
   }
   baseline.Open(workspace);
   MergeMonths(request, SortParts(request, std::move(tasks), baseline, runtime), baseline, runtime);
-  IndexFiles(baseline, runtime);
+  baseline.SurveyFiles(workspace);
 }
 
 Json AnswerSnapshotTask(const iceberg::Table& table, const Json& task, const Runtime& runtime) {

@@ -6,6 +6,7 @@
 
 #include "sources/events/json_errors.h"
 #include "sources/events/json_fields.h"
+#include "sources/live/feed.h"
 
 namespace mwhist::sources {
 namespace {
@@ -22,10 +23,13 @@ constexpr std::array<Key, 6> kPageKinds = {"create", "edit",     "move",
                                            "delete", "undelete", "visibility_change"};
 constexpr std::array<Key, 3> kUserKinds = {"create", "rename", "groups_change"};
 
+// Allows for clocks that disagree. Nothing is delivered before it happens.
+constexpr std::chrono::hours kMostAheadOfDelivery{1};
+
 // What any of the four streams may state. Which stream it is, is known only at the record's end.
 struct Fields {
   Text schema, stream_name, domain, meta_id, wiki_id, database, page_kind, user_kind;
-  std::optional<Timestamp> delivered, time;
+  std::optional<Timestamp> delivered, time, revision_time;
   std::optional<std::int64_t> page_id, revision_id;
   std::optional<model::User> user;
   std::optional<model::TextList> tags, prior_groups;
@@ -88,7 +92,7 @@ bool IsEventField(std::string_view path) {
                "is_content_visible", "is_editor_visible", "is_comment_visible"});
   }
   return !prior && at({"$schema", "_schema", "dt", "wiki_id", "database", "page_change_kind",
-                       "rev_id", "tags", "user_change_kind", "is_autocreate"});
+                       "rev_id", "rev_timestamp", "tags", "user_change_kind", "is_autocreate"});
 }
 
 class EventParser::Mapper {
@@ -117,6 +121,10 @@ class EventParser::Mapper {
   std::optional<Timestamp> delivered() const {
     return fields_.delivered ? fields_.delivered : fields_.time;
   }
+  std::optional<Stream> canary_stream() const {
+    const std::optional<Stream> by_name = fields_.stream_name.and_then(StreamOfTopic);
+    return by_name ? by_name : Classify();
+  }
 
  private:
   void ReadTop(Key key, Value value) {
@@ -131,6 +139,7 @@ class EventParser::Mapper {
     if (key == "revision") return ReadRevision(value, page_->revision);
     if (key == "prior_state") return ReadPriorState(value);
     if (key == "rev_id") return json_.Read(value, fields_.revision_id);
+    if (key == "rev_timestamp") return json_.Read(value, fields_.revision_time);
     if (key == "tags") return json_.Read(value, fields_.tags);
     if (key == "visibility") return ReadVisibility(value);
     if (key == "user_change_kind") return json_.Read(value, fields_.user_kind);
@@ -262,6 +271,14 @@ class EventParser::Mapper {
                                  fields_.delivered ? "meta.dt" : "dt",
                                  FormatTimestamp(*delivered)));
     }
+    for (const auto& [field, time] :
+         {std::pair("dt", fields_.time),
+          {"revision.rev_dt", page_->revision.time},
+          {"prior_state.revision.rev_dt", page_->prior_revision.time}}) {
+      if (time <= *delivered + kMostAheadOfDelivery) continue;
+      return Invalid(fmt::format("`{}` is {}, over an hour after the event's delivery at {}", field,
+                                 FormatTimestamp(*time), FormatTimestamp(*delivered)));
+    }
     event_.delivered = *delivered;
     event_.meta_id = fields_.meta_id.value_or("");
 
@@ -270,7 +287,9 @@ class EventParser::Mapper {
     if (!fields_.revision_id) return Missing("rev_id");
     if (stream == Stream::kTags) {
       if (!fields_.tags) return Missing("tags");
-      event_.change = model::TagsChange{.revision_id = *fields_.revision_id, .tags = *fields_.tags};
+      event_.change = model::TagsChange{.revision_id = *fields_.revision_id,
+                                        .tags = *fields_.tags,
+                                        .revision_time = fields_.revision_time};
     } else {
       if (!fields_.visibility) return Missing("visibility");
       event_.change = model::VisibilityChange{.revision_id = *fields_.revision_id,
@@ -346,6 +365,7 @@ Verdict EventParser::Parse(std::string_view record, Timestamp now) {
 }
 const model::Event& EventParser::event() const { return mapper_->event(); }
 std::optional<Timestamp> EventParser::delivered() const { return mapper_->delivered(); }
+std::optional<model::Stream> EventParser::canary_stream() const { return mapper_->canary_stream(); }
 const std::string& EventParser::reason() const { return mapper_->reason(); }
 
 }  // namespace mwhist::sources

@@ -34,6 +34,8 @@ class EventParser {
   const model::Event& event() const;
   // After kEvent, kCanary or kUnrelated: the delivery time, if the record has one.
   std::optional<Timestamp> delivered() const;
+  // After kCanary: which of the four streams it is of, if any.
+  std::optional<model::Stream> canary_stream() const;
   // After kInvalid or kMalformed, until the next Parse.
   const std::string& reason() const;
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/parallel.h"
+#include "base/unknown_name.h"
 #include "remote/http.h"
 #include "sources/snapshot/file_names.h"
 
@@ -17,11 +18,16 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kHistoryFolder = "/other/mediawiki_history";
 
-// Nothing for a 404.
+// Nothing if it is not there. The site also says that with 403 and 410, but a 403 for its own front
+// page means that it does not like the client.
 std::optional<remote::HttpResponse> Fetch(const remote::HttpRequest& request) {
+  const bool is_front_page = request.url.ends_with(std::string(kHistoryFolder) + '/');
   return remote::Retrying([&]() -> std::optional<remote::HttpResponse> {
     remote::HttpResponse response = remote::Send(request);
-    if (response.status == 404) return std::nullopt;
+    if (response.status == 404 || response.status == 410 ||
+        (response.status == 403 && !is_front_page)) {
+      return std::nullopt;
+    }
     RequireOk(response, request.url);
     return response;
   });
@@ -96,6 +102,10 @@ Month DumpsSite::NewestComplete(const std::string& wiki) const {
                 months.contains(before) ? DumpNames(wiki, before) : std::vector<std::string>())) {
       return month;
     }
+  }
+  const std::vector<std::string> wikis = List(folder + '/' + FormatMonth(*months.begin()));
+  if (!std::ranges::contains(wikis, wiki) && !NearestNames(wiki, wikis).empty()) {
+    throw UnknownName("dump of the wiki", wiki, wikis);
   }
   throw UsageError(
       "{}/ has no complete dump of `{}`; --wiki takes a database name, such as "

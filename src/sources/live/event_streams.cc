@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 
 #include "remote/http.h"
@@ -22,6 +23,12 @@ using SteadyClock = std::chrono::steady_clock;
 constexpr std::chrono::seconds kPassedOver{10};
 constexpr std::chrono::seconds kLull{2};
 constexpr std::size_t kShownBytes = 200;
+// The service passes over messages that it cannot parse, but hardly so many in a row.
+constexpr std::int64_t kMostUnparsable = 5;
+constexpr std::size_t kJumpsRemembered = 1000;
+
+// Where a partition's offsets have jumped: the last before each jump, and the first after it.
+using Jumps = std::map<TopicPartition, std::map<std::int64_t, std::int64_t>>;
 
 std::int64_t EpochMillis(Timestamp time) { return ToMicros(time) / 1000; }
 
@@ -29,8 +36,9 @@ std::int64_t EpochMillis(Timestamp time) { return ToMicros(time) / 1000; }
 class StreamConnection {
  public:
   StreamConnection(Subscriber& subscriber, std::set<TopicPartition> partitions,
-                   milliseconds stall_timeout)
+                   milliseconds stall_timeout, Jumps& jumps)
       : subscriber_(subscriber),
+        jumps_(jumps),
         partitions_(std::move(partitions)),
         stall_timeout_(stall_timeout) {}
 
@@ -58,6 +66,7 @@ class StreamConnection {
     bool is_level = false;
     bool has_advanced = false;
     bool is_idle = false;
+    std::optional<std::int64_t> offset;  // Of its last message on this connection.
   };
 
   void Open() {
@@ -87,8 +96,10 @@ class StreamConnection {
   }
 
   void Deliver(const SseFrame& frame) {
-    LiveMessage message{.from = PartitionOf(frame.data), .record = frame.data};
-    if (message.from) message.logged = LoggedTime(frame.id, *message.from);
+    const auto [partition, offset] = PlaceOf(frame.data);
+    LiveMessage message{.from = partition, .record = frame.data};
+    if (partition) message.logged = LoggedTime(frame.id, *partition);
+    if (partition && offset) CheckOffset(*partition, *offset);
     const Novelty novelty = subscriber_.Take(message);
     had_messages_ = true;
     if (!message.from) return;
@@ -100,15 +111,39 @@ class StreamConnection {
     topic.is_idle = false;
   }
 
-  std::optional<TopicPartition> PartitionOf(std::string_view data) {
+  // When Kafka drops what the service is reading, that moves on to the newest message without a
+  // word. A new connection may still find the rest; a jump that it repeats is in the topic itself.
+  void CheckOffset(const TopicPartition& partition, std::int64_t offset) {
+    const std::optional<std::int64_t> last = std::exchange(topics_[partition].offset, offset);
+    if (offset == 0 && !subscriber_.Heard().contains(partition)) subscriber_.SetWhole(partition);
+    if (!last || offset <= *last + 1) return;
+    auto& jumps = jumps_[partition];
+    const auto [jump, is_new] = jumps.emplace(*last, offset);
+    if (is_new) {
+      if (jumps.size() > kJumpsRemembered && jump != jumps.begin()) jumps.erase(jumps.begin());
+      throw remote::Transient(fmt::format("the service skipped {} from offset {} to {}",
+                                          partition.first, *last, offset));
+    }
+    if (jump->second != offset || offset - *last - 1 > kMostUnparsable) {
+      subscriber_.Skipped(partition);
+    }
+  }
+
+  // The partition and the offset that the service has added to an event.
+  std::pair<std::optional<TopicPartition>, std::optional<std::int64_t>> PlaceOf(
+      std::string_view data) {
     const auto meta = parser_.parse(data.data(), data.size())["meta"];
     std::string_view topic;
     std::int64_t number = 0;
     if (meta["topic"].get(topic) != simdjson::SUCCESS || !StreamOfTopic(topic) ||
         meta["partition"].get(number) != simdjson::SUCCESS) {
-      return std::nullopt;
+      return {};
     }
-    return TopicPartition(topic, static_cast<int>(number));
+    std::int64_t offset = -1;
+    const bool has_offset = meta["offset"].get(offset) == simdjson::SUCCESS && offset >= 0 &&
+                            offset < std::numeric_limits<std::int64_t>::max();
+    return {TopicPartition(topic, static_cast<int>(number)),
+            has_offset ? std::optional(offset) : std::nullopt};
   }
 
   // A frame's id has, for each topic, the last message's time plus a millisecond.
@@ -144,6 +179,7 @@ class StreamConnection {
   }
 
   Subscriber& subscriber_;
+  Jumps& jumps_;
   std::set<TopicPartition> partitions_;
   milliseconds stall_timeout_;
   std::map<TopicPartition, Topic> topics_;
@@ -175,7 +211,7 @@ class EventStreams : public Feed {
 
   void Read(Subscriber& subscriber) override {
     const std::set<TopicPartition> partitions = Partitions(subscriber);
-    StreamConnection connection(subscriber, partitions, patience_);
+    StreamConnection connection(subscriber, partitions, patience_, jumps_);
     remote::HttpRequest request = RequestFor(subscriber, partitions);
     request.receive = [&](long status, std::string_view piece) {
       return connection.Receive(status == 200, piece);
@@ -227,9 +263,11 @@ class EventStreams : public Feed {
       entries.push_back(fmt::format(R"({{"topic":{:?},"partition":{},"timestamp":{}}})",
                                     partition.first, partition.second, EpochMillis(time)));
     }
+    // The service takes a `since` of digits for the start of all that it has.
     remote::HttpRequest request{
         .url = fmt::format("{}/v2/stream/{}?since={}", options_.url,
-                           fmt::join(kPublicStreams | std::views::keys, ","), EpochMillis(since)),
+                           fmt::join(kPublicStreams | std::views::keys, ","),
+                           FormatTimestamp(std::chrono::floor<std::chrono::seconds>(since))),
         .headers = {"Accept: text/event-stream", "User-Agent: " + options_.user_agent},
         .follows_redirects = true};
     if (!subscriber.Heard().empty()) {
@@ -241,6 +279,7 @@ class EventStreams : public Feed {
   EventStreamsOptions options_;
   milliseconds patience_;
   bool was_mute_ = false;
+  Jumps jumps_;
 };
 
 }  // namespace

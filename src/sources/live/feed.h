@@ -46,6 +46,10 @@ class Subscriber {
 
   // A connection is about to deliver these partitions.
   virtual void Connected(const std::set<TopicPartition>& partitions) = 0;
+  // The partition has dropped none of the messages that it ever had, or none since its resume time.
+  virtual void SetWhole(const TopicPartition& partition) = 0;
+  // Messages before the partition's next one are lost.
+  virtual void Skipped(const TopicPartition& partition) = 0;
   // May block while the messages before it are published.
   virtual Novelty Take(const LiveMessage& message) = 0;
   // The partition is known to have no backlog, until its next message.

@@ -53,8 +53,9 @@ class KafkaConnection {
     const std::set<TopicPartition> partitions = FindPartitions();
     was_admitted_ = true;
     refusal_.clear();
-    Assign(partitions, subscriber);
+    const std::set<TopicPartition> whole = Assign(partitions, subscriber);
     subscriber.Connected(partitions);
+    for (const TopicPartition& partition : whole) subscriber.SetWhole(partition);
     auto next_look = std::chrono::steady_clock::now() + kLookForTopicsEvery;
     while (subscriber.WantsMore()) {
       if (const KafkaMessage message{rd_kafka_consumer_poll(client_.get(), kPollMillis)}) {
@@ -66,7 +67,7 @@ class KafkaConnection {
       if (std::chrono::steady_clock::now() < next_look) continue;
       if (FindPartitions() != partitions) return;
       // The library does not tell of one lost leader, whose partitions would seem idle for ever.
-      for (const TopicPartition& partition : at_end_) EndOffset(partition);
+      for (const TopicPartition& partition : at_end_) Offsets(partition);
       next_look = std::chrono::steady_clock::now() + kLookForTopicsEvery;
     }
   }
@@ -113,31 +114,38 @@ class KafkaConnection {
     return partitions;
   }
 
-  std::int64_t EndOffset(const TopicPartition& partition) {
+  // That of its first message, and the one after its last.
+  std::pair<std::int64_t, std::int64_t> Offsets(const TopicPartition& partition) {
     std::int64_t first = 0;
     std::int64_t end = 0;
     Check(rd_kafka_query_watermark_offsets(client_.get(), partition.first.c_str(), partition.second,
                                            &first, &end, kRequestMillis));
-    return end;
+    return {first, end};
   }
 
-  void Assign(const std::set<TopicPartition>& partitions, Subscriber& subscriber) {
+  // Returns the partitions that still have all from their resume time on.
+  std::set<TopicPartition> Assign(const std::set<TopicPartition>& partitions,
+                                  Subscriber& subscriber) {
     const PartitionList list(
         rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
     // Read first, so that a message that comes after the search by time is not skipped.
-    std::map<TopicPartition, std::int64_t> ends;
+    std::map<TopicPartition, std::pair<std::int64_t, std::int64_t>> held;
     for (const TopicPartition& partition : partitions) {
       const auto& [topic, number] = partition;
-      ends[partition] = EndOffset(partition);
+      held[partition] = Offsets(partition);
       rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), number)->offset =
           std::max<std::int64_t>(0, ToMicros(subscriber.ResumeTime(partition)) / 1000);
     }
     Check(rd_kafka_offsets_for_times(client_.get(), list.get(), kRequestMillis));
+    std::set<TopicPartition> whole;
     for (rd_kafka_topic_partition_t& entry : std::span(list->elems, list->cnt)) {
       Check(entry.err);
-      if (entry.offset < 0) entry.offset = ends.at({entry.topic, entry.partition});
+      const auto [first, end] = held.at({entry.topic, entry.partition});
+      if (entry.offset < 0) entry.offset = end;
+      if (first == 0 || entry.offset > first) whole.emplace(entry.topic, entry.partition);
     }
     Check(rd_kafka_assign(client_.get(), list.get()));
+    return whole;
   }
 
   void Handle(const rd_kafka_message_t& message, Subscriber& subscriber) {

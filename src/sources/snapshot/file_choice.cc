@@ -22,11 +22,34 @@ struct Found {
   bool in_folder = false;  // Not named by the user.
 };
 
+std::string NamedWiki(const std::string& path) {
+  const auto values = HiveValues(path);
+  const auto wiki = values.find("wiki_db");
+  return wiki == values.end() ? ParseFileName(path).wiki : wiki->second;
+}
+
+// Another snapshot's folder, or another wiki's, may be written meanwhile.
+void RefuseUnfinished(const std::string& path, const std::string& given,
+                      const SnapshotRequest& request) {
+  const std::string wiki = NamedWiki(path);
+  if (!IsUnfinished(path) || FolderSnapshot(path, given).value_or(request.month) != request.month ||
+      (!wiki.empty() && !request.wikis.empty() && !request.wikis.contains(wiki))) {
+    return;
+  }
+  throw NotYet(
+      "{} shows that the snapshot is still being written; nothing was published. Try again when "
+      "that has ended, or remove it if it is left over",
+      path);
+}
+
 // The files at or below `given`, without those in its folders for other snapshots.
-std::vector<Found> FilesOfSnapshot(const std::string& given, Month month) {
+std::vector<Found> FilesOfSnapshot(const std::string& given, const SnapshotRequest& request) {
+  const Month month = request.month;
   bool in_folder = false;
-  std::vector<InputFile> files =
-      ListInputFiles({&given, 1}, [&](const std::string&) { return in_folder = true; });
+  std::vector<InputFile> files = ListInputFiles({&given, 1}, [&](const std::string& path) {
+    RefuseUnfinished(path, given, request);
+    return in_folder = true;
+  });
   if (in_folder) std::erase_if(files, [](const auto& file) { return IsCompanionFile(file.path); });
   const bool has_folder_of_month = std::ranges::any_of(
       files, [&](const InputFile& file) { return FolderSnapshot(file.path, given) == month; });
@@ -48,17 +71,11 @@ std::vector<Found> FilesOfSnapshot(const std::string& given, Month month) {
   return found;
 }
 
-std::string NamedWiki(const InputFile& file) {
-  const auto values = HiveValues(file.path);
-  const auto wiki = values.find("wiki_db");
-  return wiki == values.end() ? ParseFileName(file.path).wiki : wiki->second;
-}
-
 void KeepWikis(std::vector<Found>& files, const std::set<std::string, std::less<>>& wikis) {
   if (wikis.empty()) return;
   std::set<std::string> named;
   std::erase_if(files, [&](const Found& found) {
-    const std::string& wiki = *named.insert(NamedWiki(found.file)).first;
+    const std::string& wiki = *named.insert(NamedWiki(found.file.path)).first;
     return !wiki.empty() && !wikis.contains(wiki);
   });
   if (named.empty() || named.contains("")) return;
@@ -105,7 +122,7 @@ SnapshotFiles ChooseFiles(const SnapshotRequest& request, Reporter& reporter) {
   std::vector<Found> files;
   std::set<fs::path> seen;
   for (const std::string& given : request.paths) {
-    for (Found& found : FilesOfSnapshot(given, request.month)) {
+    for (Found& found : FilesOfSnapshot(given, request)) {
       const fs::path path = found.file.path;
       const bool is_new =
           seen.insert(fs::is_regular_file(path) ? fs::canonical(path) : path).second;

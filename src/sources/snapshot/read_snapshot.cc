@@ -18,9 +18,16 @@ std::int64_t SnapshotCounts::Rows() const {
 void SnapshotCounts::Add(const SnapshotCounts& other) {
   rows_cut += other.rows_cut;
   wikis_seen.insert_range(other.wikis_seen);
+  for (const auto& [digest, name] : other.files) {
+    const auto [entry, is_new] = files.emplace(digest, name);
+    if (is_new) continue;
+    throw BadInput("{} and {} hold the same revisions; give each of the snapshot's rows once",
+                   std::min(entry->second, name), std::max(entry->second, name));
+  }
   for (const auto& [wiki, theirs] : other.wikis) {
     WikiExtent& extent = wikis[wiki];
     extent.rows += theirs.rows;
+    extent.reaches = std::max(extent.reaches, theirs.reaches);
     for (const auto& [month, rows] : theirs.rows_by_month) extent.rows_by_month[month] += rows;
   }
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,22 +26,34 @@ class Tally {
 
   void Merge(const Tally& other);
 
-  // Throws BadInput if there were the same rows twice.
+  // Throws BadInput if there was a whole month or a whole file twice.
   SnapshotCounts Finish() const;
 
  private:
-  // The least revision id stands for all: input that holds a month twice holds that one twice.
-  struct MonthTally {
-    std::int64_t rows = 0;
-    std::int64_t least_revision = std::numeric_limits<std::int64_t>::max();
+  // The least of some numbers, and the files in which it was seen.
+  struct Least {
+    std::int64_t number = std::numeric_limits<std::int64_t>::max();
     const InputFile* seen_in = nullptr;
     const InputFile* seen_again_in = nullptr;
 
-    void SeeRevision(std::int64_t id, const InputFile* file);
+    void See(std::int64_t other, const InputFile* file);
+    void Merge(const Least& other);
+  };
+  // Input that holds a month twice holds its first revision and its last twice.
+  struct MonthTally {
+    std::int64_t rows = 0;
+    Least first_revision;
+    Least last_revision;  // Of the ids' complements.
   };
   struct WikiTally {
     bool wanted = true;
+    std::uint64_t name_digest = 0;
+    Timestamp reaches = Timestamp::min();
     std::vector<MonthTally> months;  // Backwards from the snapshot's.
+  };
+  struct FileTally {
+    std::int64_t revisions = 0;
+    std::uint64_t digest = 0;  // Of those, in any order.
   };
   struct TextHash : std::hash<std::string_view> {
     using is_transparent = void;
@@ -50,6 +63,7 @@ class Tally {
 
   const SnapshotRequest* request_;
   std::unordered_map<std::string, WikiTally, TextHash, std::equal_to<>> wikis_;
+  std::map<const InputFile*, FileTally> files_;
   std::int64_t rows_cut_ = 0;
 };
 

@@ -29,6 +29,8 @@ struct IndexContents {
   // Also deletes the segments that are no longer needed.
   void Save(const std::filesystem::path& folder) const;
 
+  // A number with no records if the wiki has none.
+  WikiNumber NumberOf(std::string_view wiki) const;
   std::unique_ptr<model::WikiPast> PastOf(std::string_view wiki) const;
 };
 

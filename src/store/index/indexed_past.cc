@@ -68,11 +68,14 @@ class IndexedPast : public model::WikiPast {
 
 }  // namespace
 
-std::unique_ptr<model::WikiPast> IndexContents::PastOf(std::string_view wiki) const {
+WikiNumber IndexContents::NumberOf(std::string_view wiki) const {
   const auto found = wikis.find(wiki);
   // No wiki has a negative number.
-  return std::make_unique<IndexedPast>(*this,
-                                       found != wikis.end() ? found->second : -kWikiNumberStep);
+  return found != wikis.end() ? found->second : -kWikiNumberStep;
+}
+
+std::unique_ptr<model::WikiPast> IndexContents::PastOf(std::string_view wiki) const {
+  return std::make_unique<IndexedPast>(*this, NumberOf(wiki));
 }
 
 }  // namespace mwhist::store

@@ -1,14 +1,11 @@
 #include "store/index/page_index.h"
 
-#include <arrow/record_batch.h>
-#include <arrow/type.h>
 #include <xxhash.h>
 
 #include <unordered_set>
+#include <utility>
 
-#include "base/arrow_status.h"
 #include "base/parallel.h"
-#include "columnar/row_batch.h"
 #include "store/index/contents.h"
 
 namespace mwhist::store {
@@ -101,14 +98,6 @@ IndexUpdate IndexUpdate::Replacing(const std::filesystem::path& folder, const Ru
 
 void IndexUpdate::AddRows(std::span<const model::Row> rows) { state_->Add(rows, 0); }
 
-void IndexUpdate::AddRows(const arrow::RecordBatch& rows) {
-  std::vector<int> columns;
-  for (const std::string_view name : IndexedColumns()) {
-    columns.push_back(rows.schema()->GetFieldIndex(std::string(name)));
-  }
-  columnar::VisitRows(*Unwrap(rows.SelectColumns(columns)), [&](auto some) { AddRows(some); });
-}
-
 void IndexUpdate::RemoveRows(std::span<const model::Row> rows) {
   state_->Add(rows, Record::kTombstoneBit);
 }
@@ -124,17 +113,19 @@ void IndexUpdate::AddFacts(std::string_view wiki, std::span<const model::Fact> f
   }
 }
 
-std::optional<IndexUpdate::RepeatedKey> IndexUpdate::Finish() {
+IndexUpdate::RepeatedKeys IndexUpdate::Finish() {
   // Facts are the most, so they start first.
   ParallelFor(state_->threads, kSections, [&](std::size_t task) {
     const std::size_t section = kSections - 1 - task;
     state_->segments.at(section) = state_->builders.at(section)->Finish();
   });
-  const std::optional<RecordKey>& key = state_->builders[kByKey]->repeated();
-  for (const auto& [wiki, number] : state_->wikis) {
-    if (key && (*key)[0] == number) return RepeatedKey{wiki, {(*key)[1], (*key)[2]}};
+  std::map<WikiNumber, std::string> names;
+  for (const auto& [wiki, number] : state_->wikis) names[number] = wiki;
+  RepeatedKeys repeated;
+  for (const RecordKey& key : state_->builders[kByKey]->repeated()) {
+    repeated[names.at(key[0])].push_back({key[1], key[2]});
   }
-  return std::nullopt;
+  return repeated;
 }
 
 struct PageIndex::State {
@@ -162,6 +153,34 @@ const PageIndex::Position& PageIndex::position() const { return state_->contents
 
 std::unique_ptr<model::WikiPast> PageIndex::PastOf(std::string_view wiki) const {
   return state_->contents.PastOf(wiki);
+}
+
+void PageIndex::VisitRevisions(
+    std::string_view wiki,
+    const std::function<void(std::int64_t, const model::StoredRow&)>& visit) const {
+  const IndexContents& contents = state_->contents;
+  const WikiNumber number = contents.NumberOf(wiki);
+  StackCursor(contents.stacks[kByKey], number)
+      .Visit({number, 0, kLeast, kLeast}, {number, 0, kMost, kMost},
+             [&](const Record& record) { visit(record.key[2], StoredRowOf(record)); });
+}
+
+void PageIndex::VisitPages(std::string_view wiki,
+                           const std::function<void(std::span<model::Revision>)>& visit) const {
+  const IndexContents& contents = state_->contents;
+  const WikiNumber number = contents.NumberOf(wiki);
+  std::vector<model::Revision> history;
+  std::int64_t page_id = 0;
+  StackCursor(contents.stacks[kByPage], number)
+      .Visit({number, kLeast, kLeast, kLeast}, {number, kMost, kMost, kMost},
+             [&](const Record& record) {
+               if (std::exchange(page_id, record.key[1]) != record.key[1] && !history.empty()) {
+                 visit(history);
+                 history.clear();
+               }
+               history.push_back(RevisionOf(record));
+             });
+  if (!history.empty()) visit(history);
 }
 
 IndexUpdate PageIndex::NewUpdate() const {

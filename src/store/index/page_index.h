@@ -1,14 +1,15 @@
 #pragma once
 
-#include <arrow/type_fwd.h>
-
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/runtime.h"
 #include "model/plan.h"
@@ -32,16 +33,13 @@ class IndexUpdate {
   ~IndexUpdate();
 
   void AddRows(std::span<const model::Row> rows);
-  void AddRows(const arrow::RecordBatch& rows);
   void RemoveRows(std::span<const model::Row> rows);
   void AddFacts(std::string_view wiki, std::span<const model::Fact> facts);
 
-  struct RepeatedKey {
-    std::string wiki;
-    model::Key key;
-  };
-  // Ends the adding. Returns a key that two of the rows have, if there is one.
-  std::optional<RepeatedKey> Finish();
+  // By wiki, the key of each row that repeats another's. It lists at most a million.
+  using RepeatedKeys = std::map<std::string, std::vector<model::Key>>;
+  // Ends the adding.
+  RepeatedKeys Finish();
 
  private:
   friend class PageIndex;
@@ -84,6 +82,13 @@ class PageIndex {
 
   // For one thread, and only until the index changes.
   std::unique_ptr<model::WikiPast> PastOf(std::string_view wiki) const;
+
+  // Both show all of a wiki's revisions: in order of id, and a page at a time.
+  void VisitRevisions(
+      std::string_view wiki,
+      const std::function<void(std::int64_t id, const model::StoredRow&)>& visit) const;
+  void VisitPages(std::string_view wiki,
+                  const std::function<void(std::span<model::Revision>)>& visit) const;
 
   IndexUpdate NewUpdate() const;
   void Apply(IndexUpdate& update);

@@ -54,20 +54,24 @@ void SegmentBuilder::Add(std::span<const Record> records) {
 
 void SegmentBuilder::Write(Run run) {
   std::ranges::sort(run.records, {}, &Record::key);
-  std::optional<RecordKey> repeated;
+  std::vector<const RecordKey*> repeated;
   SegmentWriter writer(folder_);
   for (std::size_t i = 0; i < run.records.size(); ++i) {
     if (i > 0 && run.records[i].key == run.records[i - 1].key) {
-      repeated = run.records[i].key;
+      repeated.push_back(&run.records[i].key);
     } else {
       writer.Add(run.records[i]);
     }
   }
   SegmentPtr segment = writer.Finish();
   const std::scoped_lock lock(mutex_);
-  if (repeated) repeated_ = repeated;
+  for (const RecordKey* key : repeated) NoteRepeat(*key);
   runs_.push_back(std::move(segment));
   if (runs_.size() == kMostRuns) MergeRuns(kMostRuns / 2);
+}
+
+void SegmentBuilder::NoteRepeat(const RecordKey& key) {
+  if (repeated_.size() < kMostRepeatsListed) repeated_.push_back(key);
 }
 
 void SegmentBuilder::MergeRuns(std::size_t count) {
@@ -75,7 +79,7 @@ void SegmentBuilder::MergeRuns(std::size_t count) {
                     [](const SegmentPtr& run) { return run->summary().root.offset; });
   SegmentPtr merged =
       Merge(std::span(runs_).last(count), folder_, [&](const Record& record, bool hidden) {
-        if (hidden) repeated_ = record.key;
+        if (hidden) NoteRepeat(record.key);
         return !hidden;
       });
   runs_.resize(runs_.size() - count);

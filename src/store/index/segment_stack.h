@@ -89,6 +89,8 @@ void StackCursor::VisitAll(const RecordKey& low, const RecordKey& high, std::siz
   }
 }
 
+inline constexpr std::size_t kMostRepeatsListed = 1'000'000;
+
 // Sorts any number of records into one segment, in bounded memory. Safe to use from several
 // threads.
 class SegmentBuilder {
@@ -100,8 +102,8 @@ class SegmentBuilder {
   void Add(std::span<const Record> records);
   // Null if there were no records. Of records with one key, it holds any one.
   SegmentPtr Finish();
-  // After Finish: a key that was added more than once.
-  const std::optional<RecordKey>& repeated() const { return repeated_; }
+  // After Finish: each key once for every time that it was added again, up to kMostRepeatsListed.
+  const std::vector<RecordKey>& repeated() const { return repeated_; }
 
  private:
   struct Run {
@@ -111,6 +113,7 @@ class SegmentBuilder {
   };
 
   void Write(Run run);
+  void NoteRepeat(const RecordKey& key);
   // Makes one run of the smallest few.
   void MergeRuns(std::size_t count);
 
@@ -119,7 +122,7 @@ class SegmentBuilder {
   std::mutex mutex_;
   Run open_;
   SegmentStack runs_;
-  std::optional<RecordKey> repeated_;
+  std::vector<RecordKey> repeated_;
 };
 
 // Drops the records of wikis that `is_live` denies, and merges segments of like size, so that a

@@ -85,16 +85,14 @@ class Derived : Statements {
   }
 
   std::vector<Row> rows;
-  bool unknown_namespace = false;
 
  private:
   void Add(const Claim& claim) override {
     Claim kept = claim;
     kept.row = text_.Keep(claim.row);
-    rows.push_back(Apply({.claim = &kept}, nullptr));
+    rows.push_back(Apply({.claim = &kept}, nullptr, {{"enwiki", {{0, true}}}}));
   }
   void Add(const Fact&) override {}
-  void UnknownNamespace() override { unknown_namespace = true; }
 
   Arena text_;
 };
@@ -144,7 +142,14 @@ TEST(Rows, KeepUnknownAnonymousAndEmptyApart) {
   EXPECT_EQ(row.revision_is_identity_reverted, false);
   EXPECT_EQ(row.page_title_historical, "A:B");
   EXPECT_EQ(row.page_namespace_is_content_historical, std::nullopt);
-  EXPECT_TRUE(account.unknown_namespace);
+}
+
+TEST(Rows, TakeContentFromTheEventAndElseFromTheMap) {
+  PageChange edit = EditBy(std::nullopt);
+  edit.page.namespace_id = 0;
+  EXPECT_EQ(Derived(edit).rows.at(0).page_namespace_is_content_historical, true);
+  edit.page.namespace_is_content = false;
+  EXPECT_EQ(Derived(edit).rows.at(0).page_namespace_is_content_historical, false);
 }
 
 TEST(Rows, OfAStewardsChangeBelongToTheUsersWiki) {

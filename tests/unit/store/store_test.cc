@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "store/completeness.h"
 #include "store/index/segment_stack.h"
-#include "store/ledger.h"
 #include "support/temp_dir.h"
 
 namespace mwhist::store {
@@ -47,7 +47,7 @@ TEST(SegmentStack, BehavesLikeAMapThroughMergesAndRemovals) {
       if (record.is_tombstone()) expected.erase(key);
     }
     stack.push_back(builder.Finish());
-    EXPECT_FALSE(builder.repeated());
+    EXPECT_TRUE(builder.repeated().empty());
     if (round == 30) dead_wiki = 2;
     Compact(stack, [&](std::int64_t wiki) { return wiki != dead_wiki; }, folder.path());
     EXPECT_LT(stack.size(), 16);
@@ -105,7 +105,18 @@ TEST(SegmentBuilder, ReportsAKeyRepeatedInAnotherRun) {
     builder.Add({&record, 1});
   }
   EXPECT_EQ(builder.Finish()->summary().wiki_records.at(1), 300);
-  EXPECT_EQ(builder.repeated(), (RecordKey{1, 0, 0, 0}));
+  EXPECT_EQ(builder.repeated(), (std::vector{RecordKey{1, 0, 0, 0}}));
+}
+
+TEST(Ledger, TakesBackOneStreamOfAPeriodUnlessItIsVouchedFor) {
+  using model::Stream;
+  const auto march = [](int day) { return Day(std::chrono::year(2026) / 3 / day); };
+  Ledger ledger{.wikis = {{"a", MonthOf(march(0))}}};
+  ledger.Cover({march(1), march(4), AllStreams(), AllStreams()});
+  ledger.Cover({march(4), march(5), AllStreams(), AllStreams(), {}, true});
+  ledger.Uncover({march(2), march(5)}, Stream::kPageChange, {"a"});
+  EXPECT_EQ(Completeness(ledger, {}).Holes({march(1), march(5)}),
+            (std::vector<Hole>{{march(2), march(4), {Stream::kPageChange}}}));
 }
 
 TEST(Ledger, JoinsCoverageAndSurvivesStoring) {
@@ -116,12 +127,19 @@ TEST(Ledger, JoinsCoverageAndSurvivesStoring) {
   EXPECT_EQ(ledger.coverage.size(), 1);
   ledger.Cover({march(4), march(5), {Stream::kTags}, {Stream::kTags, Stream::kPageChange}, {"a"}});
 
-  EXPECT_EQ(ledger.MissingStreams(march(4), {"a"}), Streams{Stream::kPageChange});
-  EXPECT_EQ(ledger.MissingStreams(march(4), {"a", Streams{Stream::kTags}}), Streams());
-  EXPECT_EQ(ledger.MissingStreams(march(4), {}), AllStreams());
-  EXPECT_EQ(ledger.MissingStreams(march(0), {"a"}), Streams());
-  EXPECT_EQ(ledger.MissingStreams(march(0), {}), AllStreams());
+  EXPECT_EQ(Completeness(ledger, {"a"}).MissingStreams(march(4)), Streams{Stream::kPageChange});
+  EXPECT_EQ(Completeness(ledger, {"a"}).MissingStreams(march(4), Streams{Stream::kTags}),
+            Streams());
+  EXPECT_EQ(Completeness(ledger, {}).MissingStreams(march(4)), AllStreams());
+  EXPECT_EQ(Completeness(ledger, {"a"}).MissingStreams(march(0)), Streams());
+  EXPECT_EQ(Completeness(ledger, {"b"}).MissingStreams(march(0)), AllStreams());
+  EXPECT_EQ(Completeness(ledger, {}).MissingStreams(march(0)), Streams());
+  EXPECT_EQ(Completeness(ledger, {"c"}).MissingStreams(march(2)), AllStreams());
   ledger.highest_stamp = march(5);
+  ledger.first_days["b"] = march(2);
+  ledger.doubts["a"] = {{.until = march(0)}};
+  ledger.implicit_groups = {{"*"}};
+  ledger.Cover({march(5), march(6), AllStreams(), AllStreams(), {}, true});
   ledger.Record({"ingest", "2026-03-04", march(6), 1, 2, 3});
   EXPECT_TRUE(Ledger::FromJson(ledger.ToJson()) == ledger);
   EXPECT_THROW(Ledger::FromJson("{}"), Error);

@@ -78,6 +78,19 @@ class HiveCatalog final : public PointerCatalog, public std::enable_shared_from_
         name.database);
   }
 
+  std::vector<TableName> ListTables() override {
+    Connection connection(address_);
+    std::vector<std::string> databases;
+    connection.Retrying([&](Client& client) { client.get_all_databases(databases); });
+    std::vector<TableName> tables;
+    for (const std::string& database : databases) {
+      std::vector<std::string> names;
+      connection.Retrying([&](Client& client) { client.get_all_tables(names, database); });
+      for (std::string& name : names) tables.push_back({database, std::move(name)});
+    }
+    return tables;
+  }
+
   std::unique_ptr<WriterSlot> TakeWriterSlot(const TableName& name, std::string_view purpose,
                                              std::chrono::milliseconds patience) override {
     return leases_.Take(shared_from_this(), HiveName(name), purpose, patience);

@@ -82,6 +82,9 @@ exception Present { 1: string message }
 service Metastore {
   list<string> set_ugi(1: string user, 2: list<string> groups) throws (1: Failed failed)
 
+  list<string> get_all_databases() throws (1: Failed failed)
+  list<string> get_all_tables(1: string database) throws (1: Failed failed)
+
   Database get_database(1: string name) throws (1: Absent absent, 2: Failed failed)
   void create_database(1: Database database)
       throws (1: Present present, 2: Invalid invalid, 3: Failed failed)

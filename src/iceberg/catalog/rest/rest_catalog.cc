@@ -60,6 +60,17 @@ class RestCatalog final : public Catalog, public std::enable_shared_from_this<Re
     return VersionIn(response, name);
   }
 
+  std::vector<TableName> ListTables() override {
+    std::vector<TableName> tables;
+    for (const Json& levels : List("namespaces", "namespaces")) {
+      const std::string database = levels.at(0);
+      for (const Json& table : List(PathOf(database) + "/tables", "identifiers")) {
+        tables.push_back({database, table.at("name")});
+      }
+    }
+    return tables;
+  }
+
   CommitResult Commit(const TableName& name, const TableVersion* base, TableMetadata next,
                       const Runtime& /*runtime*/) override {
     storage()->Sync();
@@ -82,6 +93,13 @@ class RestCatalog final : public Catalog, public std::enable_shared_from_this<Re
   }
 
  private:
+  // Asked for no page, a server must give everything.
+  Json List(const std::string& path, const char* key) {
+    const HttpResponse response = session_.Get(path);
+    if (!response.ok()) throw session_.Refusal(response);
+    return ParseJson(response.body).value(key, Json::array());
+  }
+
   bool HasMovedOn(const TableName& name, const TableVersion& base) {
     const std::optional<TableVersion> current = Load(name);
     return !current || current->metadata_path != base.metadata_path;

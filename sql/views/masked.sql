@@ -1,0 +1,63 @@
+-- Every row, without what the wikis have hidden. All other views and metrics rest on this.
+CREATE MACRO masked(source_table) AS TABLE
+WITH moderated AS MATERIALIZED (
+    SELECT wiki_id, page_id, revision_id, revision_parent_id, event_timestamp, revision_deleted_parts,
+           event_type, event_user_text_historical IS NULL AS has_no_actor,
+           event_entity = 'revision' AND coalesce(page_is_deleted, revision_is_deleted_by_page_deletion)
+               AS is_archived,
+           event_entity = 'page' AND source = 'events' AND event_type IN ('delete', 'restore')
+               AS deletes_or_restores
+    FROM query_table(source_table)
+    WHERE len(revision_deleted_parts) > 0 OR is_archived OR deletes_or_restores
+), suppressed AS (
+    -- A suppressing deletion hides all parts of the page's revisions, and names no actor.
+    SELECT wiki_id, page_id FROM moderated WHERE is_archived
+    GROUP BY ALL HAVING arg_max_null(len(revision_deleted_parts), (event_timestamp, revision_id)) = 3
+    UNION
+    SELECT wiki_id, page_id FROM moderated WHERE deletes_or_restores
+    GROUP BY ALL
+    HAVING arg_max(event_type = 'delete' AND has_no_actor, event_timestamp)
+), hidden_authors AS (
+    SELECT wiki_id, page_id, list(epoch(event_timestamp)) AS times,
+           bool_or(coalesce(revision_parent_id, 0) = 0) AS has_first
+    FROM moderated WHERE list_contains(revision_deleted_parts, 'user') GROUP BY ALL
+), hidden_texts AS (
+    SELECT wiki_id, revision_id FROM moderated WHERE list_contains(revision_deleted_parts, 'text')
+), flagged AS (
+    SELECT event.*,
+           suppressed.page_id IS NOT NULL AS is_suppressed,
+           is_suppressed OR list_contains(revision_deleted_parts, 'user')
+               -- Whoever created or moved a page also wrote the revision made with it.
+               OR event_entity = 'page' AND (
+                   event_type LIKE 'create%' AND hidden_authors.has_first
+                   OR event_type IN ('create', 'create-page', 'move') AND list_bool_or(
+                       [abs(time - epoch(event_timestamp)) <= 5 FOR time IN hidden_authors.times]))
+               AS hides_actor,
+           list_contains(revision_deleted_parts, 'text') AS hides_text,
+           -- The next revision's diff would give the hidden size away.
+           hides_text OR parent.revision_id IS NOT NULL AS hides_diff
+    FROM query_table(source_table) event
+    LEFT JOIN suppressed
+           ON suppressed.wiki_id = event.wiki_id AND suppressed.page_id = event.page_id
+    LEFT JOIN hidden_authors
+           ON hidden_authors.wiki_id = event.wiki_id AND hidden_authors.page_id = event.page_id
+    LEFT JOIN hidden_texts parent
+           ON parent.wiki_id = event.wiki_id AND parent.revision_id = event.revision_parent_id
+)
+SELECT * EXCLUDE (is_suppressed, hides_actor, hides_text, hides_diff) REPLACE (
+    if(hides_actor, NULL, event_user_id) AS event_user_id,
+    if(hides_actor, NULL, event_user_central_id) AS event_user_central_id,
+    if(hides_actor, NULL, event_user_text_historical) AS event_user_text_historical,
+    if(hides_actor, NULL, event_user_is_bot_by_historical) AS event_user_is_bot_by_historical,
+    if(hides_actor, NULL, event_user_is_anonymous) AS event_user_is_anonymous,
+    if(hides_actor, NULL, event_user_is_temporary) AS event_user_is_temporary,
+    if(hides_actor, NULL, event_user_is_permanent) AS event_user_is_permanent,
+    if(hides_actor, NULL, event_user_registration_timestamp) AS event_user_registration_timestamp,
+    if(hides_actor, NULL, event_user_revision_count) AS event_user_revision_count,
+    if(hides_actor, NULL, event_user_groups_historical) AS event_user_groups_historical,
+    if(hides_actor, NULL, event_user_is_cross_wiki) AS event_user_is_cross_wiki,
+    if(is_suppressed, NULL, page_title_historical) AS page_title_historical,
+    if(hides_text, NULL, revision_text_bytes) AS revision_text_bytes,
+    if(hides_text, NULL, revision_text_sha1) AS revision_text_sha1,
+    if(hides_diff, NULL, revision_text_bytes_diff) AS revision_text_bytes_diff)
+FROM flagged;

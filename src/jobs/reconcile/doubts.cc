@@ -1,0 +1,145 @@
+#include "jobs/reconcile/doubts.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/parallel.h"
+#include "model/sightings.h"
+
+namespace mwhist::jobs {
+namespace {
+
+using std::chrono::days;
+
+constexpr std::size_t kParentsAtOnce = 1 << 18;
+constexpr days kSampleOfRate{90};
+
+// Revisions of one day or month whose parents the snapshot lacks.
+struct Orphans {
+  std::int64_t revisions = 0;  // With parents or without.
+  std::int64_t count = 0;
+  std::int64_t least_parent = std::numeric_limits<std::int64_t>::max();
+  // The few greatest parent ids, with their children's times. A child may come long after.
+  std::map<std::int64_t, Timestamp> last_parents;
+
+  void Add(const Orphans& other) {
+    revisions += other.revisions;
+    count += other.count;
+    least_parent = std::min(least_parent, other.least_parent);
+    last_parents.insert_range(other.last_parents);
+    while (last_parents.size() > 3) last_parents.erase(last_parents.begin());
+  }
+
+  // Old wikis have lost a revision here and there.
+  bool AreTooMany(double usual_share) const {
+    return static_cast<double>(count) > 4 + (usual_share * static_cast<double>(revisions));
+  }
+};
+
+std::map<Day, Orphans> FindOrphans(const store::PageIndex& index, std::string_view wiki) {
+  std::map<Day, Orphans> by_day;
+  // Parents that are not on their child's page, which is mostly the work of history merges.
+  std::vector<std::pair<std::int64_t, Timestamp>> elsewhere;
+  const auto look_up = [&] {
+    ThrowIfStopRequested();
+    std::ranges::sort(elsewhere);
+    const std::unique_ptr<model::WikiPast> all = index.PastOf(wiki);
+    for (const auto& [parent, time] : std::exchange(elsewhere, {})) {
+      if (all->Find(model::Key::OfRevision(parent))) continue;
+      by_day[DayOf(time)].Add(
+          {.count = 1, .least_parent = parent, .last_parents = {{parent, time}}});
+    }
+  };
+  index.VisitPages(wiki, [&](std::span<model::Revision> history) {
+    std::ranges::sort(history, {}, &model::Revision::id);
+    for (const model::Revision& revision : history) {
+      if (revision.parent_id > 0 &&
+          !std::ranges::binary_search(history, revision.parent_id, {}, &model::Revision::id)) {
+        elsewhere.emplace_back(revision.parent_id, revision.time);
+      }
+    }
+    if (elsewhere.size() >= kParentsAtOnce) look_up();
+  });
+  look_up();
+  return by_day;
+}
+
+class WikiDoubts {
+ public:
+  WikiDoubts(const store::PageIndex& index, std::string_view wiki,
+             const sources::WikiExtent& extent)
+      : reaches_(extent.reaches), orphans_(FindOrphans(index, wiki)) {
+    for (const auto& [day, orphans] : orphans_) time_before_[orphans.least_parent];
+    auto next = time_before_.begin();
+    // Ids grow with time, but for imports, which are dated earlier.
+    Timestamp latest = kLongAgo;
+    index.VisitRevisions(wiki, [&](std::int64_t id, const model::StoredRow& row) {
+      const Timestamp time = row.place.time;
+      for (; next != time_before_.end() && next->first < id; ++next) next->second = latest;
+      latest = std::max(latest, time);
+      if (time > reaches_ - kSampleOfRate) sightings_.AddEvent(time);
+      if (!orphans_.empty()) ++revisions_[DayOf(time)];
+    });
+    for (; next != time_before_.end(); ++next) next->second = latest;
+  }
+
+  void AddMissingParents(std::vector<Doubt>& doubts) {
+    std::map<Month, Orphans> by_month;
+    Periods periods;
+    std::int64_t count = 0;
+    for (const auto& [day, revisions] : revisions_) {
+      Orphans& orphans = orphans_[day];
+      orphans.revisions = revisions;
+      count += orphans.count;
+      by_month[MonthOf(day)].Add(orphans);
+      if (orphans.AreTooMany(0.1)) periods.push_back(PeriodOfParents(orphans));
+    }
+    for (const auto& [month, orphans] : by_month) {
+      if (orphans.AreTooMany(0.03)) periods.push_back(PeriodOfParents(orphans));
+    }
+    for (const Period& period : Merged(std::move(periods))) {
+      doubts.push_back({period, fmt::format("the parents of {} revisions are missing", count)});
+    }
+  }
+
+  void AddEarlyEnd(Month snapshot, std::vector<Doubt>& doubts) const {
+    const Period silence{reaches_ + std::chrono::seconds(1), EndOf(snapshot)};
+    const model::Rhythm rhythm(sightings_);
+    // A quiet wiki's pauses vary more than a sample shows, and one that fell silent long ago is
+    // closed.
+    const bool is_quiet = !rhythm.IsBreak({silence.from, silence.from + days(1)});
+    if (is_quiet && MonthOf(reaches_) + std::chrono::months(1) < snapshot) return;
+    if (rhythm.IsBreak({silence.from, silence.from + (silence.length() / (is_quiet ? 2 : 1))})) {
+      doubts.push_back({silence, "its rows stop there, which is too early for their usual rate"});
+    }
+  }
+
+ private:
+  Period PeriodOfParents(const Orphans& orphans) const {
+    Timestamp until = kFarAhead;
+    for (const auto& [parent, child_time] : orphans.last_parents)
+      until = std::min(until, child_time);
+    const Timestamp from = time_before_.at(orphans.least_parent);
+    // If the parents are imports, their ids tell nothing of their time.
+    return {from < until ? from : kLongAgo, until};
+  }
+
+  Timestamp reaches_;
+  std::map<Day, Orphans> orphans_;
+  std::map<Day, std::int64_t> revisions_;          // Counted only if there are orphans.
+  std::map<std::int64_t, Timestamp> time_before_;  // The latest time among lesser ids.
+  model::Sightings sightings_;
+};
+
+}  // namespace
+
+std::vector<Doubt> FindDoubts(const store::PageIndex& index, std::string_view wiki,
+                              const sources::WikiExtent& extent, Month snapshot) {
+  std::vector<Doubt> doubts;
+  WikiDoubts found(index, wiki, extent);
+  found.AddMissingParents(doubts);
+  found.AddEarlyEnd(snapshot, doubts);
+  return doubts;
+}
+
+}  // namespace mwhist::jobs
