@@ -3,7 +3,7 @@
 -- The program defines `rebuild`, the snapshot's rows; `compared`, each wiki with the end of its
 -- baseline; snapshot_end(); and differences(a, b), the columns in which two rows disagree.
 WITH fresh AS NOT MATERIALIZED (
-    FROM uniform(history) SEMI JOIN compared USING (wiki_id)
+    FROM respelled(history) SEMI JOIN compared USING (wiki_id)
     WHERE source = 'events' AND event_timestamp < snapshot_end()
 ), starts AS (
     SELECT wiki_id, coalesce(any_value(baseline_end), min(event_timestamp)) AS start
@@ -12,7 +12,7 @@ WITH fresh AS NOT MATERIALIZED (
     SELECT wiki_id, revision_id FROM fresh JOIN starts USING (wiki_id)
     WHERE event_entity = 'revision' AND event_timestamp < start
 ), rebuilt AS NOT MATERIALIZED (
-    SELECT candidate.* FROM uniform(rebuild) candidate
+    SELECT candidate.* FROM respelled(rebuild) candidate
     JOIN starts USING (wiki_id) LEFT JOIN backdated USING (wiki_id, revision_id)
     WHERE event_timestamp >= start OR backdated.revision_id IS NOT NULL
 ), pairs AS (

@@ -9,7 +9,7 @@
 SELECT period, count(*) AS active_editors
 FROM (
     SELECT period_of(event_timestamp) AS period, editor
-    FROM edits LEFT JOIN global_users everywhere ON everywhere.user_text = editor
+    FROM counted_edits LEFT JOIN global_users everywhere ON everywhere.user_text = editor
     WHERE is_chosen(wiki_id) AND is_in_range(event_timestamp)
       AND editor_type NOT IN ('anonymous', 'hidden') AND page_namespace_is_content_historical
       AND NOT regexp_matches(editor, '(?i)bot\b')

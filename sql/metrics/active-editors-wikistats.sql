@@ -8,7 +8,7 @@
 SELECT period, count(*) AS active_editors
 FROM (
     SELECT period_of(event_timestamp) AS period, editor
-    FROM edits JOIN pages USING (wiki_id, page_id)
+    FROM counted_edits JOIN pages USING (wiki_id, page_id)
     WHERE is_chosen(wiki_id) AND is_in_range(event_timestamp) AND editor_type = 'user'
       AND page_namespace_is_content AND revision_is_deleted_by_page_deletion IS NOT TRUE
     GROUP BY ALL HAVING count(*) >= 5)

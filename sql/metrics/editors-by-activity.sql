@@ -13,7 +13,7 @@ SELECT period, editor_type,
        count(*) FILTER (made >= 100) AS with_100_or_more
 FROM (
     SELECT period_of(event_timestamp) AS period, editor_type, editor, count(*) AS made
-    FROM edits
+    FROM counted_edits
     WHERE is_chosen(wiki_id) AND is_in_range(event_timestamp)
       AND editor_type <> 'hidden' AND revision_is_deleted_by_page_deletion IS NOT TRUE
     GROUP BY ALL)

@@ -11,6 +11,6 @@ SELECT period_of(event_timestamp) AS period,
        count(*) FILTER (editor_type = 'anonymous') AS by_anonymous,
        count(*) FILTER (editor_type LIKE '% bot') AS by_bots,
        count(*) FILTER (page_namespace_is_content_historical) AS to_content
-FROM edits
+FROM counted_edits
 WHERE is_chosen(wiki_id) AND is_in_range(event_timestamp)
 GROUP BY period

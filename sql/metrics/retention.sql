@@ -17,7 +17,7 @@ FROM (
         SELECT account.wiki_id, account.user_id, period_of(user_creation_timestamp) AS period,
                seconds_between(user_creation_timestamp, event_timestamp) / 86400 AS day
         FROM users account
-        JOIN uniform(history) edit
+        JOIN respelled(history) edit
           ON edit.wiki_id = account.wiki_id AND edit.event_user_id = account.user_id
         WHERE is_chosen(account.wiki_id) AND is_chosen(edit.wiki_id)
           AND is_in_range(user_creation_timestamp) AND event_entity = 'revision'

@@ -9,6 +9,6 @@ SELECT period_of(event_timestamp) AS period,
        count(*) AS non_bot_edits,
        count(*) FILTER (revision_seconds_to_identity_revert <= 172800) AS reverted,
        round(reverted / non_bot_edits, 4) AS revert_rate
-FROM edits
+FROM counted_edits
 WHERE is_chosen(wiki_id) AND is_in_range(event_timestamp) AND editor_type NOT LIKE '% bot'
 GROUP BY period

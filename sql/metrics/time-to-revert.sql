@@ -11,8 +11,8 @@ SELECT period_of(edit.event_timestamp) AS period,
        count(*) AS reverted,
        quantile_disc(edit.revision_seconds_to_identity_revert, 0.5) AS median_seconds,
        quantile_disc(edit.revision_seconds_to_identity_revert, 0.9) AS p90_seconds
-FROM edits edit
-JOIN edits revert
+FROM counted_edits edit
+JOIN counted_edits revert
   ON revert.wiki_id = edit.wiki_id
  AND revert.revision_id = edit.revision_first_identity_reverting_revision_id
 WHERE is_chosen(edit.wiki_id) AND is_chosen(revert.wiki_id) AND is_in_range(edit.event_timestamp)

@@ -8,7 +8,7 @@ SELECT period_of(event_timestamp) AS period,
        row_number() OVER (PARTITION BY period ORDER BY count(*) DESC, editor) AS rank,
        editor,
        count(*) AS edit_count
-FROM edits
+FROM counted_edits
 WHERE is_chosen(wiki_id) AND is_in_range(event_timestamp)
   AND editor_type = 'user' AND revision_is_deleted_by_page_deletion IS NOT TRUE
 GROUP BY period, editor

@@ -1,22 +1,15 @@
--- Every row, without what the wikis have hidden. All other views and metrics rest on this.
+-- Every row, without what the wikis have hidden.
 CREATE MACRO masked(source_table) AS TABLE
 WITH moderated AS MATERIALIZED (
-    SELECT wiki_id, page_id, revision_id, revision_parent_id, event_timestamp, revision_deleted_parts,
-           event_type, event_user_text_historical IS NULL AS has_no_actor,
-           event_entity = 'revision' AND coalesce(page_is_deleted, revision_is_deleted_by_page_deletion)
-               AS is_archived,
-           event_entity = 'page' AND source = 'events' AND event_type IN ('delete', 'restore')
-               AS deletes_or_restores
+    SELECT source, wiki_id, event_entity, event_type, event_timestamp, event_user_text_historical,
+           page_id, revision_id, revision_parent_id, revision_deleted_parts,
+           coalesce(page_is_deleted, revision_is_deleted_by_page_deletion) AS is_deleted
     FROM query_table(source_table)
-    WHERE len(revision_deleted_parts) > 0 OR is_archived OR deletes_or_restores
+    WHERE len(revision_deleted_parts) > 0 OR is_deleted OR event_type IN ('delete', 'restore')
 ), suppressed AS (
-    -- A suppressing deletion hides all parts of the page's revisions, and names no actor.
-    SELECT wiki_id, page_id FROM moderated WHERE is_archived
-    GROUP BY ALL HAVING arg_max_null(len(revision_deleted_parts), (event_timestamp, revision_id)) = 3
-    UNION
-    SELECT wiki_id, page_id FROM moderated WHERE deletes_or_restores
-    GROUP BY ALL
-    HAVING arg_max(event_type = 'delete' AND has_no_actor, event_timestamp)
+    SELECT wiki_id, page_id FROM moderated GROUP BY ALL
+    HAVING page_is_suppressed(source, event_entity, event_type, event_timestamp,
+                              event_user_text_historical, revision_id, revision_deleted_parts, is_deleted)
 ), hidden_authors AS (
     SELECT wiki_id, page_id, list(epoch(event_timestamp)) AS times,
            bool_or(coalesce(revision_parent_id, 0) = 0) AS has_first

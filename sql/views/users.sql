@@ -30,7 +30,7 @@ FROM (
            if(is_subject, user_is_bot_by_historical, event_user_is_bot_by_historical) AS bot_by,
            if(is_subject, user_is_temporary, event_user_is_temporary) AS is_temporary,
            if(is_subject, NULL, event_user_registration_timestamp) AS registered
-    FROM uniform(history)
+    FROM respelled(history)
     WHERE event_entity IN ('revision', 'user'))
 WHERE user_id > 0
 GROUP BY wiki_id, user_id;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <string>
 #include <vector>
 
 #include "base/time.h"
@@ -30,6 +31,12 @@ struct Period {
 
   auto operator<=>(const Period&) const = default;
 };
+
+// The shortest period that holds both. Start from kNever to find that of many.
+constexpr Period Hull(Period one, Period other) {
+  return {std::min(one.from, other.from), std::max(one.until, other.until)};
+}
+inline constexpr Period kNever = {kFarAhead, kLongAgo};
 
 using Periods = std::vector<Period>;
 

@@ -12,5 +12,6 @@ set(recording ${PROJECT_SOURCE_DIR}/data/recording)
 install(DIRECTORY ${recording}/dumps ${recording}/events DESTINATION share/mwhist/recording)
 install(FILES ${recording}/namespaces.csv DESTINATION share/mwhist/recording)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/mwhist)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/mwhist)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+              ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/mwhist)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME mwhist)

@@ -164,7 +164,12 @@ class AdoptJob {
     }
     if (!oldest) throw UsageError("--through needs a table that holds a monthly snapshot");
     if (EndOf(*oldest) >= EndOf(through)) return;
-    ledger.Cover({EndOf(*oldest), EndOf(through), store::AllStreams(), store::AllStreams()});
+    ledger.Cover({EndOf(*oldest),
+                  EndOf(through),
+                  store::AllStreams(),
+                  store::AllStreams(),
+                  {},
+                  /*is_vouched=*/true});
   }
 
   // The next run adds the patch log to it.

@@ -70,7 +70,12 @@ class alignas(64) Clerk : model::Statements {
     sightings_[stream].AddCanary(delivered);
   }
 
+  void TakePlace(const sources::TopicPlace& place, Timestamp delivered) {
+    if (request_.days) offsets_.Add(place, delivered);
+  }
+
   void AddTo(Evidence& evidence) const {
+    evidence.offsets.Merge(offsets_);
     for (const model::Stream stream : model::kStreams)
       evidence.sightings[stream].Merge(sightings_[stream]);
     for (const auto& [name, wiki] : wikis_) evidence.events_by_wiki[name] += wiki.events;
@@ -110,6 +115,7 @@ class alignas(64) Clerk : model::Statements {
   Inbox& inbox_;
   std::vector<std::string> implicit_groups_;
   model::PerStream<model::Sightings> sightings_;
+  Offsets offsets_;
   std::map<Day, Mentions> mentions_;
   model::Deriver deriver_;
   std::unordered_map<std::string, Wiki, TextHash, std::equal_to<>> wikis_;
@@ -200,6 +206,8 @@ IngestReport TakeIn(const Workspace& workspace, const IngestRequest& request,
       .reject = [&](const sources::Reject& reject) { rejects.Keep(reject); },
       .canary = [&](int worker, model::Stream stream,
                     Timestamp delivered) { clerks[worker].TakeCanary(stream, delivered); },
+      .place = [&](int worker, const sources::TopicPlace& place,
+                   Timestamp delivered) { clerks[worker].TakePlace(place, delivered); },
       .turn_to = [&](int worker, std::size_t file) { clerks[worker].TurnTo(input.places[file]); }};
   IngestReport report{.read = sources::ReadEvents(input.files, sink, runtime)};
   rejects.Close();

@@ -86,7 +86,7 @@ double Sightings::MinutesWithEventsPerDay() const {
 }
 
 Period Sightings::Span() const {
-  if (empty()) return {kFarAhead, kLongAgo};
+  if (empty()) return kNever;
   const auto silences_around = [&](Day day) { return During(Period::Of(day)).Silences(Period()); };
   return {silences_around(days_.begin()->first).front().until,
           silences_around(days_.rbegin()->first).back().from};
@@ -116,9 +116,12 @@ Rhythm::Rhythm(const Sightings& sample, const Sightings& canaries) {
     if (day.event_count == 0) continue;
     days_.push_back(date);
     active_hours += HoursOf(day.events).count();
-    // Events come in bursts, so many in one minute say little more than one does.
-    trials_ += std::max(static_cast<double>(day.events.count()),
-                        std::log2(1 + static_cast<double>(day.event_count)));
+    // Events come in bursts, so count those that would fill as many minutes if they came at random.
+    constexpr double kSlots = Sightings::kMinutesInDay + 1;
+    const double scattered =
+        -kSlots * std::log1p(-static_cast<double>(day.events.count()) / kSlots);
+    const auto count = static_cast<double>(day.event_count);
+    trials_ += std::clamp(scattered, std::min(std::log2(1 + count), count), count);
   }
   if (days_.size() < kDaysThatShowNights &&
       sample.MinutesWithEventsPerDay() < kMostMinutesOfQuietDay) {

@@ -165,10 +165,13 @@ class EventReader {
         ++worker.counts.unrelated;
         break;
       case Verdict::kInvalid:
-        Refuse(record, file, worker.parser.reason());
-        break;
+        return Refuse(record, file, worker.parser.reason());
       case Verdict::kMalformed:
-        TakeMalformed(record, file, worker);
+        return TakeMalformed(record, file, worker);
+    }
+    const TopicPlace& place = worker.parser.place();
+    if (sink_.place && place.offset >= 0 && worker.parser.delivered()) {
+      sink_.place(worker.index, place, *worker.parser.delivered());
     }
   }
 

@@ -7,6 +7,7 @@
 
 #include "base/runtime.h"
 #include "model/event.h"
+#include "sources/events/topic_place.h"
 #include "sources/input_files.h"
 
 namespace mwhist::sources {
@@ -34,6 +35,8 @@ struct EventSink {
   std::function<void(const Reject&)> reject;
   // Optional, and called as `event` is.
   std::function<void(int worker, model::Stream, Timestamp delivered)> canary;
+  // Optional, and called likewise for each sound record that says where in Kafka it lay.
+  std::function<void(int worker, const TopicPlace&, Timestamp delivered)> place;
   // Optional. Names, by its index, the file that the worker's next events come from.
   std::function<void(int worker, std::size_t file)> turn_to;
 };

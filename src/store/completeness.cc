@@ -82,7 +82,7 @@ void Completeness::Add(Group group) {
   model::PerStream<Periods> covered;
   for (const Coverage* period : group.coverage) {
     for (const model::Stream stream : period->streams) covered[stream].push_back(period->period());
-    tracked_ = {std::min(tracked_.from, period->from), std::max(tracked_.until, period->until)};
+    tracked_ = Hull(tracked_, period->period());
     covered_until_ = std::max(covered_until_, std::optional(period->until));
     if (period->streams.contains(model::Stream::kPageChange)) {
       known_until_ = std::max(known_until_, std::optional(period->until));

@@ -72,7 +72,7 @@ class Completeness {
   Timestamp reconciled_until_ = kFarAhead;
   std::optional<Timestamp> known_until_;
   std::optional<Timestamp> covered_until_;
-  Period tracked_{kFarAhead, kLongAgo};
+  Period tracked_ = kNever;
 };
 
 // Throws a usage error if one of the wikis is not among those `known`, but is nearly one of them.

@@ -43,6 +43,7 @@ struct TopicPosition {
   // Messages from before this may have been dropped before they were read.
   Timestamp sound_from;
   Timestamp first_event;  // The first since then, or zero.
+  Timestamp lost_from;    // None was dropped before this, of those that are not covered yet.
 
   bool operator==(const TopicPosition&) const = default;
 };

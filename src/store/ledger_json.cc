@@ -40,7 +40,8 @@ Json FollowerJson(const Wikis& wikis, const Follower& follower) {
                               {"delivered", FormatTimestamp(position.delivered)},
                               {"last_event", FormatTimestamp(position.last_event)},
                               {"sound_from", FormatTimestamp(position.sound_from)},
-                              {"first_event", FormatTimestamp(position.first_event)}});
+                              {"first_event", FormatTimestamp(position.first_event)},
+                              {"lost_from", FormatTimestamp(position.lost_from)}});
   }
   for (const model::Stream stream : model::kStreams) {
     json["covered_until"][model::kStreamNames[stream]] =
@@ -53,8 +54,12 @@ Follower FollowerIn(const Json& json) {
   Follower follower{.origin = TimeIn(json.at("origin"))};
   for (const Json& topic : json.at("topics")) {
     follower.topics[{topic.at("topic"), topic.at("partition")}] = {
-        TimeIn(topic.at("logged")), TimeIn(topic.at("delivered")), TimeIn(topic.at("last_event")),
-        TimeIn(topic.at("sound_from")), TimeIn(topic.at("first_event"))};
+        TimeIn(topic.at("logged")),
+        TimeIn(topic.at("delivered")),
+        TimeIn(topic.at("last_event")),
+        TimeIn(topic.at("sound_from")),
+        TimeIn(topic.at("first_event")),
+        topic.contains("lost_from") ? TimeIn(topic["lost_from"]) : Timestamp()};
   }
   for (const model::Stream stream : model::kStreams) {
     follower.covered_until[stream] =

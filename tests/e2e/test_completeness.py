@@ -165,6 +165,21 @@ def test_canaries_show_a_day_with_no_events_and_where_it_stops(february):
     assert not is_complete(february, "2026-03-02", "--streams=visibility")
 
 
+@pytest.mark.parametrize(
+    ("kept", "code"),
+    [([*range(30), *range(40, 76)], 75), ([*range(30), *range(32, 76)], 0), (range(76), 0)],
+    ids=["interrupted", "two unparsable", "filtered"],
+)
+def test_a_captures_offsets_show_where_it_was_interrupted(february, kept, code):
+    events = of_day("2026-03-01", PUBLIC[:1])
+    step = 100 if len(kept) == len(events) else 1
+    place = {"topic": f"eqiad.{PUBLIC[0]}", "partition": 0}
+    capture = [events[n] | {"meta": events[n]["meta"] | place | {"offset": n * step}} for n in kept]
+    options = ("--day=2026-03-01", "--streams=page_change", "--require-complete")
+    result = ingest(february, capture, *options, code=code)
+    assert ("offsets jump" in result.stderr) == (code == 75)
+
+
 def test_input_of_one_wiki_covers_no_other_that_is_busy(february):
     for wiki in recording.WIKIS:
         assert not is_complete(february, "2026-03-01")

@@ -77,7 +77,11 @@ def test_a_day_is_complete_once_every_stream_covers_it(february, march):
         assert "visibility" in result.stderr
         assert not is_complete(february, "2026-03-01")
     february.ingest(*recording.MARCH, events=stream_file("visibility-change"))
-    assert is_complete(february, "2026-03-01", "--days", 10)
+    assert is_complete(february, "2026-03-01", "--days", 9)
+    # Alone, the users' file shows nothing of that day.
+    assert february.json("status")["gaps"] == [
+        {"from": "2026-03-10", "to": "2026-03-10", "missing_streams": ["user_change"]}
+    ]
     assert_same_rows(february.rows(), march.rows(), RUN_COLUMNS)
 
 

@@ -56,13 +56,21 @@ def test_a_reconcile_records_it(february):
 
 
 @pytest.mark.parametrize(
-    ("lost", "message"), [("2026-03-0", "events rows"), ("2026-01-1", "baseline has")]
+    ("lost", "entity", "message"),
+    [
+        ("2026-03-0", "page", "events rows"),
+        ("2026-03-0", "", "revisions that the table has"),
+        ("2026-01-1", "", "baseline has"),
+    ],
 )
-def test_a_snapshot_that_loses_too_much_is_refused(february, lost, message):
+def test_a_snapshot_that_loses_too_much_is_refused(february, lost, entity, message):
     february.ingest(*recording.MARCH)
     head = february.head()
     wide = pq.read_table(recording.history("2026-03"), partitioning=None)
-    kept = wide.filter(pc.invert(pc.starts_with(wide["event_timestamp"], lost)))
+    is_lost = pc.and_(
+        pc.starts_with(wide["event_timestamp"], lost), pc.starts_with(wide["event_entity"], entity)
+    )
+    kept = wide.filter(pc.invert(is_lost))
     pq.write_table(kept, february.folder / "short.parquet")
     refusal = february.reconcile("2026-03", "short.parquet", "--max-loss=0.1", code=65)
     assert message in refusal.stderr

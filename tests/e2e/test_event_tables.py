@@ -1,6 +1,7 @@
 """Events as Hive keeps them: Parquet, under datacenter=/year=/month=/day=/hour= folders."""
 
 import json
+import re
 import shutil
 from collections import defaultdict
 from pathlib import Path
@@ -93,7 +94,7 @@ def test_a_day_with_missing_hours_is_complete_only_if_the_operator_says_so(febru
     (copy / PAGE_CHANGES / "day=2/hour=5/_temporary").mkdir()
     shutil.rmtree(copy / PAGE_CHANGES / "day=3")
     result = february.ingest("--json", *recording.MARCH, events=copy)
-    assert "eqiad lacks hour 0, 5 of 2026-03-02" in result.stderr
+    assert re.search("2026-03-02 is not complete: .*eqiad lacks hour 0, 5 ", result.stderr)
     missing = {gap["day"]: gap["hours"] for gap in json.loads(result.stdout)["missing_hours"]}
     assert missing == {"2026-03-02": [0, 5], "2026-03-03": list(range(24))}
     gap = {"from": "2026-03-02", "to": "2026-03-03", "missing_streams": ["page_change"]}
@@ -102,6 +103,13 @@ def test_a_day_with_missing_hours_is_complete_only_if_the_operator_says_so(febru
     assert "2026-03-02" in february.ingest(*DAY, "--require-complete", events=copy, code=75).stderr
     february.ingest(*recording.MARCH, "--require-complete", "--allow-missing-hours", events=copy)
     assert february.json("status")["gaps"] == []
+
+
+def test_hour_folders_that_are_empty_too_long_cover_nothing(february, copy):
+    for file in (copy / PAGE_CHANGES / "day=2").glob("*/0*"):
+        file.unlink()
+    assert "too long" in february.ingest(*DAY, "--require-complete", events=copy, code=75).stderr
+    february.ingest("--day=2026-03-20", "--require-complete", events=copy, code=75)
 
 
 def test_one_data_centre_does_not_stand_in_for_the_others_hour(february, copy):

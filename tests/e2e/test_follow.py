@@ -187,8 +187,8 @@ def test_a_first_start_begins_where_asked_and_covers_what_the_service_has(
 
 
 def test_a_busy_stream_that_stops_for_hours_has_a_hole(warehouse, streams):
-    events = steady_edits(made_events.utc("2026-02-28T23:00:00"), 1500, timedelta(minutes=2))
-    streams.produce(events[:1000] + events[1100:])
+    events = steady_edits(made_events.utc("2026-02-28T23:00:00"), 3000, timedelta(minutes=1))
+    streams.produce(events[:2000] + events[2200:])
     with following(warehouse, "--url", streams.url, "--streams=page_change", "--since", MARCH_1):
         eventually(
             lambda: (warehouse.json("status", code=(0, 1)).get("events_until") or "") > "2026-03-03"

@@ -75,11 +75,13 @@ def test_periods_that_are_not_final_say_why(february):
     ]
     assert caveats(february, "new-registered-users", "--by=day")["2026-03-08"] == f"gap, {fresh}"
     assert "open window" in caveats(february, "retention")["2026-01-01"]
-    assert caveats(february, "edits", "--from=2026-01-15", "--to=2026") == {
+    assert caveats(february, "edits", "--from=2026-01-15", "--to=2026-04") == {
         "2026-01-01": "cut by the dates",
         "2026-02-01": "",
         "2026-03-01": f"gap, incomplete, {fresh}",
+        "2026-04-01": f"incomplete, {fresh}",
     }
+    assert caveats(february, "edits", "--from=2026-05") == {"2026-05-01": f"incomplete, {fresh}"}
 
 
 def test_a_missing_stream_or_namespace_map_is_flagged(february):
@@ -87,7 +89,9 @@ def test_a_missing_stream_or_namespace_map_is_flagged(february):
     february.run("ingest", edits, "--day=2026-03-01")
     [row] = february.json("metric", "new-registered-users", "--from=2026-03")["rows"]
     assert (row["new_registered_users"], row["caveats"][:3]) == (None, "gap")
-    assert "unknown namespaces" in caveats(february, "edits")["2026-03-01"]
+    other = ("--table=other.history", "active-editors-foundation", "--by=day")
+    february.run("ingest", edits, "--day=2026-03-01", other[0])
+    assert "unknown namespaces" in caveats(february, *other)["2026-03-01"]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +103,7 @@ def test_a_missing_stream_or_namespace_map_is_flagged(february):
         (["edits", "--wiki=alfawiki"], "did you mean alphawiki?"),
         (["edits", "--wiki=commons"], "choose from alphawiki, betawiki"),
         (["edits", "--from=03/01/2026"], "like 2026-03-01"),
-        (["edits", "--from=2027"], "to 2026-03"),
+        (["edits", "--from=2999"], "to 2026-03"),
         (["edits", "--from=2026-03", "--to=2026-02"], "--from must not be later"),
     ],
 )

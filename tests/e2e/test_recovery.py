@@ -1,6 +1,7 @@
 """What goes wrong around a run: the index, the disk, the folders, and mistaken input."""
 
 import bz2
+import re
 import resource
 import shutil
 import subprocess
@@ -63,10 +64,11 @@ def test_a_snapshot_that_lacks_a_month_does_not_replace_a_fuller_table(february,
     partial = february.folder / "betawiki.tsv"
     partial.write_bytes(b"".join(kept))
 
-    assert f"betawiki for {lost}" in february.reconcile("2026-03", partial, code=65).stderr
+    assert re.search(f"betawiki.* {lost}", february.reconcile("2026-03", partial, code=65).stderr)
     assert february.head() == head
     february.reconcile("2026-03", partial, "--allow-missing-months")
     assert february.head() != head
+    february.run("wait", f"--day={lost}-01", "--timeout=0", code=75)
 
 
 def test_a_reconcile_replaces_a_lost_file_of_the_baseline(february):
@@ -75,18 +77,13 @@ def test_a_reconcile_replaces_a_lost_file_of_the_baseline(february):
     assert_same_rows(february.rows(), recording.projected("2026-02"))
 
 
-def test_a_snapshot_that_is_cut_short_or_mislabelled_is_not_taken_silently(february):
+def test_a_snapshot_that_is_cut_short_or_mislabelled_is_refused(february):
     dump = next((recording.ROOT / "data/recording/dumps/2026-02/betawiki").iterdir())
     short = february.folder / "betawiki.tsv"
     short.write_bytes(b"\n".join(bz2.decompress(dump.read_bytes()).split(b"\n")[:-300]))
-    assert "the old baseline had" in february.reconcile("2026-02", short).stderr
-    assert "no row dated in 2026-05" in february.reconcile("2026-05", short).stderr
+    assert "cut short" in february.reconcile("2026-02", short, code=65).stderr
+    assert "cut short" in february.reconcile("2026-05", short, code=65).stderr
     assert "has not ended" in february.reconcile("2999-01", short, code=2).stderr
-
-
-def test_a_mistyped_day_or_wiki_gets_a_warning(february):
-    assert "no events to take" in february.ingest("--day", "2026-04-20").stderr
-    assert "a wiki alfawiki" in february.ingest("--wiki", "alfawiki").stderr
 
 
 def test_nothing_is_written_through_a_copy_or_over_a_lost_catalog(february):

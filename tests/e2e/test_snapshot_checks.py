@@ -118,6 +118,12 @@ def test_a_first_snapshot_is_in_doubt_where_parents_are_missing(warehouse, start
     assert is_ready(warehouse, "--day=2026-02-20")
 
 
+def test_tiny_wikis_that_rest_for_weeks_are_not_in_doubt(warehouse):
+    world = ("--profile=wikimedia", "--rows=60000", "--wikis=300", "--months=36", "--days=0")
+    warehouse.run("simulate", *world, "world")
+    assert warehouse.json("reconcile", "world/history", "--snapshot=2025-12")["doubts"] == []
+
+
 def test_half_of_a_first_snapshots_files_are_final_nowhere(warehouse):
     chance = random.Random(1)
     reconcile(

@@ -50,6 +50,6 @@ def test_a_stored_table_opens_and_carries_on(tmp_path, monkeypatch, archive, ind
 
 def test_a_table_of_a_newer_format_is_refused(february):
     with february.table().transaction() as change:
-        change.set_properties({"mwhist.format-version": "2"})
+        change.set_properties({"mwhist.format-version": "3"})
     for command in (["status"], ["ingest", recording.EVENTS], ["maintain"]):
         assert "upgrade mwhist" in february.run(*command, code=1).stderr

@@ -112,9 +112,13 @@ def test_a_very_large_wiki_needs_a_yes(warehouse, site, sync):
     assert warehouse.head() is None
 
 
-@pytest.mark.parametrize("wiki", ["alfawiki", "simple.wikipedia.org", "../x"])
+@pytest.mark.parametrize("wiki", ["commonswiki", "simple.wikipedia.org", "../x"])
 def test_a_wrong_wiki_is_told_what_names_look_like(warehouse, sync, wiki):
     assert "such as simplewiki" in warehouse.run(*sync, "--wiki", wiki, code=2).stderr
+
+
+def test_a_misspelt_wiki_is_told_the_right_name(warehouse, sync):
+    assert "did you mean alphawiki?" in warehouse.run(*sync, "--wiki=alfawiki", code=2).stderr
 
 
 def test_a_dumps_site_that_is_down_holds_up_only_a_first_run(warehouse, streams, sync):

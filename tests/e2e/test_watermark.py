@@ -70,10 +70,18 @@ def test_rerunning_old_days_adds_no_snapshot(february):
 
 def test_a_late_reconcile_gives_the_rows_it_patches_the_highest_stamp(warehouse, old_row):
     warehouse.reconcile("2026-01")
-    events = [tagging(old_row, ["new"], "2026-03-01T10:00:00"), edit(9001, "2026-03-01")]
+    events = [
+        tagging(old_row, ["new"], "2026-03-01T10:00:00"),
+        edit(9001, "2026-03-01"),
+        edit(9002, "2026-03-02"),
+    ]
     ingest(warehouse, events, "--from", "2026-03-01", "--to", "2026-03-02", "--no-gate")
     warehouse.reconcile("2026-02")
-    assert stamps(warehouse) == {old_row["revision_id"]: utc("2026-03-03"), 9001: utc("2026-03-02")}
+    assert stamps(warehouse) == {
+        old_row["revision_id"]: utc("2026-03-03"),
+        9001: utc("2026-03-02"),
+        9002: utc("2026-03-03"),
+    }
     others = [row for row in warehouse.rows() if row["row_update_dt"] == SNAPSHOT_STAMP]
     assert len(others) == len(recording.projected("2026-02")) - 1
 

@@ -78,6 +78,14 @@ def test_a_history_table_through_its_life(served, march):
     assert_same_rows(served.rows(), baseline)
 
 
+def test_a_new_table_names_the_one_that_it_is_like(served):
+    served.reconcile("2026-01")
+    served.settings["table"] = f"{served.database}.edit"
+    result = served.json("ingest", recording.EVENTS, "--day=2026-02-01")
+    assert result["created"]
+    assert served.name in result["similar_tables"]
+
+
 def test_another_table_gains_a_column_and_new_partitions(served):
     source = served.folder / "hive"
     for day, columns in ((1, {"n": [1]}), (2, {"n": [2], "note": ["new"]})):

@@ -30,17 +30,15 @@ bool HasSighting(const model::Sightings& sightings, Day day) {
   return !sightings.During(Period::Of(day)).empty();
 }
 
-Period Hull(Period one, Period other) {
-  return {std::min(one.from, other.from), std::max(one.until, other.until)};
-}
-
 }  // namespace
 
 DayJudge::DayJudge(const Evidence& evidence, const IngestRequest& request,
                    std::optional<store::HistoryTable> table, const Runtime& runtime)
     : evidence_(evidence), request_(request), table_(std::move(table)), runtime_(runtime) {
-  for (const model::Sightings& sightings : evidence.sightings.values)
-    of_all_streams_.Merge(sightings);
+  for (const Stream stream : model::kStreams) {
+    of_all_streams_.Merge(evidence.sightings[stream]);
+    jumps_[stream] = evidence.offsets.Jumps(stream);
+  }
 }
 
 DayVerdict DayJudge::Judge(Day day, const store::Wikis& active) {
@@ -87,6 +85,10 @@ DayVerdict DayJudge::Judge(Day day, const store::Wikis& active) {
     });
     for (const Period& silence : Merged(breaks)) {
       explain(fmt::format("the silence {} is too long for the usual rate", Describe(silence)));
+    }
+    for (const Period& jump : Within(jumps_[stream], whole)) {
+      explain(fmt::format("the capture's offsets jump {}", Describe(jump)));
+      breaks.push_back(jump);
     }
     if (!request_.allow_missing_hours) breaks.append_range(missing);
     for (const Period& part : Without(whole, std::move(breaks))) covered[part].insert(stream);

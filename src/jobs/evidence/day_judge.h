@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "jobs/evidence/mentions.h"
+#include "jobs/evidence/offsets.h"
 #include "jobs/ingest.h"
 #include "model/sightings.h"
 
@@ -16,6 +17,7 @@ namespace mwhist::jobs {
 // What the input shows, whichever days and wikis were asked for.
 struct Evidence {
   model::PerStream<model::Sightings> sightings;
+  Offsets offsets;
   std::map<std::string, std::int64_t> events_by_wiki;
   // Those of Hive's tables with a folder for each hour, but for the gaps.
   store::Streams in_hour_folders;
@@ -52,6 +54,7 @@ class DayJudge {
   std::optional<store::HistoryTable> table_;
   const Runtime& runtime_;
   model::Sightings of_all_streams_;
+  model::PerStream<Periods> jumps_;
   // Both are read from the table when first needed.
   std::optional<model::PerStream<model::Sightings>> past_;
   std::optional<store::Extents> extents_;

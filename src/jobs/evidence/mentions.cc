@@ -91,16 +91,14 @@ std::vector<LostRevisions> Mentions::FindLost(const store::Edit& edit) const {
       if (std::ranges::none_of(claimed, [&](Period period) { return period.Holds(time); }))
         continue;
       LostRevisions& found =
-          by_day.try_emplace({DayOf(time), by_tags}, LostRevisions{{kFarAhead, kLongAgo}})
-              .first->second;
+          by_day.try_emplace({DayOf(time), by_tags}, LostRevisions{kNever}).first->second;
       found.by_tags = by_tags;
       ++found.mentioned;
       const model::Key key = model::Key::OfRevision(id);
       if (past->Find(key) && !OriginOf(key, time, *past).recovered) continue;
       ++found.lost;
       found.wikis.insert(wiki);
-      found.period = {std::min(found.period.from, time),
-                      std::max(found.period.until, time + std::chrono::seconds(1))};
+      found.period = Hull(found.period, {time, time + std::chrono::seconds(1)});
     }
   }
   std::vector<LostRevisions> lost;

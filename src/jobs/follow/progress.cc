@@ -58,7 +58,10 @@ sources::Novelty StreamProgress::See(const sources::TopicPartition& partition,
   Reading& reading = connection_[partition];
   const bool overlaps =
       is_first ? message.delivered <= before.logged : message.logged <= before.logged + kClockSkew;
+  const std::optional<model::Stream> stream = sources::StreamOfTopic(partition.first);
   if (reading.cut_off && !overlaps) {
+    if (stream && position.sound_from <= state_.covered_until[*stream])
+      position.lost_from = before.delivered;
     position.sound_from =
         std::max(position.sound_from, std::min(message.delivered, *reading.cut_off));
     position.first_event = {};
@@ -66,8 +69,7 @@ sources::Novelty StreamProgress::See(const sources::TopicPartition& partition,
   reading = {};
   position.logged = std::max(position.logged, message.logged);
   position.delivered = std::max(position.delivered, message.delivered);
-  if (const auto stream = sources::StreamOfTopic(partition.first);
-      stream && message.delivered != Timestamp()) {
+  if (stream && message.delivered != Timestamp()) {
     model::Sightings& seen = sightings_[*stream];
     message.is_canary ? seen.AddCanary(message.delivered) : seen.AddEvent(message.delivered);
   }
@@ -128,6 +130,19 @@ Timestamp StreamProgress::SoundFrom(model::Stream stream) const {
   return std::min(all_sound_from, carried_from);
 }
 
+Timestamp StreamProgress::LostFrom(model::Stream stream) const {
+  Timestamp earliest = kFarAhead;
+  for (const auto& [partition, reading] : connection_) {
+    if (sources::StreamOfTopic(partition.first) != stream || !state_.topics.contains(partition))
+      continue;
+    const store::TopicPosition position = PositionOf(partition);
+    if (reading.cut_off) earliest = std::min(earliest, position.delivered);
+    if (position.sound_from > state_.covered_until[stream])
+      earliest = std::min(earliest, position.lost_from);
+  }
+  return earliest;
+}
+
 // Unbroken offsets vouch for a silence as hourly canaries would. So only a stream that is too busy
 // ever to rest for an hour can have a break, when its events never reached Kafka.
 Periods StreamProgress::Breaks(model::Stream stream, Period period) {
@@ -149,12 +164,18 @@ std::vector<store::Coverage> StreamProgress::TakeCoverage() {
   std::vector<store::Coverage> periods;
   for (const model::Stream stream : model::kStreams) {
     Timestamp& covered = state_.covered_until[stream];
-    const Timestamp from = std::max(covered, SoundFrom(stream));
-    const Timestamp until =
-        std::chrono::floor<std::chrono::seconds>(Reached(stream) - timing_.grace);
-    if (from >= until) continue;
-    covered = until;
-    for (const Period& sound : Without({from, until}, Breaks(stream, {from, until}))) {
+    const auto less_grace = [&](Timestamp time) -> Timestamp {
+      return std::chrono::floor<std::chrono::seconds>(time - timing_.grace);
+    };
+    const Period lost{less_grace(LostFrom(stream)), SoundFrom(stream)};
+    Period read{covered, less_grace(Reached(stream))};
+    // Until the stream is past it, a loss may yet be disproved.
+    if (read.until <= lost.until) read.until = std::min(read.until, lost.from);
+    if (read.empty()) continue;
+    covered = read.until;
+    Periods holes = Breaks(stream, read);
+    holes.push_back(lost);
+    for (const Period& sound : Without(read, std::move(holes))) {
       periods.push_back({.from = sound.from, .until = sound.until, .streams = {stream}});
     }
   }

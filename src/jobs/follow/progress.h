@@ -58,8 +58,9 @@ class StreamProgress {
 
   // One that has given nothing stands at the origin.
   store::TopicPosition PositionOf(const sources::TopicPartition& partition) const;
-  // The stream has been read up to the first, with nothing dropped since the second.
+  // The stream has been read up to the first. Anything dropped lies between the other two.
   Timestamp Reached(model::Stream stream) const;
+  Timestamp LostFrom(model::Stream stream) const;
   Timestamp SoundFrom(model::Stream stream) const;
   Periods Breaks(model::Stream stream, Period period);
 

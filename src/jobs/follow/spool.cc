@@ -133,7 +133,6 @@ void Spool::SetWhole(const sources::TopicPartition& partition) {
 
 void Spool::Skipped(const sources::TopicPartition& partition) {
   const std::scoped_lock lock(mutex_);
-  coverage_.append_range(progress_.TakeCoverage());
   progress_.Skipped(partition);
 }
 

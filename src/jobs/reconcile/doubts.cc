@@ -1,7 +1,10 @@
 #include "jobs/reconcile/doubts.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
+#include <ranges>
+#include <utility>
 
 #include "base/parallel.h"
 #include "model/sightings.h"
@@ -12,7 +15,14 @@ namespace {
 using std::chrono::days;
 
 constexpr std::size_t kParentsAtOnce = 1 << 18;
-constexpr days kSampleOfRate{90};
+// How far back a wiki's rate is sampled, and on how many days it must have had edits then.
+constexpr days kSampleOfBusyWiki{28};
+constexpr int kLeastDaysOfBusyWiki = 3;
+constexpr days kSampleOfQuietWiki{730};
+constexpr int kLeastDaysOfQuietWiki = 7;
+// Old wikis have lost a revision here and there, and so some parents.
+constexpr double kUsualShareOfADay = 0.1;
+constexpr double kUsualShareOfAMonth = 0.03;
 
 // Revisions of one day or month whose parents the snapshot lacks.
 struct Orphans {
@@ -30,7 +40,6 @@ struct Orphans {
     while (last_parents.size() > 3) last_parents.erase(last_parents.begin());
   }
 
-  // Old wikis have lost a revision here and there.
   bool AreTooMany(double usual_share) const {
     return static_cast<double>(count) > 4 + (usual_share * static_cast<double>(revisions));
   }
@@ -77,7 +86,7 @@ class WikiDoubts {
       const Timestamp time = row.place.time;
       for (; next != time_before_.end() && next->first < id; ++next) next->second = latest;
       latest = std::max(latest, time);
-      if (time > reaches_ - kSampleOfRate) sightings_.AddEvent(time);
+      if (time > reaches_ - kSampleOfQuietWiki) sightings_.AddEvent(time);
       if (!orphans_.empty()) ++revisions_[DayOf(time)];
     });
     for (; next != time_before_.end(); ++next) next->second = latest;
@@ -85,43 +94,60 @@ class WikiDoubts {
 
   void AddMissingParents(std::vector<Doubt>& doubts) {
     std::map<Month, Orphans> by_month;
-    Periods periods;
+    std::vector<const Orphans*> too_many;
     std::int64_t count = 0;
     for (const auto& [day, revisions] : revisions_) {
       Orphans& orphans = orphans_[day];
       orphans.revisions = revisions;
       count += orphans.count;
       by_month[MonthOf(day)].Add(orphans);
-      if (orphans.AreTooMany(0.1)) periods.push_back(PeriodOfParents(orphans));
+      if (orphans.AreTooMany(kUsualShareOfADay)) too_many.push_back(&orphans);
     }
     for (const auto& [month, orphans] : by_month) {
-      if (orphans.AreTooMany(0.03)) periods.push_back(PeriodOfParents(orphans));
+      if (orphans.AreTooMany(kUsualShareOfAMonth)) too_many.push_back(&orphans);
     }
-    for (const Period& period : Merged(std::move(periods))) {
+    for (const Period& period : PeriodsOfParents(too_many)) {
       doubts.push_back({period, fmt::format("the parents of {} revisions are missing", count)});
     }
   }
 
   void AddEarlyEnd(Month snapshot, std::vector<Doubt>& doubts) const {
     const Period silence{reaches_ + std::chrono::seconds(1), EndOf(snapshot)};
-    const model::Rhythm rhythm(sightings_);
-    // A quiet wiki's pauses vary more than a sample shows, and one that fell silent long ago is
-    // closed.
-    const bool is_quiet = !rhythm.IsBreak({silence.from, silence.from + days(1)});
-    if (is_quiet && MonthOf(reaches_) + std::chrono::months(1) < snapshot) return;
-    if (rhythm.IsBreak({silence.from, silence.from + (silence.length() / (is_quiet ? 2 : 1))})) {
+    if (silence.length() > model::kShortestBreak && EndsEarly(silence, snapshot)) {
       doubts.push_back({silence, "its rows stop there, which is too early for their usual rate"});
     }
   }
 
  private:
-  Period PeriodOfParents(const Orphans& orphans) const {
-    Timestamp until = kFarAhead;
-    for (const auto& [parent, child_time] : orphans.last_parents)
-      until = std::min(until, child_time);
-    const Timestamp from = time_before_.at(orphans.least_parent);
-    // If the parents are imports, their ids tell nothing of their time.
-    return {from < until ? from : kLongAgo, until};
+  bool EndsEarly(Period silence, Month snapshot) const {
+    const model::Sightings recent = sightings_.During({.from = reaches_ - kSampleOfBusyWiki});
+    const model::Rhythm lately(recent);
+    if (recent.days_with_events() >= kLeastDaysOfBusyWiki &&
+        lately.IsBreak({silence.from, silence.from + days(2)})) {
+      return lately.IsBreak(silence);
+    }
+    // A quiet wiki that fell silent long ago is closed.
+    return MonthOf(reaches_) + std::chrono::months(1) >= snapshot &&
+           sightings_.days_with_events() >= kLeastDaysOfQuietWiki &&
+           model::Rhythm(sightings_).IsBreak(silence);
+  }
+
+  // A parent was made before its own child, and before the child of any with a greater id.
+  Periods PeriodsOfParents(const std::vector<const Orphans*>& groups) const {
+    std::map<std::int64_t, Timestamp> made_before;
+    for (const Orphans* orphans : groups) made_before.insert_range(orphans->last_parents);
+    Timestamp earliest = kFarAhead;
+    for (auto& [parent, time] : made_before | std::views::reverse)
+      time = earliest = std::min(earliest, time);
+
+    Periods periods;
+    for (const Orphans* orphans : groups) {
+      const Timestamp from = time_before_.at(orphans->least_parent);
+      const Timestamp until = made_before.at(orphans->last_parents.begin()->first);
+      // If the parents are imports, their ids tell nothing of their time.
+      periods.push_back({from < until ? from : kLongAgo, until});
+    }
+    return Merged(std::move(periods));
   }
 
   Timestamp reaches_;

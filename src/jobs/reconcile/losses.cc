@@ -20,7 +20,7 @@ RevisionLosses::RevisionLosses(const store::PageIndex& table, const store::PageI
   const std::unique_ptr<model::WikiPast> ours = table.PastOf(wiki);
   const std::unique_ptr<model::WikiPast> theirs = snapshot.PastOf(wiki);
   const Timestamp end = EndOf(month);
-  Period counted{kFarAhead, kLongAgo};
+  Period counted = kNever;
   Count* count = nullptr;
   table.VisitRevisions(wiki, [&](std::int64_t id, const model::StoredRow& row) {
     const Timestamp time = row.place.time;
@@ -36,7 +36,7 @@ RevisionLosses::RevisionLosses(const store::PageIndex& table, const store::PageI
     if (!row.from_snapshot && Expiry({key, time}, OriginOf(key, time, *ours)) >= end) return;
     ++count->lost;
     if (time > extent.reaches) ++lost_after_its_end_;
-    span_ = {std::min(span_.from, time), std::max(span_.until, time + std::chrono::seconds(1))};
+    span_ = Hull(span_, {time, time + std::chrono::seconds(1)});
     example_ = id;
   });
 }

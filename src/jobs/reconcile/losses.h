@@ -33,7 +33,7 @@ class RevisionLosses {
   const sources::WikiExtent* extent_;
   std::map<Month, Count> months_;
   std::int64_t lost_after_its_end_ = 0;
-  Period span_{kFarAhead, kLongAgo};  // Of the lost ones.
+  Period span_ = kNever;  // Of the lost ones.
   std::int64_t example_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "jobs/reconcile/snapshot_checks.h"
 
 #include <mutex>
+#include <ranges>
 
 #include "base/parallel.h"
 #include "jobs/reconcile/checks.h"
@@ -9,6 +10,11 @@
 #include "store/index_sync.h"
 
 namespace mwhist::jobs {
+namespace {
+
+constexpr std::size_t kDoubtsShown = 10;
+
+}  // namespace
 
 SnapshotChecks::SnapshotChecks(const Workspace& workspace, const ReconcileRequest& request,
                                Baseline& baseline)
@@ -90,7 +96,12 @@ store::Doubts SnapshotChecks::Against(const store::Edit& edit,
     if (!request_.max_loss) RefuseShrunk(extents, read_, std::nullopt);
     RefuseWrongMonth(edit.ledger, read_, doubts, month);
   }
-  for (const std::string& warning : warnings) runtime_.reporter->Warn(warning);
+  for (const std::string& warning : warnings | std::views::take(kDoubtsShown))
+    runtime_.reporter->Warn(warning);
+  if (warnings.size() > kDoubtsShown) {
+    runtime_.reporter->Warn(
+        fmt::format("`mwhist status` lists {} more", warnings.size() - kDoubtsShown));
+  }
   if (!doubts.empty()) {
     runtime_.reporter->Warn(
         "such periods are neither complete nor final; reconcile the whole snapshot, or this one "

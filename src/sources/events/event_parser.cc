@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <tuple>
 
 #include "sources/events/json_errors.h"
 #include "sources/events/json_fields.h"
@@ -35,6 +36,7 @@ struct Fields {
   std::optional<model::TextList> tags, prior_groups;
   std::optional<model::Hidden> visibility;
   std::optional<bool> is_autocreate;
+  TopicPlace place;
 };
 
 // Whether a fault under a top-level key spoils an event of the stream.
@@ -121,6 +123,7 @@ class EventParser::Mapper {
   std::optional<Timestamp> delivered() const {
     return fields_.delivered ? fields_.delivered : fields_.time;
   }
+  const TopicPlace& place() const { return fields_.place; }
   std::optional<Stream> canary_stream() const {
     const std::optional<Stream> by_name = fields_.stream_name.and_then(StreamOfTopic);
     return by_name ? by_name : Classify();
@@ -153,6 +156,10 @@ class EventParser::Mapper {
       if (key == "dt") return json_.Read(value, fields_.delivered);
       if (key == "domain") return json_.Read(value, fields_.domain);
       if (key == "stream") return json_.Read(value, fields_.stream_name);
+      // No row depends on these, so a wrong value spoils nothing.
+      if (key == "topic") std::ignore = value.get(fields_.place.topic);
+      if (key == "partition") std::ignore = value.get(fields_.place.partition);
+      if (key == "offset") std::ignore = value.get(fields_.place.offset);
     });
   }
 
@@ -366,6 +373,7 @@ Verdict EventParser::Parse(std::string_view record, Timestamp now) {
 const model::Event& EventParser::event() const { return mapper_->event(); }
 std::optional<Timestamp> EventParser::delivered() const { return mapper_->delivered(); }
 std::optional<model::Stream> EventParser::canary_stream() const { return mapper_->canary_stream(); }
+const TopicPlace& EventParser::place() const { return mapper_->place(); }
 const std::string& EventParser::reason() const { return mapper_->reason(); }
 
 }  // namespace mwhist::sources

@@ -7,6 +7,7 @@
 
 #include "base/time.h"
 #include "model/event.h"
+#include "sources/events/topic_place.h"
 
 namespace mwhist::sources {
 
@@ -34,6 +35,8 @@ class EventParser {
   const model::Event& event() const;
   // After kEvent, kCanary or kUnrelated: the delivery time, if the record has one.
   std::optional<Timestamp> delivered() const;
+  // After the same three. Its offset is negative if the record has none.
+  const TopicPlace& place() const;
   // After kCanary: which of the four streams it is of, if any.
   std::optional<model::Stream> canary_stream() const;
   // After kInvalid or kMalformed, until the next Parse.

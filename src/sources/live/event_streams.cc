@@ -23,8 +23,6 @@ using SteadyClock = std::chrono::steady_clock;
 constexpr std::chrono::seconds kPassedOver{10};
 constexpr std::chrono::seconds kLull{2};
 constexpr std::size_t kShownBytes = 200;
-// The service passes over messages that it cannot parse, but hardly so many in a row.
-constexpr std::int64_t kMostUnparsable = 5;
 constexpr std::size_t kJumpsRemembered = 1000;
 
 // Where a partition's offsets have jumped: the last before each jump, and the first after it.

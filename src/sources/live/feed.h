@@ -24,6 +24,9 @@ using TopicPartition = std::pair<std::string, int>;
 // Topics are named `<data centre>.<stream>`. Nothing for one of another stream.
 std::optional<model::Stream> StreamOfTopic(std::string_view topic);
 
+// EventStreams passes over messages that it cannot parse, but hardly more than this in a row.
+inline constexpr std::int64_t kMostUnparsable = 5;
+
 struct LiveMessage {
   std::optional<TopicPartition> from;
   std::optional<Timestamp> logged;  // The broker's time.

@@ -194,7 +194,8 @@ TEST(ReadSnapshot, TakesOnlyTheWikisNamed) {
     const auto with_absent = [&] {
       Read({{"data/recording/" + form}, kMarch, {"betawiki", "beta"}});
     };
-    EXPECT_THAT(Refusal(with_absent), HasSubstr(R"(no rows of wiki "beta", but of alphawiki)"));
+    EXPECT_THAT(Refusal(with_absent),
+                HasSubstr(R"(no rows of wiki "beta"; did you mean betawiki?)"));
   }
 }
 

@@ -1,0 +1,6 @@
+-- An aggregate over one page's rows. A suppressing deletion hides all parts of the page's revisions,
+-- and names no actor.
+CREATE MACRO page_is_suppressed(source, entity, type, moment, actor, revision, hidden, is_deleted) AS
+(arg_max_null(len(hidden), (moment, revision)) FILTER (entity = 'revision' AND is_deleted) = 3
+ OR arg_max(type = 'delete' AND actor IS NULL, moment)
+        FILTER (entity = 'page' AND source = 'events' AND type IN ('delete', 'restore'))) IS TRUE;
