@@ -4,6 +4,7 @@
 -- out redirects; this table cannot tell them, so they are counted.
 --
 -- Source: https://meta.wikimedia.org/wiki/Research:Wikistats_metrics/New_pages
+-- Looks back: a page's first edit may be of any age
 SELECT period_of(page_first_edit_timestamp) AS period,
        count(*) AS new_pages,
        count(*) FILTER (page_namespace_is_content) AS new_content_pages

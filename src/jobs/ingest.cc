@@ -83,7 +83,11 @@ class IngestJob {
       report_ = TakeIn(workspace_, request_, ledger_, inbox_, evidence_);
     }
     if (!request_.records) RefuseUnknownWikis();
-    request_.days ? RunDays() : RunOnce(std::nullopt, inbox_.Summarize(std::nullopt), {});
+    if (request_.days) {
+      RunDays();
+    } else {
+      RunOnce(std::nullopt, inbox_.Summarize(std::nullopt), {});
+    }
     for (const std::string& wiki : unknown_namespaces_) {
       Warn(fmt::format(
           "{} has namespaces that neither its baseline nor a namespace map tells of, so some rows "
@@ -94,6 +98,7 @@ class IngestJob {
     if (request_.require_complete) {
       Wait(workspace_, {.days = {{request_.days->first, request_.days->last}},
                         .wikis = request_.wikis,
+                        .required_streams = request_.required_streams,
                         .timeout = std::chrono::milliseconds(0)});
     }
     return std::move(report_);
@@ -172,17 +177,17 @@ class IngestJob {
 
   // They may be of an earlier day, which then stops being complete.
   void UncoverLostRevisions(store::Edit& edit, Day day) {
-    for (const LostRevisions& found : evidence_.mentions[day].FindLost(edit)) {
-      edit.ledger.Uncover(found.period, model::Stream::kPageChange, found.wikis);
-      reasons_[DayOf(found.period.from)].push_back(fmt::format(
-          "for page_change, {} of {} revisions that {} never came, {}", found.lost, found.mentioned,
-          found.by_tags ? "have tags" : "are parents of edits", Describe(found.period)));
+    evidence_.mentions[day].NoteAwaited(day, edit);
+    for (const auto& [of_day, reason] : UncoverAwaited(edit)) {
+      if (!std::ranges::contains(reasons_[of_day], reason)) reasons_[of_day].push_back(reason);
     }
   }
 
   void ReportCompleteness() {
     const store::Completeness completeness(latest_ledger_, request_.wikis);
-    const auto is_complete = [&](Day day) { return completeness.MissingStreams(day).empty(); };
+    const auto is_complete = [&](Day day) {
+      return completeness.MissingStreams(day, request_.required_streams).empty();
+    };
     for (IngestRun& run : report_.runs) run.is_complete = is_complete(*run.day);
     for (const auto& [missing, streams] : report_.gaps) {
       if (request_.allow_missing_hours) continue;
@@ -229,6 +234,11 @@ IngestReport Ingest(const Workspace& workspace, const IngestRequest& request) {
         "{} is not over yet (days are in UTC), so it cannot be marked complete; name no days to "
         "take its events so far",
         FormatDay(request.days->last));
+  }
+  for (const std::string& path : request.paths) {
+    if (request.require_complete && !sources::Exists(path)) {
+      throw NotYet("{}: no such file or folder; has the day landed?", path);
+    }
   }
   return IngestJob(workspace, request).Run();
 }

@@ -80,6 +80,12 @@ class ReconcileJob {
     store::Extents extents = store::ExtentsFromJson(edit.base.Document(store::kExtentsDocument));
     report_.doubts = checks_->Against(edit, extents);
     for (const std::string& wiki : wikis_) {
+      // Where a baseline goes back, the events that it made the table ignore are still to come.
+      if (const std::optional<Month> before = edit.ledger.BaselineOf(wiki); before > month_) {
+        for (const model::Stream stream : model::kStreams) {
+          edit.ledger.Uncover({EndOf(month_), EndOf(*before)}, stream, {wiki});
+        }
+      }
       edit.ledger.wikis[wiki] = month_;
       edit.ledger.first_days.erase(wiki);
       edit.ledger.doubts.erase(wiki);

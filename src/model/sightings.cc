@@ -143,7 +143,7 @@ bool Rhythm::IsBreak(Period silence) const {
   if (has_hourly_canaries_ && silence.length() > kLongestBetweenCanaries) return true;
   if (days_.empty() || silence.length() <= least_break_) return false;
   // The fewer the days, the less their longest silences say.
-  const double margin = 2 + (2 / std::sqrt(static_cast<double>(days_.size())));
+  const double margin = 1.5 + (2.5 / std::sqrt(static_cast<double>(days_.size())));
   if (silence.length() <= margin * third_longest_) return false;
 
   // The chance that events at random times would leave so long a silence.

@@ -202,6 +202,12 @@ std::vector<InputFile> ListInputFiles(std::span<const std::string> paths,
   return std::move(listing.files);
 }
 
+bool Exists(const std::string& path) {
+  if (remote::IsRemote(path)) return remote::Stat(path).has_value();
+  std::error_code error;
+  return path == "-" || fs::exists(path, error) || error;
+}
+
 std::shared_ptr<arrow::io::RandomAccessFile> OpenAtRandom(const InputFile& file) {
   if (file.content) {
     return std::make_shared<arrow::io::BufferReader>(

@@ -36,6 +36,9 @@ bool IsUnfinished(std::string_view path);
 std::vector<InputFile> ListInputFiles(std::span<const std::string> paths,
                                       const std::function<bool(const std::string&)>& enters = {});
 
+// Also true if that cannot be told, so that reading it gives the reason.
+bool Exists(const std::string& path);
+
 // For reading at any offset. Not for pipes.
 std::shared_ptr<arrow::io::RandomAccessFile> OpenAtRandom(const InputFile& file);
 

@@ -21,48 +21,53 @@ std::string Describe(const Hole& hole) {
 }
 
 Completeness::Completeness(const Ledger& ledger, const Wikis& wikis) {
-  std::optional<Timestamp> oldest_end;
-  std::optional<Day> earliest_day;
-  for (const auto& [wiki, baseline] : ledger.wikis) {
-    if (baseline) oldest_end = std::min(oldest_end.value_or(kFarAhead), EndOf(*baseline));
-  }
-  for (const auto& [wiki, day] : ledger.first_days) {
-    earliest_day = std::min(earliest_day.value_or(day), day);
-  }
-  for (const auto& [wiki, baseline] : ledger.wikis) {
-    if (!wikis.empty() && !wikis.contains(wiki)) continue;
-    if (baseline) {
-      Add(ledger, wiki, EndOf(*baseline));
-      reconciled_until_ = std::min(reconciled_until_, EndOf(*baseline));
-      known_until_ = std::max(known_until_, std::optional(EndOf(*baseline)));
-      tracked_.from = std::min(tracked_.from, EndOf(*baseline));
-      continue;
+  if (wikis.empty()) AddAllWikis(ledger);
+  for (const std::string& wiki : wikis) {
+    if (ledger.wikis.contains(wiki)) {
+      AddWiki(ledger, wiki, kLongAgo, kLongAgo);
+    } else {
+      Add(Group());
+      reconciled_until_ = kLongAgo;
     }
-    Timestamp counts_from = wikis.empty() ? oldest_end.value_or(kLongAgo) : kLongAgo;
-    if (const auto first = ledger.first_days.find(wiki); first != ledger.first_days.end()) {
-      tracked_.from = std::min<Timestamp>(tracked_.from, first->second);
-      if (wikis.empty() && (oldest_end || first->second > earliest_day))
-        counts_from = first->second;
-    }
-    Add(ledger, wiki,
-        wikis.empty() ? std::max(counts_from, oldest_end.value_or(kLongAgo)) : kLongAgo);
-    reconciled_until_ = std::min(reconciled_until_, counts_from);
   }
-  const auto is_lacking = [&](const std::string& wiki) { return !ledger.wikis.contains(wiki); };
-  if (wikis.empty() ? ledger.wikis.empty() : std::ranges::any_of(wikis, is_lacking)) {
-    // Canaries alone can cover a day before the table has any wiki.
-    wikis.empty() ? Add(ledger, "", kLongAgo) : Add(Group());
-    reconciled_until_ = kLongAgo;
-  }
-
   doubts_ = Merged(std::move(doubts_));
   for (const auto& [from, until] : doubts_) {
-    tracked_.from = std::min(tracked_.from, from == kLongAgo ? until - std::chrono::days(1) : from);
-    tracked_.until = std::max(tracked_.until, until);
+    tracked_ = Hull(tracked_, {from, std::chrono::ceil<std::chrono::days>(until)});
   }
 }
 
-void Completeness::Add(const Ledger& ledger, std::string_view wiki, Timestamp needs_events_from) {
+void Completeness::AddAllWikis(const Ledger& ledger) {
+  // Canaries alone can cover a day before the table has any wiki.
+  if (ledger.wikis.empty()) return AddWiki(ledger, "", kLongAgo, kLongAgo);
+  Timestamp oldest_end = kFarAhead;
+  Timestamp earliest_day = kFarAhead;
+  for (const auto& [wiki, baseline] : ledger.wikis) {
+    if (baseline) oldest_end = std::min(oldest_end, EndOf(*baseline));
+  }
+  for (const auto& [wiki, day] : ledger.first_days)
+    earliest_day = std::min<Timestamp>(earliest_day, day);
+  const bool has_baseline = oldest_end != kFarAhead;
+  // With no baseline at all, nothing is known of the time before the earliest wiki's events.
+  const Timestamp start = has_baseline ? oldest_end : kLongAgo;
+  for (const auto& [wiki, baseline] : ledger.wikis) {
+    const auto first = ledger.first_days.find(wiki);
+    const bool is_newcomer =
+        first != ledger.first_days.end() && (has_baseline || first->second > earliest_day);
+    const Timestamp counts_from = is_newcomer ? first->second : start;
+    AddWiki(ledger, wiki, counts_from, std::max(counts_from, start));
+  }
+}
+
+void Completeness::AddWiki(const Ledger& ledger, std::string_view wiki, Timestamp has_events_from,
+                           Timestamp needs_events_from) {
+  if (const std::optional<Month> baseline = ledger.BaselineOf(wiki)) {
+    has_events_from = needs_events_from = EndOf(*baseline);
+    known_until_ = std::max(known_until_, std::optional(EndOf(*baseline)));
+    tracked_.from = std::min(tracked_.from, EndOf(*baseline));
+  } else if (const auto first = ledger.first_days.find(wiki); first != ledger.first_days.end()) {
+    tracked_.from = std::min<Timestamp>(tracked_.from, first->second);
+  }
+  reconciled_until_ = std::min(reconciled_until_, has_events_from);
   Group group{needs_events_from};
   if (const auto found = ledger.doubts.find(wiki); found != ledger.doubts.end()) {
     group.doubts = found->second;
@@ -120,7 +125,9 @@ Streams Completeness::MissingStreams(Day day, const std::optional<Streams>& requ
   for (const Group& group : groups_) {
     std::vector<Streams> demands = {required.value_or(AllStreams())};
     for (const Coverage* period : group.coverage) {
-      if (!required && meets_day(period->period())) demands.push_back(period->required);
+      if (required || !meets_day(period->period())) continue;
+      // A run of one other stream says nothing of what a day needs.
+      demands.emplace_back(period->required).insert(model::Stream::kPageChange);
     }
     for (Streams& demand : demands) {
       std::erase_if(demand, [&](model::Stream stream) {

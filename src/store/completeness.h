@@ -39,7 +39,8 @@ class Completeness {
   // What neither events nor a baseline cover of the period, for some wiki. In order.
   std::vector<Hole> Holes(Period period) const;
   Periods Holes(Period period, model::Stream stream) const;
-  // Empty if the day is complete. With no streams required, it takes those that its runs named.
+  // Empty if the day is complete. With no streams required, it takes page_change and those that
+  // any of its runs named.
   Streams MissingStreams(Day day, const std::optional<Streams>& required = {}) const;
   DayState StateOf(Day day) const;
 
@@ -64,7 +65,10 @@ class Completeness {
     model::PerStream<Periods> holes;
   };
 
-  void Add(const Ledger& ledger, std::string_view wiki, Timestamp needs_events_from);
+  void AddAllWikis(const Ledger& ledger);
+  // The two times apply if the wiki has no baseline.
+  void AddWiki(const Ledger& ledger, std::string_view wiki, Timestamp has_events_from,
+               Timestamp needs_events_from);
   void Add(Group group);
 
   std::vector<Group> groups_;

@@ -57,6 +57,31 @@ struct Follower {
   bool operator==(const Follower&) const = default;
 };
 
+// Which events mentioned some revisions: those of one day, by their tags or as parents of edits.
+struct MentionsKey {
+  Day of_revisions;
+  Day of_events;
+  bool by_tags = false;
+
+  auto operator<=>(const MentionsKey&) const = default;
+};
+
+// Of a sample of the revisions mentioned, those that have no event of their own yet.
+struct AwaitedRevisions {
+  struct Revision {
+    std::string wiki;
+    std::int64_t id = 0;
+    Timestamp time;
+
+    bool operator==(const Revision&) const = default;
+  };
+
+  std::int64_t sample_size = 0;
+  std::vector<Revision> revisions;  // By wiki and id.
+
+  bool operator==(const AwaitedRevisions&) const = default;
+};
+
 // The periods for which each wiki's baseline seems to lack rows.
 using Doubts = std::map<std::string, Periods, std::less<>>;
 
@@ -79,6 +104,8 @@ struct Ledger {
   std::map<std::string, Day, std::less<>> first_days;
   Doubts doubts;
   std::vector<Coverage> coverage;  // By their start.
+  // Only where they are too many for their day to be complete.
+  std::map<MentionsKey, AwaitedRevisions> awaited;
   // The groups that events rows leave out. Unset until a run has said.
   std::optional<std::set<std::string>> implicit_groups;
   std::optional<Timestamp> highest_stamp;

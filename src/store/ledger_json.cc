@@ -21,6 +21,7 @@ auto Read(std::string_view text, Reader read) {
 }
 
 Timestamp TimeIn(const Json& text) { return ParseTimestamp(text.get<std::string>()).value(); }
+Day DayIn(const Json& text) { return ParseDay(text.get<std::string>()).value(); }
 Month MonthIn(const Json& text) { return ParseMonth(text.get<std::string>()).value(); }
 
 Streams StreamsIn(const Json& names) {
@@ -68,6 +69,27 @@ Follower FollowerIn(const Json& json) {
   return follower;
 }
 
+Json AwaitedJson(const MentionsKey& key, const AwaitedRevisions& sample) {
+  Json json = {{"revisions_of", FormatDay(key.of_revisions)},
+               {"events_of", FormatDay(key.of_events)},
+               {"by_tags", key.by_tags},
+               {"sample_size", sample.sample_size},
+               {"revisions", Json::array()}};
+  for (const auto& [wiki, id, time] : sample.revisions) {
+    json["revisions"].push_back({wiki, id, FormatTimestamp(time)});
+  }
+  return json;
+}
+
+std::pair<MentionsKey, AwaitedRevisions> AwaitedIn(const Json& json) {
+  AwaitedRevisions sample{json.at("sample_size")};
+  for (const Json& revision : json.at("revisions")) {
+    sample.revisions.push_back({revision.at(0), revision.at(1), TimeIn(revision.at(2))});
+  }
+  return {{DayIn(json.at("revisions_of")), DayIn(json.at("events_of")), json.at("by_tags")},
+          std::move(sample)};
+}
+
 }  // namespace
 
 std::string Ledger::ToJson() const {
@@ -85,6 +107,7 @@ std::string Ledger::ToJson() const {
           {{"from", FormatTimestamp(from)}, {"until", FormatTimestamp(until)}});
     }
   }
+  for (const auto& [key, sample] : awaited) json["awaited"].push_back(AwaitedJson(key, sample));
   if (implicit_groups) json["implicit_groups"] = *implicit_groups;
   for (const Coverage& period : coverage) {
     json["coverage"].push_back({{"from", FormatTimestamp(period.from)},
@@ -119,12 +142,14 @@ Ledger Ledger::FromJson(std::string_view text) {
       if (entry.contains("reconciled_at"))
         ledger.reconciled_at[wiki] = TimeIn(entry["reconciled_at"]);
       if (entry.contains("first_day")) {
-        ledger.first_days[wiki] = ParseDay(entry["first_day"].get<std::string>()).value();
+        ledger.first_days[wiki] = DayIn(entry["first_day"]);
       }
       for (const Json& doubt : entry.value("doubts", Json::array())) {
         ledger.doubts[wiki].push_back({TimeIn(doubt.at("from")), TimeIn(doubt.at("until"))});
       }
     }
+    for (const Json& sample : json.value("awaited", Json::array()))
+      ledger.awaited.insert(AwaitedIn(sample));
     if (json.contains("implicit_groups")) {
       ledger.implicit_groups = json["implicit_groups"].get<std::set<std::string>>();
     }

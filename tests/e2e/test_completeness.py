@@ -71,6 +71,11 @@ def test_a_day_that_has_not_landed_changes_nothing(february, events):
     assert february.head() == head
 
 
+def test_a_file_that_has_not_landed_is_waited_for(february):
+    february.ingest("--day=2026-03-01", "--require-complete", events="to-come.json", code=75)
+    february.ingest("--day=2026-03-01", events="to-come.json", code=65)
+
+
 def test_a_mistyped_day_neither_passes_the_gate_nor_raises_the_watermark(february):
     assert "2026-11 is reconciled" in february.ingest("--day=2026-12-03", code=75).stderr
     february.ingest("--day=2026-12-03", "--no-gate")
@@ -155,6 +160,24 @@ def test_later_tags_take_back_a_day_unless_it_is_vouched_for(february, vouched):
     assert is_complete(february, "2026-03-01") == vouched
 
 
+def test_revisions_that_never_came_are_awaited_whatever_the_order_of_runs(february):
+    edits, tags = (of_day("2026-03-01", [stream]) for stream in PUBLIC[:2])
+    options = ("--day=2026-03-01", EDITS_AND_TAGS, "--require-complete")
+    ingest(february, tags, *options, code=75)
+    for _ in range(2):
+        early = [event for event in edits if hour_of(event) < 21]
+        assert "never came" in ingest(february, early, *options, code=75).stderr
+    ingest(february, edits, *options)
+
+
+def test_a_run_of_few_streams_lowers_no_other_runs_demand(february):
+    day = ("--day=2026-03-01", "--require-complete")
+    ingest(february, of_day("2026-03-01", PUBLIC[1:2]), *day, "--streams=tags")
+    assert not is_complete(february, "2026-03-01")
+    ingest(february, of_day("2026-03-01", PUBLIC[:1]), *day, code=75)
+    assert is_complete(february, "2026-03-01")
+
+
 def test_canaries_show_a_day_with_no_events_and_where_it_stops(february):
     start = made_events.utc("2026-03-01T00:15:00")
     hourly = [canaries(made_events.spell(start + timedelta(hours=n))) for n in range(36)]
@@ -178,6 +201,17 @@ def test_a_captures_offsets_show_where_it_was_interrupted(february, kept, code):
     options = ("--day=2026-03-01", "--streams=page_change", "--require-complete")
     result = ingest(february, capture, *options, code=code)
     assert ("offsets jump" in result.stderr) == (code == 75)
+
+
+def test_tags_of_one_wiki_cover_no_other_that_has_many(warehouse):
+    warehouse.run("simulate", "--rows=20000", "--wikis=2", "--months=1", "--days=1", "world")
+    warehouse.reconcile("2025-12", "world/history")
+    files = (warehouse.folder / "world/events").rglob("*tags-change/*")
+    tags = [json.loads(line) for file in files for line in file.read_text().splitlines()]
+    one = [event for event in tags if event["database"] == tags[0]["database"]]
+    options = ("--day=2026-01-01", "--streams=tags", "--require-complete")
+    assert "usually has many" in ingest(warehouse, one, *options, code=75).stderr
+    ingest(warehouse, tags, *options)
 
 
 def test_input_of_one_wiki_covers_no_other_that_is_busy(february):

@@ -1,8 +1,8 @@
 """A snapshot is checked against what the table knows, and else by the evidence inside it."""
 
 import bz2
-import random
 import shutil
+import zlib
 
 import pyarrow.parquet as pq
 import pytest
@@ -10,7 +10,7 @@ import pytest
 from support import made_events, recording
 from support.compare import assert_same_rows
 
-ENTITY, TIME, DELETED = 2, 4, 70
+ENTITY, TIME, PAGE, DELETED = 2, 4, 28, 70
 
 
 def dump_lines(month):
@@ -115,6 +115,7 @@ def test_a_first_snapshot_is_in_doubt_where_parents_are_missing(warehouse, start
     assert "doubtful snapshot" in caveats(warehouse)[0]
     assert "doubtful snapshot" in caveats(warehouse, "new-pages")[1]
     assert not is_ready(warehouse, "--day", day)
+    assert any(gap["from"] <= day <= gap["to"] for gap in warehouse.json("status")["gaps"])
     assert is_ready(warehouse, "--day=2026-02-20")
 
 
@@ -124,12 +125,29 @@ def test_tiny_wikis_that_rest_for_weeks_are_not_in_doubt(warehouse):
     assert warehouse.json("reconcile", "world/history", "--snapshot=2025-12")["doubts"] == []
 
 
-def test_half_of_a_first_snapshots_files_are_final_nowhere(warehouse):
-    chance = random.Random(1)
-    reconcile(
-        warehouse, "2026-02", [line for line in dump_lines("2026-02") if chance.random() < 0.5]
-    )
-    assert all("doubtful snapshot" in found for found in caveats(warehouse)[:2])
+PARTS = {
+    "half of its rows": lambda line: zlib.crc32("".join(line).encode()) % 2,
+    "half of its pages": lambda line: int(line[PAGE] or 1) % 2,
+    "revisions that stop early": lambda line: (
+        line[ENTITY] != "revision" or line[TIME] < "2026-01-20"
+    ),
+    "no revisions": lambda line: line[ENTITY] != "revision",
+}
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_a_part_of_a_first_snapshot_is_not_final(warehouse, part):
+    reconcile(warehouse, "2026-02", filter(PARTS[part], dump_lines("2026-02")))
+    assert ["doubtful snapshot" in found for found in caveats(warehouse)[:2]] == [True, True]
+
+
+def test_a_first_snapshot_under_the_next_months_name_can_be_put_right(warehouse):
+    lines = [line for line in dump_lines("2026-01") if line[TIME] < "2026-02"]
+    assert "the right --snapshot" in reconcile(warehouse, "2026-02", lines).stderr
+    warehouse.ingest("--day=2026-02-01")
+    reconcile(warehouse, "2026-01", lines)
+    assert not is_ready(warehouse, "--day=2026-02-01", "--wiki=alphawiki")
+    warehouse.ingest("--day=2026-02-01", "--require-complete")
 
 
 @pytest.mark.parametrize(("has_baseline", "month"), [(True, "2026-03"), (False, "2026-11")])

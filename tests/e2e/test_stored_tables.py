@@ -46,6 +46,7 @@ def test_a_stored_table_opens_and_carries_on(tmp_path, monkeypatch, archive, ind
     carry_on(fresh)
     assert_same_rows(stored.rows(), fresh.rows())
     stored.run("check")
+    assert stored.table().properties["mwhist.format-version"] == "2"
 
 
 def test_a_table_of_a_newer_format_is_refused(february):

@@ -64,8 +64,7 @@ std::vector<std::string> Taints(const Metric& metric, const Selection& selection
       add("gap", hole.from - window, hole.until);
     }
   }
-  // A page's first edit may be among the rows that are lacking, however long before.
-  const bool looks_back = metric.sql.contains("page_first_edit_timestamp");
+  const bool looks_back = Heading(metric, "Looks back").has_value();
   for (const Period& doubt : completeness.doubts()) {
     add("doubtful snapshot", doubt.from - window, looks_back ? kFarAhead : doubt.until);
   }
@@ -85,8 +84,10 @@ Period Listed(const MetricRequest& request, const store::Ledger& ledger,
   const Timestamp reach =
       std::max({completeness.tracked().until, ledger.highest_stamp.value_or(kLongAgo),
                 from ? EndOf(*from) : kLongAgo});
-  return {from ? *from : completeness.tracked().from,
-          std::min(to ? EndOf(*to) : reach, request.now)};
+  Timestamp start = completeness.tracked().from;
+  // Of a doubt that has no start, the last day stands for all.
+  if (start == kLongAgo) start = completeness.doubts().front().until - std::chrono::days(1);
+  return {from ? *from : start, std::min(to ? EndOf(*to) : reach, request.now)};
 }
 
 }  // namespace

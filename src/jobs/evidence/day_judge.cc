@@ -90,7 +90,11 @@ DayVerdict DayJudge::Judge(Day day, const store::Wikis& active) {
       explain(fmt::format("the capture's offsets jump {}", Describe(jump)));
       breaks.push_back(jump);
     }
-    if (!request_.allow_missing_hours) breaks.append_range(missing);
+    breaks.append_range(missing);
+    for (const auto& [from, until] : request_.allow_missing_hours ? missing : Periods()) {
+      verdict.coverage.push_back(
+          {from, until, {stream}, covering.required, covering.wikis, /*is_vouched=*/true});
+    }
     for (const Period& part : Without(whole, std::move(breaks))) covered[part].insert(stream);
   }
   for (const auto& [part, streams] : covered) {
@@ -189,10 +193,11 @@ const model::PerStream<model::Sightings>& DayJudge::Past() {
 
 // Input that was filtered to some wikis must not cover the others.
 store::Wikis DayJudge::AbsentWikis(Day day, const store::Wikis& active) {
-  if (!table_ ||
-      evidence_.sightings[Stream::kPageChange].During(Period::Of(day)).days_with_events() == 0) {
-    return {};
-  }
+  const auto has_events = [&](Stream stream) {
+    return evidence_.sightings[stream].During(Period::Of(day)).days_with_events() > 0;
+  };
+  const Stream busiest = has_events(Stream::kPageChange) ? Stream::kPageChange : Stream::kTags;
+  if (!table_ || !has_events(busiest)) return {};
   store::Wikis asked;
   for (const auto& [wiki, baseline] : table_->ledger.wikis) {
     if (baseline && baseline < MonthOf(day) &&
@@ -213,7 +218,7 @@ store::Wikis DayJudge::AbsentWikis(Day day, const store::Wikis& active) {
     absent.insert(wiki);
   }
   if (absent.empty() || absent_rows < kShareOfANotableWiki * all_rows) return {};
-  const model::Sightings past = PastSightings(*table_, absent, day, runtime_)[Stream::kPageChange];
+  const model::Sightings past = PastSightings(*table_, absent, day, runtime_)[busiest];
   return model::Rhythm(past).IsBreak(Period::Of(day)) ? absent : store::Wikis();
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <ranges>
 
 namespace mwhist::jobs {
 namespace {
@@ -15,24 +16,58 @@ constexpr std::chrono::days kRecent{2};
 constexpr double kUsualShareOfTagged = 0.01;
 constexpr double kUsualShareOfParents = 0.03;
 
-bool IsTooMany(const LostRevisions& found) {
-  const double usual = static_cast<double>(found.mentioned) *
-                       (found.by_tags ? kUsualShareOfTagged : kUsualShareOfParents);
-  return static_cast<double>(found.lost) > (found.by_tags ? 2 : 3) + usual + (3 * std::sqrt(usual));
+// Bounds on what the ledger keeps.
+constexpr std::size_t kMostAwaitedRevisions = 200;
+constexpr std::size_t kMostAwaitedSamples = 40;
+
+bool AreTooMany(const store::AwaitedRevisions& sample, bool by_tags) {
+  const double usual = static_cast<double>(sample.sample_size) *
+                       (by_tags ? kUsualShareOfTagged : kUsualShareOfParents);
+  return static_cast<double>(sample.revisions.size()) >
+         (by_tags ? 2 : 3) + usual + (3 * std::sqrt(usual));
 }
 
-// Where the wiki's edits are said to be all in, and no operator has vouched for that.
-Periods ClaimedPeriods(const store::Ledger& ledger, std::string_view wiki) {
-  Periods claimed;
-  Periods exempt = {{.until = ledger.BaselineOf(wiki)
-                                  .transform([](Month month) { return EndOf(month); })
-                                  .value_or(kLongAgo)}};
-  for (const store::Coverage& period : ledger.coverage) {
-    if (!period.IsFor(wiki) || !period.streams.contains(model::Stream::kPageChange)) continue;
-    (period.is_vouched ? exempt : claimed).push_back(period.period());
+void Thin(store::AwaitedRevisions& sample) {
+  const auto step =
+      static_cast<std::int64_t>(1 + (sample.revisions.size() / kMostAwaitedRevisions));
+  sample.revisions = std::ranges::to<std::vector>(sample.revisions | std::views::stride(step));
+  sample.sample_size /= step;
+}
+
+bool IsInBaseline(const store::Ledger& ledger, std::string_view wiki, Timestamp time) {
+  return ledger.BaselineOf(wiki) >= MonthOf(time);
+}
+
+// Cheapest for revisions in order of wiki and id.
+class OwnEvents {
+ public:
+  explicit OwnEvents(const store::PageIndex& index) : index_(index) {}
+
+  bool Have(const std::string& wiki, std::int64_t id, Timestamp time) {
+    if (!past_ || wiki != wiki_) past_ = index_.PastOf(wiki_ = wiki);
+    const model::Key key = model::Key::OfRevision(id);
+    return past_->Find(key) && !OriginOf(key, time, *past_).recovered;
   }
-  exempt.append_range(Without(Period(), std::move(claimed)));
-  return Without(Period(), std::move(exempt));
+
+ private:
+  const store::PageIndex& index_;
+  std::string wiki_;
+  std::unique_ptr<model::WikiPast> past_;
+};
+
+// Whether the wiki's edits of that time are said to be all in, and no operator has vouched for
+// that.
+bool IsClaimed(const store::Ledger& ledger, std::string_view wiki, Timestamp time) {
+  bool is_claimed = false;
+  for (const store::Coverage& period : ledger.coverage) {
+    if (!period.period().Holds(time) || !period.IsFor(wiki) ||
+        !period.streams.contains(model::Stream::kPageChange)) {
+      continue;
+    }
+    if (period.is_vouched) return false;
+    is_claimed = true;
+  }
+  return is_claimed;
 }
 
 }  // namespace
@@ -82,30 +117,63 @@ void Mentions::Merge(const Mentions& other) {
   Resample();
 }
 
-std::vector<LostRevisions> Mentions::FindLost(const store::Edit& edit) const {
-  std::map<std::pair<Day, bool>, LostRevisions> by_day;
+void Mentions::NoteAwaited(Day day, store::Edit& edit) const {
+  std::map<store::MentionsKey, store::AwaitedRevisions> samples;
+  OwnEvents own_events(edit.index);
   for (const auto& [wiki, mentions] : by_wiki_) {
-    const Periods claimed = ClaimedPeriods(edit.ledger, wiki);
-    const std::unique_ptr<model::WikiPast> past = edit.index.PastOf(wiki);
     for (const auto& [id, by_tags, time] : mentions) {
-      if (std::ranges::none_of(claimed, [&](Period period) { return period.Holds(time); }))
-        continue;
-      LostRevisions& found =
-          by_day.try_emplace({DayOf(time), by_tags}, LostRevisions{kNever}).first->second;
-      found.by_tags = by_tags;
-      ++found.mentioned;
-      const model::Key key = model::Key::OfRevision(id);
-      if (past->Find(key) && !OriginOf(key, time, *past).recovered) continue;
-      ++found.lost;
-      found.wikis.insert(wiki);
-      found.period = Hull(found.period, {time, time + std::chrono::seconds(1)});
+      if (IsInBaseline(edit.ledger, wiki, time)) continue;
+      store::AwaitedRevisions& sample = samples[{DayOf(time), day, by_tags}];
+      ++sample.sample_size;
+      if (!own_events.Have(wiki, id, time)) sample.revisions.push_back({wiki, id, time});
     }
   }
-  std::vector<LostRevisions> lost;
-  for (auto& [day, found] : by_day) {
-    if (IsTooMany(found)) lost.push_back(std::move(found));
+  auto& awaited = edit.ledger.awaited;
+  for (auto& [key, sample] : samples) {
+    if (!AreTooMany(sample, key.by_tags)) continue;
+    Thin(sample);
+    awaited[key] = std::move(sample);
   }
-  return lost;
+  while (awaited.size() > kMostAwaitedSamples) awaited.erase(awaited.begin());
+}
+
+std::multimap<Day, std::string> UncoverAwaited(store::Edit& edit) {
+  store::Ledger& ledger = edit.ledger;
+  OwnEvents own_events(edit.index);
+  for (auto& [key, sample] : ledger.awaited) {
+    std::erase_if(sample.revisions, [&](const auto& revision) {
+      const auto& [wiki, id, time] = revision;
+      return IsInBaseline(ledger, wiki, time) || own_events.Have(wiki, id, time);
+    });
+  }
+  std::erase_if(ledger.awaited,
+                [](const auto& entry) { return !AreTooMany(entry.second, entry.first.by_tags); });
+
+  // All are judged before any is taken back, so that their order does not matter.
+  std::vector<std::pair<Period, store::Wikis>> losses;
+  std::multimap<Day, std::string> reasons;
+  for (const auto& [key, sample] : ledger.awaited) {
+    store::AwaitedRevisions lost = sample;
+    std::erase_if(lost.revisions, [&](const auto& revision) {
+      return !IsClaimed(ledger, revision.wiki, revision.time);
+    });
+    if (!AreTooMany(lost, key.by_tags)) continue;
+    auto& [period, wikis] = losses.emplace_back(kNever, store::Wikis());
+    for (const auto& [wiki, id, time] : lost.revisions) {
+      period = Hull(period, {time, time + std::chrono::seconds(1)});
+      wikis.insert(wiki);
+    }
+    reasons.emplace(
+        key.of_revisions,
+        fmt::format(
+            "for page_change, {} of {} revisions that {} never came, {}, such as {}",
+            lost.revisions.size(), lost.sample_size,
+            key.by_tags ? "have tags" : "are parents of edits", Describe(period),
+            Describe(lost.revisions[0].wiki, model::Key::OfRevision(lost.revisions[0].id))));
+  }
+  for (const auto& [period, wikis] : losses)
+    ledger.Uncover(period, model::Stream::kPageChange, wikis);
+  return reasons;
 }
 
 }  // namespace mwhist::jobs

@@ -14,24 +14,15 @@
 
 namespace mwhist::jobs {
 
-// Of one day's mentions by one kind of event.
-struct LostRevisions {
-  Period period;  // From the first to the last.
-  store::Wikis wikis;
-  std::int64_t lost = 0;
-  std::int64_t mentioned = 0;
-  bool by_tags = false;  // Else as the parents of edits.
-};
-
 // The recent revisions that one day's events mention, or a random sample of them if they are many.
 class Mentions {
  public:
   void Add(std::string_view wiki, const model::Event& event);
   void Merge(const Mentions& other);
 
-  // Looks for those that the edit's ledger says should have their own event. Gives the days on
-  // which more lack it than protections and imports account for.
-  std::vector<LostRevisions> FindLost(const store::Edit& edit) const;
+  // Puts into the edit's ledger those that have no event of their own, where they are more than
+  // protections and imports account for. `day` is that of the events.
+  void NoteAwaited(Day day, store::Edit& edit) const;
 
  private:
   struct Mention {
@@ -50,5 +41,9 @@ class Mentions {
   std::size_t size_ = 0;
   int halvings_ = 0;
 };
+
+// Forgets the awaited revisions that have come, and takes back the coverage of page_change where
+// too many have not. Returns each such day, and why.
+std::multimap<Day, std::string> UncoverAwaited(store::Edit& edit);
 
 }  // namespace mwhist::jobs

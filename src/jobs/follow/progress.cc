@@ -71,7 +71,11 @@ sources::Novelty StreamProgress::See(const sources::TopicPartition& partition,
   position.delivered = std::max(position.delivered, message.delivered);
   if (stream && message.delivered != Timestamp()) {
     model::Sightings& seen = sightings_[*stream];
-    message.is_canary ? seen.AddCanary(message.delivered) : seen.AddEvent(message.delivered);
+    if (message.is_canary) {
+      seen.AddCanary(message.delivered);
+    } else {
+      seen.AddEvent(message.delivered);
+    }
   }
   if (!message.is_canary) {
     if (position.first_event == Timestamp()) position.first_event = message.delivered;

@@ -1,6 +1,7 @@
 #include "jobs/reconcile/checks.h"
 
 #include "base/error.h"
+#include "store/completeness.h"
 
 namespace mwhist::jobs {
 namespace {
@@ -36,8 +37,8 @@ void RefuseShrunk(const store::Extents& had, const sources::SnapshotCounts& read
         max_loss.value_or(kMostShrinking) * static_cast<double>(before))
       continue;
     throw BadInput(
-        "the snapshot has {} rows of {} for months in which the baseline has {}, which loses more "
-        "than --max-loss allows; nothing was published",
+        "the snapshot has {} rows of {} for months in which the baseline has {}; nothing was "
+        "published. Give the whole snapshot, or allow so great a loss with --max-loss",
         now, wiki, before);
   }
 }
@@ -46,6 +47,9 @@ void RefuseOlder(const store::Ledger& ledger, const sources::SnapshotCounts& rea
   for (const auto& [wiki, extent] : read.wikis) {
     const std::optional<Month> baseline = ledger.BaselineOf(wiki);
     if (baseline <= snapshot) continue;
+    // The baseline may be this very snapshot, under a wrong name.
+    const Period later{EndOf(snapshot), EndOf(*baseline)};
+    if (Without(later, store::Completeness(ledger, {wiki}).doubts()).empty()) continue;
     throw BadInput(
         "the snapshot {} is older than the baseline of {}, which is {}; nothing was published",
         FormatMonth(snapshot), wiki, FormatMonth(*baseline));

@@ -24,12 +24,18 @@ constexpr int kLeastDaysOfQuietWiki = 7;
 constexpr double kUsualShareOfADay = 0.1;
 constexpr double kUsualShareOfAMonth = 0.03;
 
+constexpr std::size_t kLastParentsKept = 32;
+// A wiki numbers its revisions consecutively, and skips a number only now and then.
+constexpr double kUsualShareOfSkips = 0.2;
+constexpr std::int64_t kFewSkips = 20;
+constexpr std::int64_t kFewRows = 20;
+
 // Revisions of one day or month whose parents the snapshot lacks.
 struct Orphans {
   std::int64_t revisions = 0;  // With parents or without.
   std::int64_t count = 0;
   std::int64_t least_parent = std::numeric_limits<std::int64_t>::max();
-  // The few greatest parent ids, with their children's times. A child may come long after.
+  // The greatest parent ids, with their children's times. Several, as some may be imports.
   std::map<std::int64_t, Timestamp> last_parents;
 
   void Add(const Orphans& other) {
@@ -37,7 +43,7 @@ struct Orphans {
     count += other.count;
     least_parent = std::min(least_parent, other.least_parent);
     last_parents.insert_range(other.last_parents);
-    while (last_parents.size() > 3) last_parents.erase(last_parents.begin());
+    while (last_parents.size() > kLastParentsKept) last_parents.erase(last_parents.begin());
   }
 
   bool AreTooMany(double usual_share) const {
@@ -82,14 +88,41 @@ class WikiDoubts {
     auto next = time_before_.begin();
     // Ids grow with time, but for imports, which are dated earlier.
     Timestamp latest = kLongAgo;
+    std::optional<std::int64_t> previous_id;
+    Period month = kNever;
+    Numbering* numbering = nullptr;
     index.VisitRevisions(wiki, [&](std::int64_t id, const model::StoredRow& row) {
       const Timestamp time = row.place.time;
       for (; next != time_before_.end() && next->first < id; ++next) next->second = latest;
       latest = std::max(latest, time);
+      if (!month.Holds(time)) {
+        month = Period::Of(MonthOf(time));
+        numbering = &numbering_[MonthOf(time)];
+      }
+      ++numbering->revisions;
+      if (previous_id && id - 1 != previous_id) ++numbering->skips;
+      previous_id = id;
       if (time > reaches_ - kSampleOfQuietWiki) sightings_.AddEvent(time);
       if (!orphans_.empty()) ++revisions_[DayOf(time)];
     });
     for (; next != time_before_.end(); ++next) next->second = latest;
+    last_revision_ = latest;
+  }
+
+  bool HasRevisions() const { return !numbering_.empty(); }
+
+  // Whole pages that are missing leave no orphans.
+  void AddSkippedIds(std::vector<Doubt>& doubts) const {
+    Periods periods;
+    for (const auto& [month, numbering] : numbering_) {
+      if (static_cast<double>(numbering.skips - kFewSkips) >
+          kUsualShareOfSkips * static_cast<double>(numbering.revisions)) {
+        periods.push_back(Period::Of(month));
+      }
+    }
+    for (const Period& period : Merged(std::move(periods))) {
+      doubts.push_back({period, "many revision ids are skipped"});
+    }
   }
 
   void AddMissingParents(std::vector<Doubt>& doubts) {
@@ -112,24 +145,28 @@ class WikiDoubts {
   }
 
   void AddEarlyEnd(Month snapshot, std::vector<Doubt>& doubts) const {
-    const Period silence{reaches_ + std::chrono::seconds(1), EndOf(snapshot)};
+    // Revisions that were cut for being after the month show that nothing stops early.
+    if (reaches_ >= EndOf(snapshot)) return;
+    const Period silence{last_revision_ + std::chrono::seconds(1), EndOf(snapshot)};
     if (silence.length() > model::kShortestBreak && EndsEarly(silence, snapshot)) {
-      doubts.push_back({silence, "its rows stop there, which is too early for their usual rate"});
+      doubts.push_back(
+          {silence, "its revisions stop there, which is too early for their usual rate"});
     }
   }
 
  private:
   bool EndsEarly(Period silence, Month snapshot) const {
-    const model::Sightings recent = sightings_.During({.from = reaches_ - kSampleOfBusyWiki});
+    const model::Sightings recent = sightings_.During({.from = last_revision_ - kSampleOfBusyWiki});
     const model::Rhythm lately(recent);
     if (recent.days_with_events() >= kLeastDaysOfBusyWiki &&
         lately.IsBreak({silence.from, silence.from + days(2)})) {
       return lately.IsBreak(silence);
     }
-    // A quiet wiki that fell silent long ago is closed.
+    // A quiet wiki's other rows may go on without edits, and one that fell silent long ago is
+    // closed.
     return MonthOf(reaches_) + std::chrono::months(1) >= snapshot &&
            sightings_.days_with_events() >= kLeastDaysOfQuietWiki &&
-           model::Rhythm(sightings_).IsBreak(silence);
+           model::Rhythm(sightings_).IsBreak(silence.Within({.from = reaches_}));
   }
 
   // A parent was made before its own child, and before the child of any with a greater id.
@@ -150,7 +187,14 @@ class WikiDoubts {
     return Merged(std::move(periods));
   }
 
+  struct Numbering {
+    std::int64_t revisions = 0;
+    std::int64_t skips = 0;  // Those whose id does not follow the one before.
+  };
+
   Timestamp reaches_;
+  Timestamp last_revision_;
+  std::map<Month, Numbering> numbering_;
   std::map<Day, Orphans> orphans_;
   std::map<Day, std::int64_t> revisions_;          // Counted only if there are orphans.
   std::map<std::int64_t, Timestamp> time_before_;  // The latest time among lesser ids.
@@ -163,7 +207,13 @@ std::vector<Doubt> FindDoubts(const store::PageIndex& index, std::string_view wi
                               const sources::WikiExtent& extent, Month snapshot) {
   std::vector<Doubt> doubts;
   WikiDoubts found(index, wiki, extent);
+  if (!found.HasRevisions()) {
+    if (extent.rows > kFewRows)
+      doubts.push_back({{.until = EndOf(snapshot)}, "it has no revisions"});
+    return doubts;
+  }
   found.AddMissingParents(doubts);
+  found.AddSkippedIds(doubts);
   found.AddEarlyEnd(snapshot, doubts);
   return doubts;
 }

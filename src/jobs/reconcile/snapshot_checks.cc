@@ -104,9 +104,9 @@ store::Doubts SnapshotChecks::Against(const store::Edit& edit,
   }
   if (!doubts.empty()) {
     runtime_.reporter->Warn(
-        "such periods are neither complete nor final; reconcile the whole snapshot, or this one "
-        "with "
-        "--assume-complete if it is whole");
+        "such periods are neither complete nor final, and their events are ignored. Reconcile the "
+        "whole snapshot; or this one again, with the right --snapshot, or with --assume-complete "
+        "if it is whole");
   }
   return doubts;
 }
