@@ -152,7 +152,7 @@ class EventStreams:
 
 
 class DumpsSite:
-    """Serves `files`, by path, or the status given there. Each of `cuts` ends one download after so many bytes."""
+    """Serves `files` (bytes, or a status) by path. Each of `cuts` ends a download at that size."""
 
     def __init__(self):
         self.files = {}

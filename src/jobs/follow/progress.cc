@@ -59,11 +59,11 @@ sources::Novelty StreamProgress::See(const sources::TopicPartition& partition,
   const bool overlaps =
       is_first ? message.delivered <= before.logged : message.logged <= before.logged + kClockSkew;
   const std::optional<model::Stream> stream = sources::StreamOfTopic(partition.first);
-  if (reading.cut_off && !overlaps) {
+  if (reading.has_skipped || (reading.cut_off && !overlaps)) {
     if (stream && position.sound_from <= state_.covered_until[*stream])
       position.lost_from = before.delivered;
-    position.sound_from =
-        std::max(position.sound_from, std::min(message.delivered, *reading.cut_off));
+    position.sound_from = std::max(
+        position.sound_from, std::min(message.delivered, reading.cut_off.value_or(kFarAhead)));
     position.first_event = {};
   }
   reading = {};

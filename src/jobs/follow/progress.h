@@ -40,7 +40,7 @@ class StreamProgress {
   sources::Novelty See(const sources::TopicPartition& partition, const Sighting& message);
   void SetWhole(const sources::TopicPartition& partition);
   void Skipped(const sources::TopicPartition& partition) {
-    connection_[partition].cut_off = kFarAhead;
+    connection_[partition].has_skipped = true;
   }
   void SetIdle(const sources::TopicPartition& partition) { connection_[partition].is_idle = true; }
 
@@ -52,6 +52,7 @@ class StreamProgress {
  private:
   struct Reading {
     bool is_idle = false;
+    bool has_skipped = false;  // Until its next message.
     // Until its first message: it resumes from before this time, up to which it may be cut off.
     std::optional<Timestamp> cut_off;
   };

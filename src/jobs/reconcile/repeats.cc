@@ -75,6 +75,7 @@ class Repeats {
   std::vector<iceberg::ScanTask> FindCopies() {
     const iceberg::TableMetadata& metadata = draft_.table().metadata();
     std::vector<iceberg::Filter> filters;
+    filters.reserve(revisions_.size());
     for (const auto& [wiki, of_wiki] : revisions_) {
       filters.push_back({iceberg::Predicate::Equal(*metadata.schema().Find("wiki_id"), wiki),
                          iceberg::Predicate::In(*metadata.schema().Find("revision_id"),

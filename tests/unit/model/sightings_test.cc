@@ -49,7 +49,7 @@ TEST(Sightings, GiveTheirSpanAndSilencesToTheMinute) {
 }
 
 TEST(Rhythm, OfFourWeeksRarelyFaultsAWholeDay) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (const DailyCycle& cycle : {kRoundTheClock, kWithNights}) {
     for (const double per_day : {0.5, 3.0, 30.0, 300.0}) {
       int faulted = 0;
@@ -67,7 +67,7 @@ TEST(Rhythm, OfFourWeeksRarelyFaultsAWholeDay) {
 }
 
 TEST(Rhythm, FindsShorterBreaksInBusierStreams) {
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
   for (const auto& [per_day, found, passed] : {std::tuple(3.0, minutes(7200), minutes(1440)),
                                                {50.0, minutes(600), minutes(180)},
                                                {1000.0, minutes(45), minutes(10)},
@@ -79,7 +79,7 @@ TEST(Rhythm, FindsShorterBreaksInBusierStreams) {
 }
 
 TEST(Rhythm, TakesNoEmptyDayOfABusyStreamForUsual) {
-  std::mt19937 random(3);
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed)
   Sightings every_other_day;
   for (int day = 0; day < 12; day += 2) {
     every_other_day.Merge(Sessions(random, kFirst + days(day), 1, 50, kRoundTheClock));
