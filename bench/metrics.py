@@ -1,15 +1,29 @@
 """Each metric for one wiki, beside DuckDB running the same SQL on one plain Parquet file."""
 
 import json
+import re
 import subprocess
 from functools import partial
+from graphlib import TopologicalSorter
 
 from bench import PROGRAMS, ROOT
 from bench.lab import DAY_30, Lab
 from bench.measure import BenchError, Figure, run, settle
 
 METRICS = sorted(path.stem for path in (ROOT / "sql/metrics").iterdir())
-VIEWS = ("uniform", "users", "global_users", "pages", "edits")
+
+
+def views() -> str:
+    """The SQL of every view, each after those that it reads."""
+    sql = {
+        path.stem: "CREATE" + path.read_text().partition("CREATE")[2]
+        for path in sorted((ROOT / "sql/views").iterdir())
+    }
+    reads = {
+        name: [word for word in re.findall(r"\w+", text) if word in sql and word != name]
+        for name, text in sql.items()
+    }
+    return "".join(sql[name] for name in TopologicalSorter(reads).static_order())
 
 
 def metrics(lab: Lab) -> dict[str, Figure]:
@@ -35,9 +49,8 @@ def metrics(lab: Lab) -> dict[str, Figure]:
         answer = lab.scratch / "answer.json"
         script.write_text(
             f"SET TimeZone = 'UTC'; SET parquet_metadata_cache = true;"
-            f" CREATE VIEW history AS FROM '{copy}';\n"
-            + "".join((ROOT / f"sql/views/{view}.sql").read_text() for view in VIEWS)
-            + f"{macros}\nCOPY (\n{query}) TO '{answer}' (ARRAY);"
+            f" CREATE VIEW history AS FROM '{copy}';\n{views()}"
+            f"{macros}\nCOPY (\n{query}) TO '{answer}' (ARRAY);"
         )
         ours = lab.repeat(partial(lab.mwhist, warehouse, *command))
         theirs = lab.repeat(partial(run, *duckdb, "-f", script))
