@@ -71,6 +71,12 @@ def test_a_day_that_has_not_landed_changes_nothing(february, events):
     assert february.head() == head
 
 
+def test_a_day_vouched_for_long_ago_is_no_doubt(warehouse):
+    warehouse.ingest("--day=1900-01-01", "--assume-complete")
+    rows = warehouse.json("metric", "edits")["rows"]
+    assert not [row for row in rows if "doubtful snapshot" in row["caveats"]]
+
+
 def test_a_file_that_has_not_landed_is_waited_for(february):
     february.ingest("--day=2026-03-01", "--require-complete", events="to-come.json", code=75)
     february.ingest("--day=2026-03-01", events="to-come.json", code=65)

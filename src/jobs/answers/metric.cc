@@ -86,7 +86,9 @@ Period Listed(const MetricRequest& request, const store::Ledger& ledger,
                 from ? EndOf(*from) : kLongAgo});
   Timestamp start = completeness.tracked().from;
   // Of a doubt that has no start, the last day stands for all.
-  if (start == kLongAgo) start = completeness.doubts().front().until - std::chrono::days(1);
+  if (start == kLongAgo && !completeness.doubts().empty()) {
+    start = completeness.doubts().front().until - std::chrono::days(1);
+  }
   return {from ? *from : start, std::min(to ? EndOf(*to) : reach, request.now)};
 }
 
