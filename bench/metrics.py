@@ -41,6 +41,7 @@ def metrics(lab: Lab) -> dict[str, Figure]:
         [*duckdb, "-list", "-noheader", "-c", largest], text=True
     ).strip()
 
+    library = views()
     figures: dict[str, Figure] = {}
     for name in METRICS:
         command = ("metric", name, f"--wiki={wiki}")
@@ -49,7 +50,7 @@ def metrics(lab: Lab) -> dict[str, Figure]:
         answer = lab.scratch / "answer.json"
         script.write_text(
             f"SET TimeZone = 'UTC'; SET parquet_metadata_cache = true;"
-            f" CREATE VIEW history AS FROM '{copy}';\n{views()}"
+            f" CREATE VIEW history AS FROM '{copy}';\n{library}"
             f"{macros}\nCOPY (\n{query}) TO '{answer}' (ARRAY);"
         )
         ours = lab.repeat(partial(lab.mwhist, warehouse, *command))

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "base/list_some.h"
 #include "base/text.h"
 
 namespace mwhist {
@@ -51,11 +52,8 @@ Error UnknownName(std::string_view kind, std::string_view name,
                       fmt::join(nearest | std::views::take(kMostListed), " or "));
   }
   if (choices.empty()) return UsageError("there is no {} `{}`, nor any other yet", kind, name);
-  return UsageError("there is no {} `{}`; choose from {}{}", kind, name,
-                    fmt::join(choices | std::views::take(kMostListed), ", "),
-                    choices.size() > kMostListed
-                        ? fmt::format(" and {} more", choices.size() - kMostListed)
-                        : "");
+  return UsageError("there is no {} `{}`; choose from {}", kind, name,
+                    ListSome(choices, kMostListed));
 }
 
 }  // namespace mwhist

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "base/list_some.h"
 #include "cli/commands.h"
 #include "cli/reports.h"
 #include "cli/terminal.h"
@@ -30,10 +31,8 @@ std::vector<std::string> Baselines(const store::Ledger& ledger, const jobs::DayQ
   std::vector<std::string> items;
   items.reserve(by_month.size());
   for (const auto& [month, wikis] : by_month) {
-    items.push_back(fmt::format(
-        "{}: {}{}", month ? FormatMonth(*month) : "none",
-        fmt::join(wikis | std::views::take(kWikisShown), ", "),
-        wikis.size() > kWikisShown ? fmt::format(" and {} more", wikis.size() - kWikisShown) : ""));
+    items.push_back(
+        fmt::format("{}: {}", month ? FormatMonth(*month) : "none", ListSome(wikis, kWikisShown)));
   }
   return items;
 }

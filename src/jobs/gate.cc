@@ -1,8 +1,6 @@
 #include "jobs/gate.h"
 
-#include <fmt/ranges.h>
-
-#include <ranges>
+#include "base/list_some.h"
 
 namespace mwhist::jobs {
 namespace {
@@ -30,12 +28,10 @@ void PassGate(const store::Ledger& ledger, const Inbox::Summary& input, std::opt
   if (waiting.empty()) return;
   const auto& [needed, wikis] = *waiting.rbegin();
   throw NotYet(
-      "the events of {} wait until {} is reconciled for {}{}. {}Run `mwhist reconcile PATH "
+      "the events of {} wait until {} is reconciled for {}. {}Run `mwhist reconcile PATH "
       "--snapshot {}` first, or pass --no-gate, which loses nothing",
       FormatMonth(needed + std::chrono::months(1)), FormatMonth(needed),
-      fmt::join(wikis | std::views::take(kWikisNamed), ", "),
-      wikis.size() > kWikisNamed ? fmt::format(" and {} more", wikis.size() - kWikisNamed) : "",
-      done, FormatMonth(needed));
+      ListSome(wikis, kWikisNamed), done, FormatMonth(needed));
 }
 
 }  // namespace mwhist::jobs

@@ -91,9 +91,11 @@ DayVerdict DayJudge::Judge(Day day, const store::Wikis& active) {
       breaks.push_back(jump);
     }
     breaks.append_range(missing);
-    for (const auto& [from, until] : request_.allow_missing_hours ? missing : Periods()) {
-      verdict.coverage.push_back(
-          {from, until, {stream}, covering.required, covering.wikis, /*is_vouched=*/true});
+    if (request_.allow_missing_hours) {
+      for (const auto& [from, until] : missing) {
+        verdict.coverage.push_back(
+            {from, until, {stream}, covering.required, covering.wikis, /*is_vouched=*/true});
+      }
     }
     for (const Period& part : Without(whole, std::move(breaks))) covered[part].insert(stream);
   }
