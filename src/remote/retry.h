@@ -16,7 +16,7 @@ inline constexpr long kSilentSeconds = 120;
 class Transient : public Error {
  public:
   explicit Transient(const std::string& message, std::chrono::seconds retry_after = {})
-      : Error(ErrorKind::kFailed, message), retry_after_(retry_after) {}
+      : Error(ErrorKind::kFailed, message, Cause::kTransient), retry_after_(retry_after) {}
 
   // How long the server asked to be left alone.
   std::chrono::seconds retry_after() const { return retry_after_; }
