@@ -48,6 +48,8 @@ class Error : public std::runtime_error {
 
   // The same failure, worded "<context>: <message>".
   Error Prefixed(std::string_view context) const;
+  // The same failure, with this cause if it has none.
+  Error Or(Cause cause) const { return {kind_, what(), cause_ == Cause::kOther ? cause : cause_}; }
 
  private:
   ErrorKind kind_;

@@ -15,7 +15,8 @@ namespace {
 
 void CheckSpill(std::error_code error, const std::filesystem::path& folder) {
   if (!error) return;
-  throw Failure("cannot spill to {}: {}. Free some space there, or name another --scratch-dir.",
+  throw Failure(Cause::kTransient,
+                "cannot spill to {}: {}. Free some space there, or name another --scratch-dir.",
                 folder.string(), error.message());
 }
 

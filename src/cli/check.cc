@@ -52,8 +52,11 @@ std::string CheckText(const jobs::CheckReport& report, const std::string& table)
                                                FormatCount(report.delete_files, "delete file"))},
                          {"Keys and ledger", report.history_checked ? "checked" : "not checked"},
                          {"Page index", std::string(WordsFor(report.index).text)}});
-  if (report.faults() == 0) return text + fmt::format("{} is sound.\n", table);
-  return text + fmt::format("{} has {}.\n", table, FormatCount(report.faults(), "fault"));
+  if (report.faults() > 0) {
+    return text + fmt::format("{} has {}.\n", table, FormatCount(report.faults(), "fault"));
+  }
+  if (report.rows_checked()) return text + fmt::format("{} is sound.\n", table);
+  return text + fmt::format("No fault was found in {}, but not all its rows were read.\n", table);
 }
 
 Json CheckJson(const jobs::CheckReport& report, const std::string& table) {
@@ -71,6 +74,7 @@ Json CheckJson(const jobs::CheckReport& report, const std::string& table) {
           {"rows", report.rows},
           {"data_files", report.data_files},
           {"delete_files", report.delete_files},
+          {"rows_checked", report.rows_checked()},
           {"history_checked", report.history_checked},
           {"index", WordsFor(report.index).json},
           {"findings", findings}};

@@ -33,6 +33,7 @@ struct MaintainArguments {
 
 Json ToJson(const MaintenanceResult& result) {
   Json json = {{"table", result.table.ToString()}, {"procedure", nullptr}, {"status", "done"}};
+  if (result.table.name.empty()) json["table"] = nullptr;
   if (!result.procedure.empty()) json["procedure"] = result.procedure;
   if (result.error || !result.skipped.empty()) {
     json["status"] = result.error ? "failed" : "skipped";
@@ -90,8 +91,9 @@ int Report(const std::vector<MaintenanceResult>& results, bool dry_run, Session&
     json["results"].push_back(ToJson(result));
     if (!result.error) continue;
     const ErrorKind kind = result.error->kind();
-    errors += fmt::format("{}: {}: {}\n", kind == ErrorKind::kNotYet ? "not yet" : "error",
-                          result.table.ToString(), result.error->what());
+    errors += fmt::format("{}: {}{}\n", kind == ErrorKind::kNotYet ? "not yet" : "error",
+                          result.table.name.empty() ? "" : result.table.ToString() + ": ",
+                          result.error->what());
     const auto code = static_cast<int>(kind);
     exit_code = exit_code == 0 || exit_code == code || kind == ErrorKind::kInterrupted ? code : 1;
     json["error"] = result.error->what();

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/posix_io.h"
+#include "base/replace_file.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/questions.h"
@@ -29,9 +30,11 @@ void AddReport(Command& program) {
     }
     const std::string page =
         jobs::MakeReport(session.OpenWorkspace(), {options->selection.Get(), options->by == "day"});
-    if (!(std::ofstream(options->file, std::ios::binary) << page << std::flush)) {
-      throw Failure("cannot write {}: {}", options->file, LastSystemError().message());
-    }
+    ReplaceFile(options->file, [&](const std::filesystem::path& part) {
+      if (!(std::ofstream(part, std::ios::binary) << page << std::flush)) {
+        throw SystemFailure(LastSystemError(), "cannot write {}", options->file);
+      }
+    });
     session.Print({{"file", options->file}}, fmt::format("Wrote {}\n", options->file));
     return 0;
   });

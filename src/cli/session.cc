@@ -118,7 +118,8 @@ int Session::Run(const Settings& settings, const Command::Action& action) {
     terminal.EndProgress();
     fmt::println(stderr, "{}: {}", kind == ErrorKind::kNotYet ? "not yet" : "error",
                  Printable(message));
-    if (settings.json) session.Print({{"error", message}, {"exit_code", kind}}, {});
+    if (settings.json && std::ferror(stdout) == 0)
+      session.Print({{"error", message}, {"exit_code", kind}}, {});
     return static_cast<int>(kind);
   };
   try {
@@ -127,7 +128,10 @@ int Session::Run(const Settings& settings, const Command::Action& action) {
     }
     const Connections connections(settings, session.runtime());
     const int code = action(session);
-    if (std::fflush(stdout) != 0) throw Failure("cannot write to standard output");
+    // An earlier write may have failed, and left nothing to flush.
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      throw Failure("cannot write to standard output, so the answer is lost or cut short");
+    }
     return code;
   } catch (const Error& error) {
     return fail(error.what(), error.kind());

@@ -49,8 +49,8 @@ void AddSql(Command& program) {
   command.Value("--at", "SNAPSHOT|TAG|TIME", arguments->at,
                 "Query the table as it was at a snapshot id, tag, branch or time of commit");
   command.Footer(
-      "The table goes by `history` and by its full name. Times are in UTC. As csv or json, only\n"
-      "the last statement's rows are printed; json, like --json, is one array of objects.\n"
+      "The table goes by `history` and by its full name. Times are in UTC. For csv or json, the\n"
+      "last statement must be the only query; json, like --json, is one array of objects.\n"
       "Its metadata is in history.snapshots, .history, .refs, .files, .manifests and "
       ".partitions.\n"
       "Views: pages, users, edits, mediawiki_history (the wide table's names), publishable.\n\n"

@@ -33,8 +33,12 @@ void SyncPath(const std::string& path) {
   if (descriptor >= 0) ::close(descriptor);
   // Some network file systems cannot sync a folder, and say so with EINVAL.
   if (failed && error != std::errc::invalid_argument) {
-    throw Failure("cannot sync {}: {}", path, error.message());
+    throw SystemFailure(error, "cannot sync {}", path);
   }
+}
+
+arrow::Status StatusOf(std::error_code error) {
+  return ToStatus(Failure(CauseOf(error), "{}", error.message()));
 }
 
 class LocalOutput final : public arrow::io::OutputStream {
@@ -66,7 +70,7 @@ class LocalOutput final : public arrow::io::OutputStream {
     // Starts the write to disk, so that the sync before a commit has little left to wait for.
     ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
     if (::close(std::exchange(descriptor_, -1)) != 0) {
-      return arrow::Status::IOError(LastSystemError().message());
+      return StatusOf(LastSystemError());
     }
     on_close_();
     return arrow::Status::OK();
@@ -78,7 +82,7 @@ class LocalOutput final : public arrow::io::OutputStream {
  private:
   arrow::Status WriteThrough(std::string_view bytes) {
     if (const std::error_code error = WriteAt(descriptor_, written_, bytes)) {
-      return arrow::Status::IOError(error.message());
+      return StatusOf(error);
     }
     written_ += std::ssize(bytes);
     return arrow::Status::OK();
@@ -93,14 +97,18 @@ class LocalOutput final : public arrow::io::OutputStream {
 class LocalStorage final : public Storage, public std::enable_shared_from_this<LocalStorage> {
  public:
   std::shared_ptr<arrow::io::RandomAccessFile> Open(const std::string& path) override {
-    return Unwrap(arrow::io::ReadableFile::Open(LocalPath(path)));
+    auto file = arrow::io::ReadableFile::Open(LocalPath(path));
+    if (const int number = arrow::internal::ErrnoFromStatus(file.status()); number != 0) {
+      throw SystemFailure({number, std::generic_category()}, "cannot open {}", LocalPath(path));
+    }
+    return Unwrap(std::move(file));
   }
 
   std::shared_ptr<arrow::io::OutputStream> Create(const std::string& path) override {
     const fs::path file = LocalPath(path);
     MakeFolder(file.parent_path());
     const int descriptor = ::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor < 0) throw Failure("cannot create {}: {}", path, LastSystemError().message());
+    if (descriptor < 0) throw SystemFailure(LastSystemError(), "cannot create {}", path);
     return std::make_shared<LocalOutput>(descriptor, [self = shared_from_this(), file] {
       const std::scoped_lock lock(self->mutex_);
       self->unsynced_.insert({file, file.parent_path()});
@@ -138,7 +146,7 @@ class LocalStorage final : public Storage, public std::enable_shared_from_this<L
 
   void Delete(const std::string& path) override {
     if (::unlink(LocalPath(path).c_str()) != 0 && errno != ENOENT) {
-      throw Failure("cannot delete {}: {}", path, LastSystemError().message());
+      throw SystemFailure(LastSystemError(), "cannot delete {}", path);
     }
   }
 
@@ -159,7 +167,7 @@ class LocalStorage final : public Storage, public std::enable_shared_from_this<L
                                     (status.st_mtim.tv_nsec / 1'000))});
     }
     if (error && error != std::errc::no_such_file_or_directory) {
-      throw Failure("cannot list {}: {}", folder, error.message());
+      throw SystemFailure(error, "cannot list {}", folder);
     }
   }
 
@@ -169,7 +177,7 @@ class LocalStorage final : public Storage, public std::enable_shared_from_this<L
     MakeFolder(folder.parent_path());
     const std::scoped_lock lock(mutex_);
     if (::mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) {
-      throw Failure("cannot create {}: {}", folder.string(), LastSystemError().message());
+      throw SystemFailure(LastSystemError(), "cannot create {}", folder.string());
     }
     unsynced_.insert(folder.parent_path());
   }
@@ -190,7 +198,7 @@ std::string LocalPath(std::string_view path) {
   }
   const std::size_t slash = path.find('/');
   if (slash != std::string_view::npos && path.substr(0, slash).ends_with(':')) {
-    throw Failure("{} must be a local path, not one with `{}//`", path, path.substr(0, slash));
+    throw Unsupported("{} must be a local path, not one with `{}//`", path, path.substr(0, slash));
   }
   return std::string(path);
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "iceberg/format/manifest_checksum.h"
 
 namespace mwhist::iceberg {
 namespace {
@@ -14,9 +15,10 @@ template <typename Parse>
 auto ParseFile(Storage& storage, const std::string& path, Parse parse) {
   const std::string bytes = storage.ReadAll(path);
   try {
+    VerifyChecksum(bytes);
     return parse(bytes);
   } catch (const Error& error) {
-    throw Failure("cannot read {}: {}", path, error.what());
+    throw error.Or(Cause::kCorrupt).Prefixed("cannot read " + path);
   }
 }
 
@@ -42,6 +44,12 @@ std::vector<ManifestFile> ManifestCache::List(const Snapshot& snapshot) {
   return manifests;
 }
 
+std::vector<ManifestEntry> ManifestCache::Read(const ManifestFile& manifest,
+                                               const TableMetadata& table) const {
+  return ParseFile(*storage_, manifest.path,
+                   [&](std::string_view bytes) { return ParseManifest(bytes, manifest, table); });
+}
+
 ManifestEntries ManifestCache::Entries(const ManifestFile& manifest, const TableMetadata& table) {
   {
     const std::scoped_lock lock(mutex_);
@@ -50,9 +58,7 @@ ManifestEntries ManifestCache::Entries(const ManifestFile& manifest, const Table
       return found->second->entries;
     }
   }
-  auto entries = std::make_shared<const std::vector<ManifestEntry>>(
-      ParseFile(*storage_, manifest.path,
-                [&](std::string_view bytes) { return ParseManifest(bytes, manifest, table); }));
+  auto entries = std::make_shared<const std::vector<ManifestEntry>>(Read(manifest, table));
   Remember(manifest.path, entries);
   return entries;
 }

@@ -23,6 +23,8 @@ class ManifestCache {
 
   std::vector<ManifestFile> List(const Snapshot& snapshot);
   ManifestEntries Entries(const ManifestFile& manifest, const TableMetadata& table);
+  // From the file itself, whatever is kept.
+  std::vector<ManifestEntry> Read(const ManifestFile& manifest, const TableMetadata& table) const;
 
   // Saves reading back a manifest that has just been written.
   void Remember(const std::string& path, ManifestEntries entries);

@@ -141,7 +141,7 @@ Transform Transform::Parse(std::string_view text) {
       return transform;
     }
   }
-  throw Failure("the transform `{}` is not one of Iceberg format 1 or 2", text);
+  throw Unsupported("the transform `{}` is not one of Iceberg format 1 or 2", text);
 }
 
 std::string Transform::ToString() const {

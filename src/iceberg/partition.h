@@ -42,6 +42,7 @@ struct PartitionField {
   int field_id = 0;
   std::string name;
   Transform transform;
+  UnknownKeys unknown;
 
   bool operator==(const PartitionField&) const = default;
 };
@@ -49,6 +50,7 @@ struct PartitionField {
 struct PartitionSpec {
   int id = 0;
   std::vector<PartitionField> fields;
+  UnknownKeys unknown;
 
   bool operator==(const PartitionSpec&) const = default;
 };
@@ -66,6 +68,7 @@ struct SortField {
   Transform transform;
   bool descending = false;
   bool nulls_first = true;
+  UnknownKeys unknown;
 
   bool operator==(const SortField&) const = default;
 };
@@ -73,6 +76,7 @@ struct SortField {
 struct SortOrder {
   int id = 0;  // 0 is unsorted.
   std::vector<SortField> fields;
+  UnknownKeys unknown;
 
   bool operator==(const SortOrder&) const = default;
 };

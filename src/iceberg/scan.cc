@@ -70,7 +70,7 @@ LiveFiles FindFiles(const Table& table, std::optional<SnapshotId> snapshot, cons
       const DataFile& file = *entry.file;
       if (!entry.live() || !partitions.MayMatch(file.partition)) continue;
       if (file.content == Content::kEqualityDeletes) {
-        throw Failure(
+        throw Unsupported(
             "the table {} has equality deletes, which are not supported; fold them in with the "
             "engine that wrote them, such as by Spark's rewrite_data_files",
             table.name().ToString());

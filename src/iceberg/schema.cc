@@ -93,7 +93,7 @@ Type ParsePrimitiveType(std::string_view text) {
   }
   const auto id = static_cast<TypeId>(std::ranges::find(kTypeNames, text) - kTypeNames.begin());
   if (id >= TypeId::kStruct || id == TypeId::kDecimal || id == TypeId::kFixed) {
-    throw Failure("the column type `{}` is not one of Iceberg format 1 or 2", text);
+    throw Unsupported("the column type `{}` is not one of Iceberg format 1 or 2", text);
   }
   return {.id = id};
 }

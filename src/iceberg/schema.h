@@ -27,6 +27,13 @@ enum class TypeId : std::uint8_t {
   kMap,
 };
 
+// The keys of an object in table metadata that we only pass on. They take no part in comparisons.
+struct UnknownKeys {
+  std::string json;
+
+  bool operator==(const UnknownKeys& /*other*/) const { return true; }
+};
+
 struct Field;
 
 struct Type {
@@ -35,6 +42,7 @@ struct Type {
   int scale = 0;
   // A struct's fields; a list's `element`; a map's `key` and `value`.
   std::vector<Field> children;
+  UnknownKeys unknown;
 
   bool nested() const { return id >= TypeId::kStruct; }
   bool operator==(const Type&) const = default;
@@ -46,6 +54,11 @@ struct Field {
   Type type;
   bool required = false;
   std::string doc;
+  // In the specification's JSON form, or empty for NULL. The first is the value of rows that were
+  // written before the field was added, and the second that of new rows that come without it.
+  std::string initial_default;
+  std::string write_default;
+  UnknownKeys unknown;
 
   bool operator==(const Field&) const = default;
 };
@@ -59,6 +72,7 @@ struct Schema {
   int id = 0;
   std::vector<Field> fields;
   std::vector<int> identifier_field_ids;
+  UnknownKeys unknown;
 
   // Both search at any depth, and return null if there is no such field. Nested names are dotted.
   const Field* Find(int field_id) const;

@@ -70,7 +70,7 @@ class SnapshotWriter {
         .parent_id = change_.parent,
         .sequence_number = metadata_.format_version > 1 ? metadata_.last_sequence_number + 1 : 0,
         .time = time,
-        .schema_id = metadata_.current_schema_id};
+        .schema_id = change_.schema_id.value_or(metadata_.current_schema_id)};
     for (const DataFilePtr& file : change_.added) Add(file);
     for (const DataFilePtr& file : change_.removed) was_live_[file->path] = false;
     if (change_.parent) {

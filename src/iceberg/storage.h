@@ -19,7 +19,8 @@ struct StoredFile {
 };
 
 // Where a table's files live. Paths are spelled as table metadata spells them. Files are written
-// once and never changed. Safe to use from several threads; failures throw.
+// once and never changed. Safe to use from several threads. Failures throw, or for an open
+// file return a status, and always have a Cause.
 class Storage {
  public:
   virtual ~Storage() = default;

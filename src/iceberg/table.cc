@@ -48,11 +48,12 @@ std::optional<Table> Table::Load(std::shared_ptr<Catalog> catalog, const TableNa
   try {
     version = catalog->Load(name);
   } catch (const Error& error) {
+    if (error.cause() != Cause::kNotFound) throw;
     const std::string_view message = error.what();
-    if (!message.contains(".metadata.json")) throw;
     const std::string here = catalog->DefaultLocation(name);
     if (message.contains(here) || FindOccupant(*catalog->storage(), here).empty()) throw;
     throw Failure(
+        Cause::kNotFound,
         "{}. Was the warehouse moved? Iceberg stores whole paths: move it back, or link the old "
         "path to it",
         message);

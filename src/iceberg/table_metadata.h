@@ -34,7 +34,7 @@ struct Snapshot {
   std::vector<std::string> manifests;  // Early format 1 writers' stand-in for a manifest list.
   Properties summary;                  // Includes `operation`.
   std::optional<int> schema_id;
-  std::string unknown_json;  // Fields that we only pass on.
+  UnknownKeys unknown;
 
   bool operator==(const Snapshot&) const = default;
 };
@@ -46,6 +46,7 @@ struct Ref {
   std::optional<std::int64_t> min_snapshots_to_keep;
   std::optional<std::int64_t> max_snapshot_age_ms;
   std::optional<std::int64_t> max_ref_age_ms;
+  UnknownKeys unknown;
 
   bool operator==(const Ref&) const = default;
 };
@@ -54,6 +55,7 @@ struct Ref {
 struct SnapshotLogEntry {
   Timestamp time;
   SnapshotId snapshot_id = 0;
+  UnknownKeys unknown;
 
   bool operator==(const SnapshotLogEntry&) const = default;
 };
@@ -61,6 +63,7 @@ struct SnapshotLogEntry {
 struct MetadataLogEntry {
   Timestamp time;
   std::string path;
+  UnknownKeys unknown;
 
   bool operator==(const MetadataLogEntry&) const = default;
 };
@@ -96,7 +99,7 @@ struct TableMetadata {
   std::vector<MetadataLogEntry> metadata_log;
   std::vector<StatisticsFile> statistics;
   std::vector<StatisticsFile> partition_statistics;
-  std::string unknown_json;  // Fields that we only pass on.
+  UnknownKeys unknown;
 
   // Without an id, the current one. All throw if there is none of that id.
   const Schema& schema() const { return schema(current_schema_id); }
@@ -117,8 +120,8 @@ struct TableMetadata {
   std::optional<SnapshotId> HeadId(std::string_view ref = kMainBranch) const;
   const Snapshot* SnapshotAsOf(Timestamp time) const;
 
-  // The snapshot that a user means by a ref's name, a snapshot id, a day (its start) or a time.
-  // Throws a usage error if there is none.
+  // The snapshot that a user means by a ref's name, a snapshot id, a day (its start), a time or
+  // `now`. Throws a usage error if there is none.
   const Snapshot& ResolveSnapshot(std::string_view text) const;
 
   // The snapshot and its ancestors that have not expired, newest first.

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "iceberg/future_times.h"
 #include "iceberg/locations.h"
 #include "iceberg/ownership.h"
 #include "iceberg/snapshot_writer.h"
@@ -69,6 +70,7 @@ void NumberNewFields(std::vector<Field>& fields, int& last_id) {
 Transaction::Transaction(Table& table, const Runtime& runtime)
     : table_(table), runtime_(runtime), base_(table.version_), next_(table.metadata()) {
   RefuseCopiedWarehouse(table);
+  CorrectFutureTimes(table, next_, runtime);
 }
 
 Transaction::~Transaction() { TryToDelete(table_.storage(), written_); }
@@ -111,6 +113,11 @@ void Transaction::SetTag(std::string_view name, SnapshotId snapshot,
   next_.refs.find(name)->second.max_ref_age_ms = max_age_ms;
 }
 
+void Transaction::AddRef(const std::string& name, const Ref& ref) {
+  Assert(next_.FindSnapshot(ref.snapshot_id) != nullptr, "a new ref names a snapshot");
+  Assert(next_.refs.emplace(name, ref).second, "a new ref's name is free");
+}
+
 void Transaction::FastForward(std::string_view branch, SnapshotId to) {
   if (const auto head = next_.HeadId(branch); head && !next_.IsAncestor(*head, to)) {
     throw Failure("cannot fast-forward `{}`: its head, {}, is not an ancestor of snapshot {}",
@@ -131,7 +138,8 @@ void Transaction::SetColumns(std::vector<Field> fields) {
   NumberNewFields(fields, next_.last_column_id);
   Schema schema{.id = std::ranges::max(next_.schemas, {}, &Schema::id).id + 1,
                 .fields = std::move(fields),
-                .identifier_field_ids = next_.schema().identifier_field_ids};
+                .identifier_field_ids = next_.schema().identifier_field_ids,
+                .unknown = next_.schema().unknown};
   next_.current_schema_id = schema.id;
   next_.schemas.push_back(std::move(schema));
 }

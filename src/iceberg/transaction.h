@@ -35,6 +35,7 @@ struct SnapshotChange {
   Properties summary;
   // Regroups the manifests of this spec by partition, at the table's target size.
   std::optional<int> rewrite_manifests_of_spec;
+  std::optional<int> schema_id;  // Unset for the current one.
 };
 
 // Changes to a table that land together, in one swap of its metadata, or not at all. Members throw
@@ -60,6 +61,8 @@ class Transaction {
   void SetBranch(std::string_view name, SnapshotId snapshot);
   void SetTag(std::string_view name, SnapshotId snapshot,
               std::optional<std::int64_t> max_age_ms = {});
+  // Requires that there is none of that name.
+  void AddRef(const std::string& name, const Ref& ref);
   // Moves or creates the branch. Its head must be an ancestor of `to`.
   void FastForward(std::string_view branch, SnapshotId to);
   // A missing ref is no failure.

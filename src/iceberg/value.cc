@@ -106,7 +106,7 @@ Value DecodeValue(const Type& type, std::string_view bytes) {
     default:
       return std::string(bytes);
   }
-  throw Failure("the table's metadata is damaged: a value of type {} is {} bytes long",
+  throw Corrupt("the table's metadata is damaged: a value of type {} is {} bytes long",
                 ToString(type), bytes.size());
 }
 

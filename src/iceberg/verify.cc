@@ -77,6 +77,14 @@ std::string RemedyFor(std::string_view kind, std::optional<SnapshotId> sound) {
   if (kind == damage::kEqualityDeletes) {
     return "Fold them in with the engine that wrote them, such as by Spark's rewrite_data_files.";
   }
+  if (kind == damage::kUnsupportedFile) {
+    return "It may well be sound. Check it with the engine that wrote it.";
+  }
+  if (kind == damage::kWrongTotals) {
+    return "No file is damaged, but engines that count by the summary get it wrong. Any snapshot "
+           "that mwhist writes has the right totals, such as that of `mwhist maintain "
+           "rewrite-data-files --rewrite-all`.";
+  }
   if (!sound) {
     return "Restore the file from a backup, or build the table again under another name: no "
            "earlier snapshot is free of the damage.";
@@ -108,7 +116,11 @@ Verification Verify(const Table& table, std::optional<SnapshotId> snapshot,
   for (const auto& [file, by_kind] : findings.by_file()) {
     for (const auto& [kind, problem] : by_kind) {
       Finding& finding = result.findings.emplace_back(kind, file, problem);
-      if (snapshot && damage.at(*snapshot).contains(file)) {
+      if (kind == damage::kUnsupportedFile || kind == damage::kEqualityDeletes) {
+        finding.harm = Finding::Harm::kUnchecked;
+        finding.remedy = RemedyFor(kind, sound);
+        result.readable = false;
+      } else if (snapshot && damage.at(*snapshot).contains(file)) {
         finding.remedy = RemedyFor(kind, sound);
         if (std::ranges::contains(kKindsThatStopReads, kind)) result.readable = false;
       } else {

@@ -31,11 +31,13 @@ inline constexpr std::string_view kDanglingDeletes = "dangling-deletes";
 inline constexpr std::string_view kDeletesOutOfRange = "deletes-out-of-range";
 inline constexpr std::string_view kUnappliedDeletes = "unapplied-deletes";
 inline constexpr std::string_view kEqualityDeletes = "equality-deletes";
+inline constexpr std::string_view kUnsupportedFile = "unsupported-file";
 }  // namespace damage
 
 struct Finding {
-  // What suffers: the snapshot that was read, another branch or tag, or nothing in use.
-  enum class Harm : std::uint8_t { kSnapshot, kOtherRef, kNone };
+  // What suffers: the snapshot that was read, another branch or tag, or nothing in use. Or nothing
+  // is known to be wrong, but the snapshot has rows that we cannot read.
+  enum class Harm : std::uint8_t { kSnapshot, kOtherRef, kNone, kUnchecked };
 
   std::string_view kind;
   std::string file;
@@ -43,7 +45,7 @@ struct Finding {
   std::string remedy;
   Harm harm = Harm::kSnapshot;
 
-  bool fault() const { return harm != Harm::kNone; }
+  bool fault() const { return harm == Harm::kSnapshot || harm == Harm::kOtherRef; }
 };
 
 struct Verification {

@@ -29,7 +29,7 @@ class Checker {
   }
 
  private:
-  // Runs `work`. If it fails, adds a finding and returns false.
+  // Runs `work`. If it finds data lost or damaged, adds a finding and returns false.
   template <typename Work>
   bool Attempt(std::string_view kind, const std::string& file, const std::string& remedy,
                Work work) {
@@ -37,7 +37,7 @@ class Checker {
       work();
       return true;
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kFailed) throw;
+      if (!error.IsDataLoss()) throw;
       report_.findings.push_back({kind, file, error.what(), remedy});
       return false;
     }
@@ -46,8 +46,8 @@ class Checker {
   bool Load(const iceberg::TableName& name, std::optional<iceberg::Table>& table) {
     return Attempt(
         damage::kUnreadableTable, name.ToString(),
-        "Restore that file from a backup. If it is a metadata file, you can instead copy "
-        "the one numbered before it over it, check again, and repeat the last run.",
+        "Restore that file from a backup. With none, copy the metadata file numbered before it "
+        "over it. That discards the last commit, whichever engine made it, so repeat that.",
         [&] { table = iceberg::Table::Load(workspace_.catalog, name); });
   }
 
@@ -61,10 +61,23 @@ class Checker {
     if (!store::IsHistoryTable(*rows_)) return;
 
     const bool has_ledger = CheckCompanion(files.sound_snapshots);
-    const bool has_layout = Attempt(damage::kWrongLayout, rows_->metadata_path(),
-                                    "No run can write to the table until that is undone.",
-                                    [&] { store::RequireHistoryLayout(*rows_); });
-    if (files.readable && has_ledger && has_layout) CheckHistory();
+    // No run can write to a history table whose rows it cannot read.
+    for (Finding& finding : report_.findings) {
+      if (finding.harm == Harm::kUnchecked) finding.harm = Harm::kSnapshot;
+    }
+    if (CheckLayout() && files.readable && has_ledger) CheckHistory();
+  }
+
+  bool CheckLayout() {
+    try {
+      store::RequireHistoryLayout(*rows_);
+      return true;
+    } catch (const Error& error) {
+      if (error.cause() != Cause::kOther || error.kind() != ErrorKind::kFailed) throw;
+      report_.findings.push_back({damage::kWrongLayout, rows_->metadata_path(), error.what(),
+                                  "No run can write to the table until that is undone."});
+      return false;
+    }
   }
 
   std::optional<SnapshotId> LedgerOf(std::optional<SnapshotId> snapshot) const {
@@ -145,6 +158,10 @@ class Checker {
 
 std::int64_t CheckReport::faults() const {
   return std::ranges::count_if(findings, &Finding::fault);
+}
+
+bool CheckReport::rows_checked() const {
+  return !std::ranges::contains(findings, Harm::kUnchecked, &Finding::harm);
 }
 
 CheckReport CheckTable(const Workspace& workspace) { return Checker(workspace).Run(); }

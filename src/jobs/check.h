@@ -37,10 +37,13 @@ struct CheckReport {
   IndexState index = IndexState::kNotChecked;
 
   std::int64_t faults() const;
+  // False if some rows are in a form that we cannot read.
+  bool rows_checked() const;
 };
 
 // Checks any Iceberg table's `main`, and a history table's keys, companion and page index too. It
-// takes no writer slot and writes only to the scratch folder. Throws if there is no such table.
+// takes no writer slot and writes only to the scratch folder. Throws if there is no such table,
+// if its format is beyond us, or if a file cannot be reached.
 CheckReport CheckTable(const Workspace& workspace);
 
 }  // namespace mwhist::jobs

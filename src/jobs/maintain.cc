@@ -1,6 +1,7 @@
 #include "jobs/maintain.h"
 
 #include "base/parallel.h"
+#include "iceberg/catalog/dry_run_catalog.h"
 #include "iceberg/maintenance/reachable_files.h"
 #include "iceberg/scan.h"
 #include "jobs/retry.h"
@@ -18,7 +19,7 @@ std::string_view WhySkip(const iceberg::Table& table, const MaintenanceStep& ste
                                                                : "the table has gc.enabled=false";
 }
 
-void RunStep(iceberg::Table& table, const MaintenanceStep& step, bool dry_run, Runtime runtime,
+void RunStep(iceberg::Table& table, const MaintenanceStep& step, Runtime runtime,
              MaintenanceResult& result) {
   result.skipped = WhySkip(table, step);
   if (!result.skipped.empty()) return;
@@ -26,7 +27,7 @@ void RunStep(iceberg::Table& table, const MaintenanceStep& step, bool dry_run, R
   runtime.memory_limit = step.memory_limit.value_or(runtime.memory_limit);
   RetryOnConflict(table, [&] {
     ThrowIfStopRequested();
-    auto report = step.procedure->Run(table, dry_run, runtime);
+    auto report = step.procedure->Run(table, runtime);
     if (!report) return false;
     result.report = *std::move(report);
     return true;
@@ -49,15 +50,17 @@ std::vector<MaintenanceResult> Maintain(const Workspace& workspace,
   MaintenanceResult current{.table = workspace.table};
   const auto run = [&](iceberg::Table& table, const MaintenanceStep& step) {
     current = {.table = table.name(), .procedure = step.procedure->traits().name};
-    RunStep(table, step, dry_run, workspace.runtime, current);
+    RunStep(table, step, workspace.runtime, current);
     results.push_back(std::exchange(current, {.table = workspace.table}));
   };
   try {
-    // Before the slot is taken, so that a mistyped name leaves no lock file.
-    auto table = iceberg::Table::Open(workspace.catalog, workspace.table);
     Workspace guarded = workspace;
+    // So each step of a dry run meets what the earlier ones would have left.
+    if (dry_run) guarded.catalog = iceberg::MakeDryRunCatalog(workspace.catalog);
+    // Before the slot is taken, so that a mistyped name leaves no lock file.
+    auto table = iceberg::Table::Open(guarded.catalog, workspace.table);
     guarded.table = store::OwnerOf(table).value_or(workspace.table);
-    const auto slot = dry_run ? nullptr : guarded.TakeWriterSlot("maintain");
+    const auto slot = guarded.TakeWriterSlot("maintain");
     table.Refresh();
     std::optional<iceberg::Table> companion = store::LoadCompanion(table);
     // Refuses equality deletes before anything is touched.
@@ -67,7 +70,7 @@ std::vector<MaintenanceResult> Maintain(const Workspace& workspace,
       step.procedure = step.procedure->ForCompanion();
       if (!companion || !step.procedure) continue;
       if (step.procedure->traits().expires_snapshots) {
-        store::ReleaseCompanionSnapshots(table, *companion, dry_run, workspace.runtime);
+        store::ReleaseCompanionSnapshots(table, *companion, workspace.runtime);
       }
       run(*companion, step);
     }

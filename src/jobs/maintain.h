@@ -26,7 +26,7 @@ struct MaintenanceStep {
 std::vector<MaintenanceStep> RoutineSteps();
 
 struct MaintenanceResult {
-  iceberg::TableName table;
+  iceberg::TableName table;    // Empty if a mistake in a datasets.yaml hides it.
   std::string_view procedure;  // Empty if the table failed before the first.
   ProcedureReport report;
   std::string skipped;  // Why, if it was.

@@ -8,6 +8,7 @@
 #include "store/layout.h"
 #include "store/pairing.h"
 #include "store/run_branch.h"
+#include "store/upkeep.h"
 
 namespace mwhist::jobs {
 namespace {
@@ -63,6 +64,7 @@ class Publication {
     change.summary.emplace(store::kCompanionSnapshotKey, std::to_string(companion_snapshot_));
     snapshot_ = on_branch.AddSnapshot(change);
 
+    store::KeepFewMetadataFiles(on_companion);
     store::ReleasePins(on_companion, rows_.metadata());
     store::Pin(on_companion, companion_snapshot_, on_branch.metadata().snapshot(snapshot_));
     return Commit(on_companion, [&](bool named) { edit_.companion.loose().set_spared(named); }) &&
@@ -92,6 +94,7 @@ class Publication {
     iceberg::Transaction transaction(rows_, runtime_);
     transaction.FastForward(iceberg::kMainBranch, snapshot_);
     transaction.RemoveRef(branch_);
+    store::KeepFewMetadataFiles(transaction);
     store::NameInProperties(transaction, companion_snapshot_);
     transaction.SetProperty(store::kFormatVersionProperty, std::to_string(store::kFormatVersion));
     if (const std::optional<Timestamp> stamp = edit_.ledger.highest_stamp) {

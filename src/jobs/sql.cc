@@ -1,5 +1,7 @@
 #include "jobs/sql.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -126,6 +128,11 @@ std::string CopyingLast(std::vector<SqlStatement> statements, SqlFormat format) 
         "for CSV or JSON, the last statement must be a query such as SELECT; "
         "run others with --format table");
   }
+  if (std::ranges::count_if(statements, &SqlStatement::IsQuery) > 1) {
+    throw UsageError(
+        "CSV or JSON can hold only one query's rows; run each query on its own, or use --format "
+        "table");
+  }
   // A quote left open would swallow the wrapping, and the error would then point at that.
   if (SplitStatements(fmt::format("{}\n;next", last.text)).size() == 1) {
     return std::string(last.text);
@@ -139,7 +146,7 @@ std::string CopyingLast(std::vector<SqlStatement> statements, SqlFormat format) 
 
 void Print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) {
-    throw Failure("cannot write to standard output: {}", LastSystemError().message());
+    throw SystemFailure(LastSystemError(), "cannot write to standard output");
   }
 }
 
@@ -174,8 +181,8 @@ void Execute(const iceberg::Table& table, const std::string& script, const SqlOp
   try {
     RunDuckDb({setup + script, !files.Setup().empty()}, output);
   } catch (const Error&) {
-    if (files.failure().empty()) throw;
-    throw Failure("{}", files.failure());
+    files.RethrowFailure();
+    throw;
   }
 }
 
@@ -186,7 +193,9 @@ void RunSql(const iceberg::Table& table, std::string_view script, const SqlOptio
   const std::vector<SqlStatement> statements = SplitStatements(script);
   if (statements.empty()) throw UsageError("the query is empty");
   if (options.format == SqlFormat::kTable) {
-    Execute(table, fmt::format(".maxrows -1\n{}", script), options, nullptr, runtime);
+    // DuckDB ignores a failed write, so it prints by itself only where it needs the width.
+    Execute(table, fmt::format(".maxrows -1\n{}", script), options,
+            isatty(STDOUT_FILENO) != 0 ? nullptr : Print, runtime);
   } else if (options.format == SqlFormat::kJson) {
     JsonArray array;
     Execute(
@@ -229,7 +238,7 @@ void StartSqlShell(const iceberg::Table& table, const SqlOptions& options, const
       Settings(runtime, spill), Views(table, options, files, runtime.threads, std::nullopt),
       kModes.at(static_cast<std::size_t>(options.format)));
   RunDuckDbShell({setup, !files.Setup().empty()});
-  if (!files.failure().empty()) runtime.reporter->Warn(files.failure());
+  files.RethrowFailure();
 }
 
 }  // namespace mwhist::jobs

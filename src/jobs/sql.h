@@ -30,8 +30,8 @@ struct SqlOptions {
   std::map<std::string, std::vector<iceberg::ScanTask>> more_tables;
 };
 
-// Runs the statements and prints their rows on standard output; as CSV or JSON, only those of the
-// last. Throws if one fails, after DuckDB has said why on standard error.
+// Runs the statements and prints their rows on standard output. For CSV or JSON, the last must be
+// the only query. Throws if one fails, after DuckDB has said why on standard error.
 void RunSql(const iceberg::Table& table, std::string_view script, const SqlOptions& options,
             const Runtime& runtime);
 

@@ -46,7 +46,7 @@ RunOutcome Writer::Run(const RunRequest& request) {
       throw;
     } catch (const Error& error) {
       // Another engine may have replaced and deleted the files that the run was reading.
-      if (error.kind() != ErrorKind::kFailed || !MainHasMoved()) throw;
+      if (error.cause() != Cause::kNotFound || !MainHasMoved()) throw;
     }
     runtime_.reporter->Warn("another engine committed during the run; planning again");
   }

@@ -43,8 +43,8 @@ struct Located {
     const Uri uri = Uri::Parse(stored);
     const bool is_s3 = uri.scheme == "s3" || uri.scheme == "s3a" || uri.scheme == "s3n";
     if (!is_s3 && uri.scheme != "hdfs") {
-      throw Failure("cannot reach {}: files must be local, on s3:// or on hdfs://",
-                    WithoutQuery(stored));
+      throw Unsupported("cannot reach {}: files must be local, on s3:// or on hdfs://",
+                        WithoutQuery(stored));
     }
     path = (is_s3 ? uri.authority : "") + uri.path;
     path.erase(path.find_last_not_of('/') + 1);
@@ -59,6 +59,14 @@ struct Located {
   FileSystemPtr files;
   std::string path;
 };
+
+// Gives a failure of S3 its cause. Call it on the thread that made the request.
+template <typename T>
+arrow::Result<T> WithCause(arrow::Result<T> result) {
+  const Cause of_s3 = TakeLastS3Failure();
+  if (result.ok() || CauseOf(result.status()) != Cause::kOther) return result;
+  return ToStatus(Failure(of_s3, "{}", result.status().message()));
+}
 
 Entry EntryOf(std::string path, const arrow::fs::FileInfo& info) {
   return {.path = std::move(path),
@@ -75,7 +83,8 @@ class SmallFile {
   RangedFile::Bytes Read(std::int64_t offset, std::int64_t length) {
     const std::scoped_lock lock(mutex_);
     if (!content_) {
-      ARROW_ASSIGN_OR_RAISE(content_, file_->ReadAt(0, size_));
+      ARROW_ASSIGN_OR_RAISE(content_,
+                            WithCause(file_->ReadAt(0, size_, /*allow_short_read=*/false)));
     }
     return arrow::SliceBufferSafe(content_, offset, length);
   }
@@ -91,7 +100,7 @@ class SmallFile {
 
 std::optional<Entry> Stat(const std::string& path) {
   const Located place(path);
-  const arrow::fs::FileInfo info = Unwrap(place.files->GetFileInfo(place.path), path);
+  const arrow::fs::FileInfo info = Unwrap(WithCause(place.files->GetFileInfo(place.path)), path);
   if (info.type() == arrow::fs::FileType::NotFound) return std::nullopt;
   return EntryOf(path, info);
 }
@@ -104,7 +113,8 @@ std::vector<Entry> List(const std::string& folder, bool recursive) {
   select.recursive = recursive;
   const std::string start = folder.substr(0, folder.find_last_not_of('/') + 1);
   std::vector<Entry> entries;
-  for (const arrow::fs::FileInfo& info : Unwrap(place.files->GetFileInfo(select), folder)) {
+  for (const arrow::fs::FileInfo& info :
+       Unwrap(WithCause(place.files->GetFileInfo(select)), folder)) {
     entries.push_back(EntryOf(start + info.path().substr(place.path.size()), info));
   }
   std::ranges::sort(entries, {}, &Entry::path);
@@ -113,9 +123,13 @@ std::vector<Entry> List(const std::string& folder, bool recursive) {
 
 std::shared_ptr<arrow::io::RandomAccessFile> Open(const std::string& path) {
   const Located place(path);
-  auto file = Unwrap(place.files->OpenInputFile(place.path), path);
+  auto file = Unwrap(WithCause(place.files->OpenInputFile(place.path)), path);
   const std::int64_t size = Unwrap(file->GetSize(), path);
-  if (size > kSmallFileBytes) return file;
+  if (size > kSmallFileBytes) {
+    return std::make_shared<RangedFile>(size, [file](std::int64_t offset, std::int64_t length) {
+      return WithCause(file->ReadAt(offset, length, /*allow_short_read=*/false));
+    });
+  }
   return std::make_shared<RangedFile>(
       size, std::bind_front(&SmallFile::Read, std::make_shared<SmallFile>(std::move(file), size)));
 }

@@ -220,6 +220,9 @@ HttpResponse Send(const HttpRequest& request) {
   if (redirect != nullptr) response.redirect = redirect;
   response.challenge = HeaderOf(curl, "WWW-Authenticate");
   response.modified = HeaderOf(curl, "Last-Modified");
+  if (const std::time_t date = curl_getdate(HeaderOf(curl, "Date").c_str(), nullptr); date >= 0) {
+    response.date = Timestamp(std::chrono::seconds(date));
+  }
   curl_off_t number = -1;
   curl_easy_getinfo(curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &number);
   if (number >= 0) response.length = number;

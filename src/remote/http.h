@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/time.h"
 #include "remote/retry.h"
 
 namespace mwhist::remote {
@@ -35,9 +36,10 @@ struct HttpRequest {
 struct HttpResponse {
   long status = 0;  // NOLINT(google-runtime-int): libcurl's type.
   std::string body;
-  std::string redirect;   // Where a 3xx points.
-  std::string challenge;  // The WWW-Authenticate header.
-  std::string modified;   // The Last-Modified header.
+  std::string redirect;           // Where a 3xx points.
+  std::string challenge;          // The WWW-Authenticate header.
+  std::string modified;           // The Last-Modified header.
+  std::optional<Timestamp> date;  // By the server's clock.
   std::optional<std::int64_t> length;
   std::chrono::seconds retry_after{0};
 

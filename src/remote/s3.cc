@@ -1,6 +1,7 @@
 #include <arrow/filesystem/s3fs.h>
 
 #include <cstdlib>
+#include <utility>
 
 #include "base/arrow_status.h"
 #include "remote/file_systems.h"
@@ -9,6 +10,8 @@
 
 namespace mwhist::remote {
 namespace {
+
+thread_local Cause last_failure = Cause::kTransient;
 
 // The SDK asks for the delay before it asks whether to retry, so the pause is taken with the
 // answer.
@@ -21,7 +24,10 @@ class RetryStrategy final : public arrow::fs::S3RetryStrategy {
     // The SDK gives up on codes that it does not know, as MinIO's are.
     const bool is_busy = error.exception_name.starts_with("SlowDown") ||
                          error.exception_name == "XMinioServerNotInitialized";
-    return (error.should_retry || is_busy) && backoff.Pause("S3: " + error.message);
+    const bool may_pass = error.should_retry || is_busy;
+    last_failure = may_pass ? Cause::kTransient : Cause::kRefused;
+    if (error.exception_name == "NoSuchKey") last_failure = Cause::kNotFound;
+    return may_pass && backoff.Pause("S3: " + error.message);
   }
 
   std::int64_t CalculateDelayBeforeNextRetry(const AWSErrorDetail& /*error*/,
@@ -59,6 +65,8 @@ std::shared_ptr<arrow::fs::FileSystem> MakeS3() {
   options.allow_delayed_open = true;
   return Unwrap(arrow::fs::S3FileSystem::Make(options), "S3");
 }
+
+Cause TakeLastS3Failure() { return std::exchange(last_failure, Cause::kTransient); }
 
 void FinishS3() {
   if (arrow::fs::IsS3Initialized()) std::ignore = arrow::fs::FinalizeS3();

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "base/arrow_status.h"
 #include "base/scratch_file.h"
 #include "remote/file_systems.h"
 #include "remote/ranged_file.h"
@@ -24,7 +25,7 @@ auto Guarded(const Work& work) -> decltype(work()) {
   try {
     return work();
   } catch (const Error& error) {
-    return Status::IOError(error.what());
+    return ToStatus(error.Or(Cause::kTransient));
   }
 }
 
@@ -140,7 +141,7 @@ class WebHdfs final : public arrow::fs::FileSystem {
   Result<std::shared_ptr<arrow::io::RandomAccessFile>> OpenInputFile(
       const std::string& path) override {
     ARROW_ASSIGN_OR_RAISE(const FileInfo info, GetFileInfo(path));
-    if (!info.IsFile()) return Status::IOError("there is no such file");
+    if (!info.IsFile()) return ToStatus(Failure(Cause::kNotFound, "there is no such file"));
     const auto download = std::make_shared<Download>(client_, path);
     return std::make_shared<RangedFile>(info.size(), [=](std::int64_t offset, std::int64_t length) {
       return Guarded([&] { return download->Read(offset, length); });

@@ -53,7 +53,8 @@ HttpResponse Judge(HttpResponse response, std::string_view url) {
   const std::string_view server = url.substr(0, url.find(kApiRoot));
   const RemoteException thrown(response);
   if (response.status == 401) {
-    throw Failure("{} did not accept a login; if it needs Kerberos, get a ticket with kinit",
+    throw Failure(Cause::kRefused,
+                  "{} did not accept a login; if it needs Kerberos, get a ticket with kinit",
                   server);
   }
   const std::string message =
@@ -66,7 +67,7 @@ HttpResponse Judge(HttpResponse response, std::string_view url) {
                         std::ranges::contains(kPassingExceptions, thrown.name) ||
                         thrown.message.contains("StandbyException");
   if (may_pass) throw Transient(message);
-  throw Failure("{}", message);
+  throw Failure(Cause::kRefused, "{}", message);
 }
 
 // Asks the name node for another data node than the one of the attempt before. Only of that one, as

@@ -106,7 +106,7 @@ IndexUpdate::RepeatedKeys CatchUp(PageIndex& index, const HistoryTable& table,
     CatchUpLog(index, table, runtime);
     return CatchUpRows(index, table.rows, runtime);
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kFailed || index.position() == PageIndex::Position()) throw;
+    if (!error.IsDataLoss() || index.position() == PageIndex::Position()) throw;
     // After a rollback, the snapshot that the index reflects may be the one with a damaged file.
     throw IndexDamaged(error.what());
   }

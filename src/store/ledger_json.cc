@@ -16,7 +16,7 @@ auto Read(std::string_view text, Reader read) {
   try {
     return read(text.empty() ? Json::object() : Json::parse(text));
   } catch (const std::exception& error) {
-    throw Failure("the table's ledger is damaged ({}); run `mwhist check`", error.what());
+    throw Corrupt("the table's ledger is damaged ({}); run `mwhist check`", error.what());
   }
 }
 

@@ -82,42 +82,46 @@ class Clearance {
            (others.empty() || !MayMatch(file, {Predicate::In(*schema.Find("wiki_id"), others)}));
   }
 
-  // A reconcile is the remedy for a lost baseline file, so it must not need to read one.
-  void ClearRows(const iceberg::ScanTask& file) {
-    try {
-      ClearReadableRows(file);
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kFailed || !SeemsWhollySuperseded(*file.file)) throw;
-      edit_.runtime.reporter->Warn(fmt::format("{}; the snapshot replaces it", error.what()));
-      const std::int64_t rows = LiveRows(edit_.rows.table().storage(), file);
-      edit_.rows.Remove(file);
-      const std::scoped_lock lock(mutex_);
-      superseded_.snapshot_rows += rows;
-      edit_.counts.removed += rows;
-    }
-  }
-
-  void ClearReadableRows(const iceberg::ScanTask& file) {
-    const iceberg::Table& table = edit_.rows.table();
-    constexpr std::array<std::string_view, 2> kCensusColumns = {"source", "wiki_id"};
+  // A file's live rows, by what becomes of them.
+  struct Census {
     std::int64_t others = 0;
     std::int64_t snapshot_rows = 0;
     std::int64_t events_rows = 0;
-    ReadRows(table.storage(), file, {table.metadata(), ColumnsOf(table, kCensusColumns)},
-             [&](std::span<const model::Row> rows) {
-               const model::Row* previous = nullptr;
-               bool taken_out = false;
-               for (const model::Row& row : rows) {
-                 if (previous == nullptr || row.wiki_id != previous->wiki_id) {
-                   taken_out = IsTakenOut(row);
-                 }
-                 previous = &row;
-                 ++(!taken_out
-                        ? others
-                        : (row.source == model::kSourceEvents ? events_rows : snapshot_rows));
-               }
-             });
-    if (snapshot_rows + events_rows == 0) return;
+  };
+
+  // A reconcile is the remedy for a lost baseline file, so it must not need to read one.
+  Census TakeCensus(const iceberg::ScanTask& file) const {
+    const iceberg::Table& table = edit_.rows.table();
+    constexpr std::array<std::string_view, 2> kCensusColumns = {"source", "wiki_id"};
+    Census census;
+    try {
+      ReadRows(table.storage(), file, {table.metadata(), ColumnsOf(table, kCensusColumns)},
+               [&](std::span<const model::Row> rows) { Count(rows, census); });
+    } catch (const Error& error) {
+      if (!error.IsDataLoss() || !SeemsWhollySuperseded(*file.file)) throw;
+      edit_.runtime.reporter->Warn(fmt::format("{}; the snapshot replaces it", error.what()));
+      return {.snapshot_rows = LiveRows(table.storage(), file)};
+    }
+    return census;
+  }
+
+  void Count(std::span<const model::Row> rows, Census& census) const {
+    const model::Row* previous = nullptr;
+    bool taken_out = false;
+    for (const model::Row& row : rows) {
+      if (previous == nullptr || row.wiki_id != previous->wiki_id) taken_out = IsTakenOut(row);
+      previous = &row;
+      if (taken_out) {
+        ++(row.source == model::kSourceEvents ? census.events_rows : census.snapshot_rows);
+      } else {
+        ++census.others;
+      }
+    }
+  }
+
+  void ClearRows(const iceberg::ScanTask& file) {
+    const auto [others, snapshot_rows, events_rows] = TakeCensus(file);
+    if (others > 0 && snapshot_rows + events_rows == 0) return;
     if (events_rows > 0) SiftEventsRows(file);
     if (others == 0) {
       edit_.rows.Remove(file);

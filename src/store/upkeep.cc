@@ -16,14 +16,22 @@ std::optional<iceberg::TableName> OwnerOf(const iceberg::Table& table) {
       .transform(iceberg::TableName::Parse);
 }
 
-int ReleaseCompanionSnapshots(const iceberg::Table& history, iceberg::Table& companion,
-                              bool dry_run, const Runtime& runtime) {
+void ReleaseCompanionSnapshots(const iceberg::Table& history, iceberg::Table& companion,
+                               const Runtime& runtime) {
   iceberg::Transaction transaction(companion, runtime);
   const int released = ReleasePins(transaction, history.metadata());
-  if (released > 0 && !dry_run && transaction.Commit() != iceberg::CommitOutcome::kDone) {
+  if (released > 0 && transaction.Commit() != iceberg::CommitOutcome::kDone) {
     throw NotYet("another engine is committing to {}; try again", companion.name().ToString());
   }
-  return released;
+}
+
+void KeepFewMetadataFiles(iceberg::Transaction& transaction) {
+  constexpr std::string_view kDeletes = "write.metadata.delete-after-commit.enabled";
+  constexpr std::string_view kKept = "write.metadata.previous-versions-max";
+  const iceberg::Properties& chosen = transaction.metadata().properties;
+  if (chosen.contains(kDeletes)) return;
+  transaction.SetProperty(kDeletes, "true");
+  if (!chosen.contains(kKept)) transaction.SetProperty(kKept, "20");
 }
 
 }  // namespace mwhist::store

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "iceberg/table.h"
+#include "iceberg/transaction.h"
 
 namespace mwhist::store {
 
@@ -15,8 +15,12 @@ std::optional<iceberg::Table> LoadCompanion(const iceberg::Table& table);
 std::optional<iceberg::TableName> OwnerOf(const iceberg::Table& table);
 
 // Lets the companion's snapshots that no snapshot of `history` needs expire. Requires the history
-// table's writer slot. Returns how many tags were, or would be, removed.
-int ReleaseCompanionSnapshots(const iceberg::Table& history, iceberg::Table& companion,
-                              bool dry_run, const Runtime& runtime);
+// table's writer slot.
+void ReleaseCompanionSnapshots(const iceberg::Table& history, iceberg::Table& companion,
+                               const Runtime& runtime);
+
+// Each commit writes a metadata file that lists every snapshot, so keeping them all takes space
+// that grows with the square of the runs. This has old ones deleted, unless the owner has chosen.
+void KeepFewMetadataFiles(iceberg::Transaction& transaction);
 
 }  // namespace mwhist::store

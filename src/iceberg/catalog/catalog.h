@@ -60,6 +60,9 @@ class Catalog {
 
   const std::shared_ptr<Storage>& storage() const { return storage_; }
 
+  // Whether commits and files go only to memory. Rows are then not worth writing.
+  virtual bool is_dry_run() const { return false; }
+
   // Where a new table's files go unless its creator says otherwise.
   virtual std::string DefaultLocation(const TableName& name) = 0;
 

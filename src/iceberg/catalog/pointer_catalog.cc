@@ -25,7 +25,9 @@ std::int64_t NextVersionNumber(const TableVersion* base) {
 // Returns the files that fall out of the log, if the table asks for those to be deleted.
 std::vector<std::string> LogPreviousVersion(const TableVersion& base, TableMetadata& next) {
   auto& log = next.metadata_log;
-  log.push_back({.time = base.metadata->last_updated, .path = base.metadata_path});
+  // The base's own time may have been found to lie in the future.
+  log.push_back({.time = std::min(base.metadata->last_updated, next.last_updated),
+                 .path = base.metadata_path});
   const std::int64_t limit = NumberProperty(next.properties, "write.metadata.previous-versions-max",
                                             kDefaultLoggedVersions);
   const auto first_kept = log.end() - std::clamp<std::int64_t>(limit, 1, std::ssize(log));
@@ -40,15 +42,19 @@ std::vector<std::string> LogPreviousVersion(const TableVersion& base, TableMetad
 }  // namespace
 
 std::optional<TableVersion> PointerCatalog::Load(const TableName& name) {
-  const auto path = ReadPointer(name);
-  if (!path) return std::nullopt;
-  try {
-    return TableVersion{
-        .metadata_path = *path,
-        .metadata = std::make_shared<TableMetadata>(ParseTableMetadata(storage()->ReadAll(*path)))};
-  } catch (const Error& error) {
-    throw Failure("cannot open the table {} at {}: {}", name.ToString(), *path, error.what());
+  for (auto path = ReadPointer(name); path;) {
+    try {
+      return TableVersion{
+          *path, std::make_shared<TableMetadata>(ParseTableMetadata(storage()->ReadAll(*path)))};
+    } catch (const Error& error) {
+      // Later commits may have deleted the file since the pointer was read.
+      const std::string tried = *path;
+      if (error.cause() == Cause::kNotFound) path = ReadPointer(name);
+      if (path != tried) continue;
+      throw error.Prefixed(fmt::format("cannot open the table {} at {}", name.ToString(), tried));
+    }
   }
+  return std::nullopt;
 }
 
 CommitResult PointerCatalog::Commit(const TableName& name, const TableVersion* base,

@@ -210,11 +210,10 @@ std::shared_ptr<arrow::ArrayData> Convert(std::shared_ptr<arrow::ArrayData> colu
   for (int i = 0; i < type->num_fields(); ++i) {
     const FieldSource* child = source != nullptr ? &source->children[i] : nullptr;
     const int index = child != nullptr ? child->index : i;
-    const auto& child_type = type->field(i)->type();
     result->child_data.push_back(
-        index < 0
-            ? Unwrap(arrow::MakeArrayOfNull(child_type, column->offset + column->length))->data()
-            : Convert(column->child_data[index], child_type, child));
+        child != nullptr && index < 0
+            ? Repeat(*child->constant, column->offset + column->length)->data()
+            : Convert(column->child_data[index], type->field(i)->type(), child));
   }
   return result;
 }
@@ -288,6 +287,10 @@ std::shared_ptr<arrow::Array> Repeat(const Type& type, const Value& value, std::
   ColumnBuilder builder(ToArrow(type));
   for (std::int64_t i = 0; i < rows; ++i) builder.AppendValue(bytes);
   return arrow::MakeArray(builder.Finish());
+}
+
+std::shared_ptr<arrow::Array> Repeat(const arrow::Scalar& value, std::int64_t rows) {
+  return Unwrap(arrow::MakeArrayFromScalar(value, rows));
 }
 
 }  // namespace mwhist::iceberg

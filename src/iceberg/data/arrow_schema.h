@@ -27,10 +27,11 @@ Schema FromArrow(const arrow::Schema& schema);
 std::shared_ptr<arrow::RecordBatch> Conform(const arrow::RecordBatch& batch,
                                             const std::shared_ptr<arrow::Schema>& schema);
 
-// Which child of a stored column stands for a wanted field, and so on for the field's own children.
+// Where a field's values come from in one file, and so on for the field's own children.
 struct FieldSource {
-  int index = -1;  // None: the field reads as NULL.
+  int index = -1;  // Among the stored siblings, or -1 if the file lacks the field.
   std::vector<FieldSource> children;
+  std::shared_ptr<arrow::Scalar> constant;  // The value of a field that the file lacks.
 };
 
 // The column as `type`. Without `source`, the fields of structs match by position.
@@ -46,5 +47,6 @@ std::shared_ptr<arrow::Array> ColumnOf(const arrow::RecordBatch& batch, const Sc
 // Both are for primitive types, in the form that ToArrow gives them.
 Value ValueAt(const arrow::Array& array, std::int64_t row);
 std::shared_ptr<arrow::Array> Repeat(const Type& type, const Value& value, std::int64_t rows);
+std::shared_ptr<arrow::Array> Repeat(const arrow::Scalar& value, std::int64_t rows);
 
 }  // namespace mwhist::iceberg

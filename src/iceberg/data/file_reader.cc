@@ -47,7 +47,7 @@ std::optional<PositionedBatch> FileReader::Next() {
     return result;
   }
   if (state.position != state.file->rows) {
-    throw Failure("{} holds {} rows, but the table's manifest says {}", state.file->path,
+    throw Corrupt("{} holds {} rows, but the table's manifest says {}", state.file->path,
                   state.position, state.file->rows);
   }
   return std::nullopt;

@@ -8,6 +8,7 @@
 #include <parquet/arrow/writer.h>
 #include <parquet/file_writer.h>
 #include <parquet/properties.h>
+#include <zstd.h>
 
 #include <algorithm>
 #include <map>
@@ -17,6 +18,8 @@
 #include "base/arrow_status.h"
 #include "iceberg/data/arrow_schema.h"
 #include "iceberg/data/metrics.h"
+#include "iceberg/data/parquet_errors.h"
+#include "iceberg/data/parquet_footer.h"
 #include "iceberg/data/parquet_schema.h"
 #include "iceberg/locations.h"
 
@@ -59,7 +62,13 @@ std::shared_ptr<parquet::WriterProperties> ToWriterProperties(
       ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
       ->enable_page_checksum()
       ->enable_write_page_index();
-  if (arrow::util::Codec::SupportsCompressionLevel(codec) && options.compression_level) {
+  if (codec == arrow::Compression::ZSTD) {
+    // Many engines ignore Parquet's checksums, but all verify zstd's.
+    const auto checked = std::make_shared<arrow::util::ZstdCodecOptions>();
+    checked->compression_context_params = {{ZSTD_c_checksumFlag, 1}};
+    checked->compression_level = options.compression_level.value_or(checked->compression_level);
+    builder.codec_options(checked);
+  } else if (arrow::util::Codec::SupportsCompressionLevel(codec) && options.compression_level) {
     builder.compression_level(*options.compression_level);
   } else if (codec == arrow::Compression::GZIP) {
     builder.compression_level(6);  // Arrow's own default is the slowest.
@@ -83,7 +92,7 @@ struct FileWriter::State {
   std::shared_ptr<arrow::Schema> arrow_schema = ToArrow(schema);
   MetricsCollector metrics{schema, options.metrics_modes};
   std::int64_t columns = std::ssize(LeafFields(schema));
-  std::shared_ptr<arrow::io::OutputStream> output;
+  std::shared_ptr<ChecksummedOutput> output;
   std::unique_ptr<parquet::arrow::FileWriter> writer;
   bool closed = false;
 
@@ -106,7 +115,7 @@ struct FileWriter::State {
   void Open() {
     const auto root = ToParquet(schema);
     auto properties = ToWriterProperties(options, schema, root);
-    output = storage.Create(file.path);
+    output = std::make_shared<ChecksummedOutput>(storage.Create(file.path));
     Check(parquet::arrow::FileWriter::Make(
               arrow::default_memory_pool(),
               parquet::ParquetFileWriter::Open(output, root, std::move(properties)), arrow_schema,
@@ -175,7 +184,7 @@ DataFile FileWriter::Close() {
   State& state = *state_;
   EndRowGroup();
   DataFile result = WithParquetErrors(state.file.path, [&] {
-    Check(state.writer->Close(), state.file.path);
+    state.output->Finish([&] { Check(state.writer->Close(), state.file.path); });
     const auto footer = state.writer->metadata();
     return DataFile{.path = state.file.path,
                     .spec_id = state.file.spec_id,

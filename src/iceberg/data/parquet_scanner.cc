@@ -5,7 +5,6 @@
 #include <arrow/compute/api_vector.h>
 #include <arrow/datum.h>
 #include <arrow/record_batch.h>
-#include <arrow/util/key_value_metadata.h>
 #include <arrow/util/string.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
@@ -13,11 +12,11 @@
 
 #include <algorithm>
 #include <numeric>
-#include <span>
 #include <utility>
 
 #include "base/arrow_status.h"
-#include "iceberg/data/parquet_schema.h"
+#include "iceberg/data/parquet_errors.h"
+#include "iceberg/data/parquet_footer.h"
 #include "remote/uri.h"
 
 namespace mwhist::iceberg {
@@ -42,69 +41,14 @@ std::unique_ptr<parquet::arrow::FileReader> OpenReader(
   properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
   properties.set_arrow_extensions_enabled(true);
   parquet::arrow::FileReaderBuilder builder;
-  Check(builder.Open(std::move(input), streaming), path);
-  return Unwrap(builder.properties(properties)->Build(), path);
+  const ParquetFooter footer = ReadParquetFooter(*input, path);
+  return Decoding(path, [&] {
+    Check(builder.Open(std::move(input), streaming, footer.metadata), path);
+    auto reader = builder.properties(properties)->Build();
+    CheckSchema(reader.status(), path);
+    return std::move(reader).ValueUnsafe();
+  });
 }
-
-std::optional<int> StoredId(const arrow::Field& field) {
-  const auto& metadata = field.metadata();
-  const int index = metadata ? metadata->FindKey("PARQUET:field_id") : -1;
-  if (index < 0) return std::nullopt;
-  return std::stoi(metadata->value(index));
-}
-
-// Finds fields among their stored siblings, at one level of a schema.
-struct Binder {
-  std::span<const MappedField> mapping;
-  bool by_name = false;
-
-  const MappedField* Mapped(int field_id) const {
-    const auto found = std::ranges::find(mapping, std::optional(field_id), &MappedField::id);
-    return found == mapping.end() ? nullptr : &*found;
-  }
-
-  // Where the field is among those stored, or -1.
-  int Find(const arrow::FieldVector& stored, int field_id) const {
-    bool has_ids = false;
-    for (int i = 0; !by_name && i < std::ssize(stored); ++i) {
-      const std::optional<int> id = StoredId(*stored[i]);
-      if (id == field_id) return i;
-      has_ids = has_ids || id.has_value();
-    }
-    const MappedField* mapped = Mapped(field_id);
-    if (has_ids || mapped == nullptr) return -1;
-    int in_another_case = -1;
-    for (int i = 0; i < std::ssize(stored); ++i) {
-      for (const std::string& name : mapped->names) {
-        if (name == stored[i]->name()) return i;
-        if (AsciiEqualsCaseInsensitive(name, stored[i]->name())) in_another_case = i;
-      }
-    }
-    return in_another_case;
-  }
-
-  // Pairs the field's descendants with those of `stored[index]`.
-  FieldSource Bind(const Field& field, const arrow::FieldVector& stored, int index) const {
-    FieldSource source{index};
-    if (index < 0 || !field.type.nested()) return source;
-    Binder inner{.by_name = by_name};
-    if (const MappedField* mapped = Mapped(field.id)) inner.mapping = mapped->children;
-    const arrow::DataType& type = *stored[index]->type();
-    const std::vector<Field>& wanted = field.type.children;
-    if (field.type.id == TypeId::kStruct) {
-      for (const Field& child : wanted) {
-        source.children.push_back(
-            inner.Bind(child, type.fields(), inner.Find(type.fields(), child.id)));
-      }
-    } else if (field.type.id == TypeId::kList && arrow::is_list_like(type.id())) {
-      source.children = {inner.Bind(wanted[0], type.fields(), 0)};
-    } else if (field.type.id == TypeId::kMap && type.id() == arrow::Type::MAP) {
-      const arrow::FieldVector& entry = type.field(0)->type()->fields();
-      source.children = {{0, {inner.Bind(wanted[0], entry, 0), inner.Bind(wanted[1], entry, 1)}}};
-    }
-    return source;
-  }
-};
 
 void CollectLeaves(const SchemaField& field, std::vector<int>& leaves) {
   if (field.is_leaf()) leaves.push_back(field.column_index);
@@ -137,7 +81,7 @@ std::vector<int> AllFields(const Projection& projection) {
 
 void RequireParquet(const DataFile& file) {
   if (!AsciiEqualsCaseInsensitive(file.format, "parquet")) {
-    throw Failure("{} is in {}, and only Parquet files can be read", file.path, file.format);
+    throw Unsupported("{} is in {}, and only Parquet files can be read", file.path, file.format);
   }
 }
 
@@ -166,13 +110,11 @@ ParquetScanner::ParquetScanner(std::shared_ptr<arrow::io::RandomAccessFile> inpu
   arrow::FieldVector stored;
   for (const SchemaField& field : manifest) stored.push_back(field.field);
   arrow::FieldVector wanted;
-  const Binder binder{projection.name_mapping(), projection.by_name()};
+  const std::vector<FieldSource> sources = projection.Bind(stored, file);
   int columns_read = 0;
   for (const int position : fields_) {
-    const Field& field = projection.schema().fields[position];
     wanted.push_back(projection.arrow_schema()->field(position));
-    const int index = binder.Find(stored, field.id);
-    sources_.push_back(binder.Bind(field, stored, index));
+    const int index = sources_.emplace_back(sources[position]).index;
     if (index < 0) continue;
     CollectLeaves(manifest[index], leaves_);
     sources_.back().index = columns_read++;
@@ -184,7 +126,7 @@ ParquetScanner::~ParquetScanner() = default;
 
 void ParquetScanner::Start(int row_group) {
   next_row_group_ = row_group + 1;
-  WithParquetErrors(file_.path, [&] {
+  Decoding(file_.path, [&] {
     const auto group = reader_->parquet_reader()->metadata()->RowGroup(row_group);
     const std::int64_t row_bytes =
         group->total_byte_size() / std::max<std::int64_t>(group->num_rows(), 1);
@@ -196,20 +138,19 @@ void ParquetScanner::Start(int row_group) {
 
 std::shared_ptr<arrow::RecordBatch> ParquetScanner::Next() {
   if (!batches_) return nullptr;
-  const auto stored =
-      WithParquetErrors(file_.path, [&] { return Unwrap(batches_->Next(), file_.path); });
+  const auto stored = Decoding(file_.path, [&] { return Unwrap(batches_->Next(), file_.path); });
   if (!stored) return nullptr;
   arrow::ArrayDataVector columns;
   for (int i = 0; i < std::ssize(fields_); ++i) {
     const Field& field = projection_.schema().fields[fields_[i]];
     const FieldSource& source = sources_[i];
     try {
-      columns.push_back(
-          source.index < 0
-              ? Repeat(field.type, projection_.Absent(file_, field.id), stored->num_rows())->data()
-              : Convert(stored->column_data(source.index), schema_->field(i)->type(), &source));
+      columns.push_back(source.index < 0 ? Repeat(*source.constant, stored->num_rows())->data()
+                                         : Convert(stored->column_data(source.index),
+                                                   schema_->field(i)->type(), &source));
     } catch (const Error& error) {
-      throw Failure("{}: column {}: {}", file_.path, field.name, error.what());
+      throw error.Or(Cause::kUnsupported)
+          .Prefixed(fmt::format("{}: column {}", file_.path, field.name));
     }
   }
   return arrow::RecordBatch::Make(schema_, stored->num_rows(), std::move(columns));

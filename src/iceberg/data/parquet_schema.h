@@ -1,14 +1,11 @@
 #pragma once
 
-#include <parquet/exception.h>
 #include <parquet/schema.h>
 
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "base/error.h"
 #include "iceberg/schema.h"
 
 namespace mwhist::iceberg {
@@ -25,15 +22,5 @@ struct LeafField {
 
 // In the order of the file's columns.
 std::vector<LeafField> LeafFields(const Schema& schema);
-
-// Runs `work`, turning the Parquet library's exceptions into errors that name the file.
-template <typename Work>
-auto WithParquetErrors(std::string_view path, Work work) {
-  try {
-    return work();
-  } catch (const parquet::ParquetException& error) {
-    throw Failure("{}: {}", path, error.what());
-  }
-}
 
 }  // namespace mwhist::iceberg

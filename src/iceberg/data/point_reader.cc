@@ -10,6 +10,7 @@
 
 #include "base/arrow_status.h"
 #include "iceberg/data/arrow_schema.h"
+#include "iceberg/data/parquet_footer.h"
 #include "iceberg/data/parquet_scanner.h"
 #include "iceberg/data/point/key_columns.h"
 #include "iceberg/data/point/row_fetch.h"
@@ -52,13 +53,14 @@ struct PointReader::State {
             .path = data_file.path, .spec_id = data_file.spec_id, .partition = data_file.partition},
         projection(columns),
         ranges(OpenParquet(storage, data_file), data_file.path) {
+    VerifyParquetFooter(*ranges.input(), file.path);
     try {
       footer = point::ReadFooter(ranges);
       stored = point::LocateFields(footer, projection.schema());
       if (projection.by_name())
         std::ranges::fill(stored, StoredField{StoredField::Kind::kUnfamiliar});
     } catch (const point::Unfamiliar&) {
-      throw Failure("{} is not a whole Parquet file: its footer is missing or damaged", file.path);
+      throw Corrupt("{} is not a whole Parquet file: its footer is missing or damaged", file.path);
     }
   }
 
@@ -128,8 +130,7 @@ struct PointReader::State {
       columns.push_back(
           LeafOf(fields[i]) != nullptr
               ? builders[i].Finish()
-              : Repeat(field.type, projection.Absent(file, field.id), std::ssize(positions))
-                    ->data());
+              : Repeat(*projection.Absent(file, field), std::ssize(positions))->data());
     }
     auto batch = arrow::RecordBatch::Make(schema, std::ssize(positions), std::move(columns));
     // In a damaged file, a map's keys and values may differ in number.
@@ -152,7 +153,7 @@ struct PointReader::State {
       scanner.Start(i);
       for (std::int64_t first = group.first_row; first <= here.back();) {
         const auto batch = scanner.Next();
-        if (!batch) throw Failure("{} holds fewer rows than its footer says", file.path);
+        if (!batch) throw Corrupt("{} holds fewer rows than its footer says", file.path);
         std::vector<std::int32_t> rows;
         for (const std::int64_t position : Within(here, first, batch->num_rows())) {
           rows.push_back(static_cast<std::int32_t>(position - first));

@@ -12,6 +12,8 @@
 
 #include "base/arrow_status.h"
 #include "iceberg/data/metrics.h"
+#include "iceberg/data/parquet_errors.h"
+#include "iceberg/data/parquet_footer.h"
 #include "iceberg/data/parquet_schema.h"
 #include "iceberg/data/point_reader.h"
 #include "iceberg/locations.h"
@@ -41,11 +43,12 @@ std::shared_ptr<parquet::WriterProperties> DeleteProperties(arrow::Compression::
 
 // Thousands of these are written a day, most of a few rows, so this skips Arrow's arrays.
 std::shared_ptr<parquet::FileMetaData> EncodeDeletes(
-    const std::shared_ptr<arrow::io::OutputStream>& output, const std::string& target,
+    const std::shared_ptr<arrow::io::OutputStream>& file, const std::string& target,
     std::span<const std::int64_t> positions) {
   static const auto kRoot = ToParquet(DeleteSchema());
   static const auto kPlain = DeleteProperties(arrow::Compression::UNCOMPRESSED);
   static const auto kCompressed = DeleteProperties(arrow::Compression::ZSTD);
+  const auto output = std::make_shared<ChecksummedOutput>(file);
   const auto writer = parquet::ParquetFileWriter::Open(
       output, kRoot, positions.size() < kLeastRowsToCompress ? kPlain : kCompressed);
   parquet::RowGroupWriter& group = *writer->AppendRowGroup();
@@ -57,7 +60,7 @@ std::shared_ptr<parquet::FileMetaData> EncodeDeletes(
   }
   static_cast<parquet::Int64Writer&>(*group.NextColumn())
       .WriteBatch(std::ssize(positions), nullptr, nullptr, positions.data());
-  writer->Close();
+  output->Finish([&] { writer->Close(); });
   return writer->metadata();
 }
 
@@ -71,12 +74,12 @@ std::vector<std::int64_t> ReadDeletedPositions(Storage& storage, const ScanTask&
   std::vector<std::int64_t> positions;
   for (const DataFilePtr& deletes : task.deletes) {
     if (deletes->content != Content::kPositionDeletes) {
-      throw Failure("{} holds equality deletes, which are not supported", deletes->path);
+      throw Unsupported("{} holds equality deletes, which are not supported", deletes->path);
     }
     PointReader reader(storage, *deletes, kBoth);
     const auto rows = reader.Take(reader.Find(kPathKey, probes)[0], kPosition);
     const auto& column = static_cast<const arrow::Int64Array&>(*rows->column(0));
-    if (column.null_count() > 0) throw Failure("{} lacks its rows' positions", deletes->path);
+    if (column.null_count() > 0) throw Corrupt("{} lacks its rows' positions", deletes->path);
     positions.insert(positions.end(), column.raw_values(), column.raw_values() + column.length());
   }
   std::erase_if(positions, [&](std::int64_t at) { return at < 0 || at >= task.file->rows; });
@@ -87,11 +90,9 @@ std::vector<std::int64_t> ReadDeletedPositions(Storage& storage, const ScanTask&
 
 DataFile WritePositionDeletes(Storage& storage, const std::string& path, const DataFile& target,
                               std::span<const std::int64_t> positions) {
-  if (positions.empty() || positions.front() < 0 || positions.back() >= target.rows ||
-      std::ranges::adjacent_find(positions, std::greater_equal()) != positions.end()) {
-    throw Failure("the positions to delete from {} do not ascend within its {} rows", target.path,
-                  target.rows);
-  }
+  Assert(!positions.empty() && positions.front() >= 0 && positions.back() < target.rows &&
+             std::ranges::adjacent_find(positions, std::greater_equal()) == positions.end(),
+         "positions to delete ascend within their file");
   const auto output = Unwrap(arrow::io::BufferOutputStream::Create());
   const auto footer =
       WithParquetErrors(path, [&] { return EncodeDeletes(output, target.path, positions); });

@@ -2,12 +2,13 @@
 
 #include <arrow/type_fwd.h>
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "iceberg/data/arrow_schema.h"
 #include "iceberg/data_file.h"
 #include "iceberg/schema.h"
 #include "iceberg/table_metadata.h"
@@ -21,33 +22,54 @@ struct MappedField {
   std::vector<MappedField> children;
 };
 
-// The columns to read, and how to find them in any of a table's files. Make it once for many files.
+// Nothing if the file stores the column without one.
+std::optional<int> StoredFieldId(const arrow::Field& stored);
+
+// The columns to read, and how to find them in any of a table's files. Every reader goes by this.
+//
+// As the specification's "Column projection" has it, a field is the first of these that exists:
+// the stored column with its id, the file's identity partition value, the column without an id that
+// the name mapping gives, the field's initial default, and NULL.
 class Projection {
  public:
-  // Files without field ids are matched by name, in any letter case.
+  // For files that belong to no table's schema. Columns without ids are matched by name.
   explicit Projection(Schema columns);
-  // Also follows the table's name mapping, and fills columns that a file lacks from its identity
-  // partition values. `columns` is often `table.schema()` or a Select of it.
+  // `columns` is often `table.schema()` or a Select of it. Make it once for many files.
   Projection(const TableMetadata& table, Schema columns);
 
-  // For files from outside the table, whose field ids, if they have any, mean something else.
+  // For new rows from outside the table, whose field ids, if they have any, mean something else.
+  // What they lack takes the write default.
   static Projection ByName(Schema columns);
 
-  bool by_name() const { return by_name_; }
+  bool by_name() const { return matching_ == Matching::kNamesAlone; }
   const Schema& schema() const { return schema_; }
   // That of the batches read: ToArrow(schema()).
   const std::shared_ptr<arrow::Schema>& arrow_schema() const { return arrow_schema_; }
-  const std::vector<MappedField>& name_mapping() const { return name_mapping_; }
 
-  // The field's value in every row of a file that has no column for it. Usually NULL.
-  Value Absent(const DataFile& file, int field_id) const;
+  // A source for each field, given the file's columns. Names match in any letter case. Throws if
+  // the file has no ids, the table has no mapping, and its columns could be read in two ways.
+  std::vector<FieldSource> Bind(const arrow::FieldVector& stored, const DataFile& file) const;
+
+  // The field's value in every row of a file that has no column for it.
+  std::shared_ptr<arrow::Scalar> Absent(const DataFile& file, const Field& field) const;
 
  private:
+  class Binder;
+
+  enum class Matching : std::uint8_t {
+    kMapping,
+    kPastNames,  // The table has no mapping, so `mapping_` has each name that a field ever had.
+    kNamesAlone,
+  };
+
+  // Null if the file's spec has no identity field of this source.
+  const Value* PartitionValue(const DataFile& file, int field_id) const;
+
   Schema schema_;
   std::shared_ptr<arrow::Schema> arrow_schema_;
-  std::vector<MappedField> name_mapping_;
+  std::vector<MappedField> mapping_;
   std::vector<PartitionSpec> specs_;
-  bool by_name_ = false;
+  Matching matching_ = Matching::kMapping;
 };
 
 }  // namespace mwhist::iceberg

@@ -20,7 +20,7 @@ const std::uint8_t* Raw(std::string_view bytes) {
 std::uint8_t* Writable(std::string& bytes) { return reinterpret_cast<std::uint8_t*>(bytes.data()); }
 
 Error TooLarge() {
-  return Failure("it holds more than the limit of {} MiB", kMaxMetadataBytes >> 20);
+  return Unsupported("it holds more than the limit of {} MiB", kMaxMetadataBytes >> 20);
 }
 
 std::unique_ptr<Codec> DeflateCodec() {
@@ -83,7 +83,7 @@ std::string Decompress(std::string_view codec, std::string_view bytes, std::size
     const auto type = codec == "gzip" ? arrow::Compression::GZIP : arrow::Compression::ZSTD;
     return DecompressStream(*Unwrap(Codec::Create(type)), bytes, limit);
   }
-  if (codec != "null") throw Failure("the compression `{}` is not supported", codec);
+  if (codec != "null") throw Unsupported("the compression `{}` is not supported", codec);
   if (bytes.size() > limit) throw TooLarge();
   return std::string(bytes);
 }

@@ -157,7 +157,7 @@ class EntryReader {
           in.Items(type, [&](const Node& item) { file.split_offsets.push_back(in.Long(item)); });
           break;
         case kKeyMetadata:
-          if (!in.Bytes(type).empty()) throw Failure("encrypted files are not supported");
+          if (!in.Bytes(type).empty()) throw Unsupported("encrypted files are not supported");
           break;
         default: in.Skip(type);
       }
@@ -248,7 +248,7 @@ std::vector<ManifestEntry> ParseManifest(std::string_view bytes, const ManifestF
   const std::int64_t listed =
       manifest.added.files.value_or(0) + manifest.existing.files.value_or(0);
   if (const auto found = std::ranges::count_if(entries, &ManifestEntry::live); found < listed) {
-    throw Failure("it has {} live entries of the {} that its list counts", found, listed);
+    throw Corrupt("it has {} live entries of the {} that its list counts", found, listed);
   }
   return entries;
 }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "iceberg/format/avro.h"
 #include "iceberg/format/manifest.h"
+#include "iceberg/format/manifest_checksum.h"
 #include "iceberg/format/manifest_fields.h"
 #include "iceberg/format/metadata_json.h"
 
@@ -225,7 +226,7 @@ void WriteMetrics(Encoder& out, const DataFile& file,
 
 void WriteFile(Encoder& out, bool v2, const DataFile& file, const std::vector<Type>& types) {
   if (file.content == Content::kEqualityDeletes) {
-    throw Failure("{} holds equality deletes, which are not supported", file.path);
+    throw Unsupported("{} holds equality deletes, which are not supported", file.path);
   }
   if (v2) out.Long(std::to_underlying(file.content));
   out.Bytes(file.path);
@@ -336,7 +337,7 @@ EncodedManifest EncodeManifest(std::span<const ManifestEntry> entries, const Man
     }
     WriteFile(out, v2, *entry.file, types);
   }
-  return {.bytes = std::move(writer).Finish(), .entries = written};
+  return {.bytes = WithChecksum(std::move(writer).Finish()), .entries = written};
 }
 
 std::string EncodeManifestList(std::span<const ManifestFile> manifests, const Snapshot& snapshot,
@@ -374,7 +375,7 @@ std::string EncodeManifestList(std::span<const ManifestFile> manifests, const Sn
     }
     out.Long(0);
   }
-  return std::move(writer).Finish();
+  return WithChecksum(std::move(writer).Finish());
 }
 
 }  // namespace mwhist::iceberg

@@ -81,7 +81,13 @@ class Object {
     return strings;
   }
 
-  std::string Rest() const { return json_.empty() ? "" : json_.dump(); }
+  // Empty if the field is absent or null.
+  std::string AsJson(const char* key) {
+    const Json value = Take(key);
+    return value.is_null() ? "" : value.dump();
+  }
+
+  UnknownKeys Rest() const { return {json_.empty() ? "" : json_.dump()}; }
 
  private:
   Json json_;
@@ -95,7 +101,10 @@ Field ReadField(Json json) {
           .name = field.Get<std::string>("name"),
           .type = ReadType(field.Take("type")),
           .required = field.Get<bool>("required"),
-          .doc = field.Maybe<std::string>("doc").value_or("")};
+          .doc = field.Maybe<std::string>("doc").value_or(""),
+          .initial_default = field.AsJson("initial-default"),
+          .write_default = field.AsJson("write-default"),
+          .unknown = field.Rest()};
 }
 
 Type ReadType(Json json) {
@@ -122,15 +131,18 @@ Type ReadType(Json json) {
   } else {
     return ParsePrimitiveType(kind);
   }
+  type.unknown = object.Rest();
   return type;
 }
 
 Schema ReadSchema(Json json) {
   Object schema(std::move(json));
+  schema.Take("type");
   return {.id = schema.Maybe<int>("schema-id").value_or(0),
           .fields = schema.List("fields", ReadField),
           .identifier_field_ids =
-              schema.List("identifier-field-ids", [](const Json& id) { return id.get<int>(); })};
+              schema.List("identifier-field-ids", [](const Json& id) { return id.get<int>(); }),
+          .unknown = schema.Rest()};
 }
 
 std::vector<PartitionField> ReadPartitionFields(Object& owner, const char* key) {
@@ -140,13 +152,16 @@ std::vector<PartitionField> ReadPartitionFields(Object& owner, const char* key) 
     return PartitionField{.source_id = field.Get<int>("source-id"),
                           .field_id = field.Maybe<int>("field-id").value_or(implied_id++),
                           .name = field.Get<std::string>("name"),
-                          .transform = Transform::Parse(field.Get<std::string>("transform"))};
+                          .transform = Transform::Parse(field.Get<std::string>("transform")),
+                          .unknown = field.Rest()};
   });
 }
 
 PartitionSpec ReadSpec(Json json) {
   Object spec(std::move(json));
-  return {.id = spec.Get<int>("spec-id"), .fields = ReadPartitionFields(spec, "fields")};
+  return {.id = spec.Get<int>("spec-id"),
+          .fields = ReadPartitionFields(spec, "fields"),
+          .unknown = spec.Rest()};
 }
 
 SortField ReadSortField(Json json) {
@@ -154,12 +169,15 @@ SortField ReadSortField(Json json) {
   return {.source_id = field.Get<int>("source-id"),
           .transform = Transform::Parse(field.Get<std::string>("transform")),
           .descending = field.Get<std::string>("direction") == "desc",
-          .nulls_first = field.Get<std::string>("null-order") == "nulls-first"};
+          .nulls_first = field.Get<std::string>("null-order") == "nulls-first",
+          .unknown = field.Rest()};
 }
 
 SortOrder ReadSortOrder(Json json) {
   Object order(std::move(json));
-  return {.id = order.Get<int>("order-id"), .fields = order.List("fields", ReadSortField)};
+  return {.id = order.Get<int>("order-id"),
+          .fields = order.List("fields", ReadSortField),
+          .unknown = order.Rest()};
 }
 
 Snapshot ReadSnapshot(Json json) {
@@ -174,7 +192,7 @@ Snapshot ReadSnapshot(Json json) {
                         "manifests", [](const Json& path) { return path.get<std::string>(); }),
                     .summary = object.Strings("summary"),
                     .schema_id = object.Maybe<int>("schema-id"),
-                    .unknown_json = object.Rest()};
+                    .unknown = object.Rest()};
   if (snapshot.manifest_list.empty() && !lists_manifests) {
     throw Failure("its snapshot {} has no manifest list", snapshot.id);
   }
@@ -187,7 +205,8 @@ Ref ReadRef(Json json) {
           .is_tag = ref.Get<std::string>("type") == "tag",
           .min_snapshots_to_keep = ref.Maybe<std::int64_t>("min-snapshots-to-keep"),
           .max_snapshot_age_ms = ref.Maybe<std::int64_t>("max-snapshot-age-ms"),
-          .max_ref_age_ms = ref.Maybe<std::int64_t>("max-ref-age-ms")};
+          .max_ref_age_ms = ref.Maybe<std::int64_t>("max-ref-age-ms"),
+          .unknown = ref.Rest()};
 }
 
 StatisticsFile ReadStatisticsFile(Json json) {
@@ -232,11 +251,13 @@ void ReadHistory(Object& root, TableMetadata& table) {
   }
   table.snapshot_log = root.List("snapshot-log", [](Json json) {
     Object entry(std::move(json));
-    return SnapshotLogEntry{entry.Time("timestamp-ms"), entry.Get<SnapshotId>("snapshot-id")};
+    return SnapshotLogEntry{entry.Time("timestamp-ms"), entry.Get<SnapshotId>("snapshot-id"),
+                            entry.Rest()};
   });
   table.metadata_log = root.List("metadata-log", [](Json json) {
     Object entry(std::move(json));
-    return MetadataLogEntry{entry.Time("timestamp-ms"), entry.Get<std::string>("metadata-file")};
+    return MetadataLogEntry{entry.Time("timestamp-ms"), entry.Get<std::string>("metadata-file"),
+                            entry.Rest()};
   });
   table.statistics = root.List("statistics", ReadStatisticsFile);
   table.partition_statistics = root.List("partition-statistics", ReadStatisticsFile);
@@ -245,8 +266,8 @@ void ReadHistory(Object& root, TableMetadata& table) {
 TableMetadata ReadTable(Object root) {
   TableMetadata table{.format_version = root.Get<int>("format-version")};
   if (table.format_version != 1 && table.format_version != 2) {
-    throw Failure("the table is of Iceberg format {}; only formats 1 and 2 are supported",
-                  table.format_version);
+    throw Unsupported("the table is of Iceberg format {}; only formats 1 and 2 are supported",
+                      table.format_version);
   }
   table.uuid = root.Maybe<std::string>("table-uuid").value_or("");
   table.location = root.Get<std::string>("location");
@@ -257,7 +278,7 @@ TableMetadata ReadTable(Object root) {
   table.properties = root.Strings("properties");
   ReadLayout(root, table);
   ReadHistory(root, table);
-  table.unknown_json = root.Rest();
+  table.unknown = root.Rest();
 
   // Each of these throws if what it looks for is missing.
   table.schema();
@@ -281,7 +302,9 @@ TableMetadata ParseTableMetadata(std::string_view bytes) {
     return ReadTable(Object(gzipped ? ParseJson(Decompress("gzip", bytes, kMaxMetadataBytes))
                                     : ParseJson(bytes)));
   } catch (const Json::exception& error) {
-    throw Failure("it is not Iceberg table metadata: {}", error.what());
+    throw Corrupt("it is not Iceberg table metadata: {}", error.what());
+  } catch (const Error& error) {
+    throw error.Or(Cause::kCorrupt);
   }
 }
 

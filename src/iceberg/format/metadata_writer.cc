@@ -7,8 +7,10 @@ namespace {
 
 std::int64_t Millis(Timestamp time) { return ToMicros(time) / 1000; }
 
-Json StartFrom(const std::string& unknown_json) {
-  return unknown_json.empty() ? Json::object() : ParseJson(unknown_json);
+// The known keys, and those that were read with them.
+Json With(const UnknownKeys& unknown, Json known = Json::object()) {
+  if (!unknown.json.empty()) known.update(ParseJson(unknown.json));
+  return known;
 }
 
 template <typename Item, typename Write>
@@ -26,18 +28,20 @@ void SetIfPresent(Json& object, const char* key, const std::optional<T>& value) 
 Json WriteType(const Type& type);
 
 Json WriteField(const Field& field) {
-  Json json;
+  Json json = With(field.unknown);
   json["id"] = field.id;
   json["name"] = field.name;
   json["required"] = field.required;
   json["type"] = WriteType(field.type);
   if (!field.doc.empty()) json["doc"] = field.doc;
+  if (!field.initial_default.empty()) json["initial-default"] = ParseJson(field.initial_default);
+  if (!field.write_default.empty()) json["write-default"] = ParseJson(field.write_default);
   return json;
 }
 
 Json WriteType(const Type& type) {
   if (!type.nested()) return ToString(type);
-  Json json;
+  Json json = With(type.unknown);
   const auto add_child = [&](const std::string& name, const Field& child) {
     json[name + "-id"] = child.id;
     json[name] = WriteType(child.type);
@@ -58,7 +62,7 @@ Json WriteType(const Type& type) {
 }
 
 Json WriteSchema(const Schema& schema) {
-  Json json;
+  Json json = With(schema.unknown);
   json["type"] = "struct";
   json["schema-id"] = schema.id;
   json["fields"] = List(schema.fields, WriteField);
@@ -69,29 +73,31 @@ Json WriteSchema(const Schema& schema) {
 }
 
 Json WritePartitionField(const PartitionField& field) {
-  return {{"name", field.name},
-          {"transform", field.transform.ToString()},
-          {"source-id", field.source_id},
-          {"field-id", field.field_id}};
+  return With(field.unknown, {{"name", field.name},
+                              {"transform", field.transform.ToString()},
+                              {"source-id", field.source_id},
+                              {"field-id", field.field_id}});
 }
 
 Json WriteSpec(const PartitionSpec& spec) {
-  return {{"spec-id", spec.id}, {"fields", List(spec.fields, WritePartitionField)}};
+  return With(spec.unknown,
+              {{"spec-id", spec.id}, {"fields", List(spec.fields, WritePartitionField)}});
 }
 
 Json WriteSortField(const SortField& field) {
-  return {{"transform", field.transform.ToString()},
-          {"source-id", field.source_id},
-          {"direction", field.descending ? "desc" : "asc"},
-          {"null-order", field.nulls_first ? "nulls-first" : "nulls-last"}};
+  return With(field.unknown, {{"transform", field.transform.ToString()},
+                              {"source-id", field.source_id},
+                              {"direction", field.descending ? "desc" : "asc"},
+                              {"null-order", field.nulls_first ? "nulls-first" : "nulls-last"}});
 }
 
 Json WriteSortOrder(const SortOrder& order) {
-  return {{"order-id", order.id}, {"fields", List(order.fields, WriteSortField)}};
+  return With(order.unknown,
+              {{"order-id", order.id}, {"fields", List(order.fields, WriteSortField)}});
 }
 
 Json WriteSnapshot(const Snapshot& snapshot, int format_version) {
-  Json json = StartFrom(snapshot.unknown_json);
+  Json json = With(snapshot.unknown);
   json["snapshot-id"] = snapshot.id;
   SetIfPresent(json, "parent-snapshot-id", snapshot.parent_id);
   if (format_version > 1) json["sequence-number"] = snapshot.sequence_number;
@@ -107,7 +113,7 @@ Json WriteSnapshot(const Snapshot& snapshot, int format_version) {
 }
 
 Json WriteRef(const Ref& ref) {
-  Json json;
+  Json json = With(ref.unknown);
   json["snapshot-id"] = ref.snapshot_id;
   json["type"] = ref.is_tag ? "tag" : "branch";
   SetIfPresent(json, "min-snapshots-to-keep", ref.min_snapshots_to_keep);
@@ -129,7 +135,7 @@ std::string Dump(const Json& json) {
 }  // namespace
 
 std::string ToJson(const TableMetadata& metadata) {
-  Json json = StartFrom(metadata.unknown_json);
+  Json json = With(metadata.unknown);
   json["format-version"] = metadata.format_version;
   if (!metadata.uuid.empty()) json["table-uuid"] = metadata.uuid;
   json["location"] = metadata.location;
@@ -157,10 +163,12 @@ std::string ToJson(const TableMetadata& metadata) {
   json["refs"] = Json::object();
   for (const auto& [name, ref] : metadata.refs) json["refs"][name] = WriteRef(ref);
   json["snapshot-log"] = List(metadata.snapshot_log, [](const SnapshotLogEntry& entry) {
-    return Json{{"timestamp-ms", Millis(entry.time)}, {"snapshot-id", entry.snapshot_id}};
+    return With(entry.unknown,
+                {{"timestamp-ms", Millis(entry.time)}, {"snapshot-id", entry.snapshot_id}});
   });
   json["metadata-log"] = List(metadata.metadata_log, [](const MetadataLogEntry& entry) {
-    return Json{{"timestamp-ms", Millis(entry.time)}, {"metadata-file", entry.path}};
+    return With(entry.unknown,
+                {{"timestamp-ms", Millis(entry.time)}, {"metadata-file", entry.path}});
   });
   json["statistics"] = List(metadata.statistics, WriteStatisticsFile);
   json["partition-statistics"] = List(metadata.partition_statistics, WriteStatisticsFile);

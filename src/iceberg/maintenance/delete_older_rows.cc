@@ -65,29 +65,25 @@ FileSwap::Scope ScopeOf(const RowRemovalPlan& removal) {
 
 }  // namespace
 
-OldRowsPlan PlanOldRowDeletion(const Table& table, std::string_view column, Timestamp cutoff,
-                               const Runtime& runtime) {
+RowRemovalPlan PlanOldRowDeletion(const Table& table, std::string_view column, Timestamp cutoff,
+                                  const Runtime& runtime) {
   const TableMetadata& metadata = table.metadata();
   const Field& time = TimeColumn(table, column);
   const Value limit =
       time.type.id == TypeId::kDate ? DayOf(cutoff).time_since_epoch().count() : ToMicros(cutoff);
-  const std::vector<ScanTask> live = Scan(table, metadata.HeadId(), {}, runtime.threads);
-  OldRowsPlan plan{PlanRowRemoval(
+  return PlanRowRemoval(
       table, Scan(table, metadata.HeadId(), {Predicate::Less(time, limit)}, runtime.threads),
       {{time.id}, [limit](const std::vector<Value>& values) { return IsBefore(values[0], limit); }},
       runtime, [&](const DataFile& file) {
         return AllBefore(file, metadata.spec(file.spec_id), time, limit);
-      })};
-  plan.expected = {.removed = CountFilesToRemove(ScopeOf(plan.removal), live),
-                   .added = {.data_files = std::ssize(plan.removal.copied)}};
-  return plan;
+      });
 }
 
-std::optional<SwapReport> DeleteOlderRows(Table& table, const OldRowsPlan& plan,
+std::optional<SwapReport> DeleteOlderRows(Table& table, const RowRemovalPlan& plan,
                                           const Runtime& runtime) {
   FileSwap swap(table, runtime);
-  CopyKeptRows(table, plan.removal, swap, runtime);
-  return swap.Commit(ScopeOf(plan.removal));
+  CopyKeptRows(table, plan, swap, runtime);
+  return swap.Commit(ScopeOf(plan));
 }
 
 }  // namespace mwhist::iceberg

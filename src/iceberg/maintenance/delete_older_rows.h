@@ -10,21 +10,15 @@
 
 namespace mwhist::iceberg {
 
-struct OldRowsPlan {
-  RowRemovalPlan removal;  // Its count of rows is exact.
-  // For a dry run. The bytes added are not known, and left at 0.
-  SwapReport expected;
-};
-
 // Finds the rows of `main` whose time is before `cutoff`; for a date, whose whole day is. Rows with
 // no time stay. An empty `column` is the one date or timestamp that the table is partitioned by.
-OldRowsPlan PlanOldRowDeletion(const Table& table, std::string_view column, Timestamp cutoff,
-                               const Runtime& runtime);
+RowRemovalPlan PlanOldRowDeletion(const Table& table, std::string_view column, Timestamp cutoff,
+                                  const Runtime& runtime);
 
 // Drops whole files where it can, and copies the rest of the others. The old files stay on disk
 // until their snapshots expire. Returns nothing if another writer has changed one of them: plan
 // again.
-std::optional<SwapReport> DeleteOlderRows(Table& table, const OldRowsPlan& plan,
+std::optional<SwapReport> DeleteOlderRows(Table& table, const RowRemovalPlan& plan,
                                           const Runtime& runtime);
 
 }  // namespace mwhist::iceberg

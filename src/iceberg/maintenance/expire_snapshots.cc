@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <set>
 
+#include "iceberg/maintenance/dropped_refs.h"
 #include "iceberg/maintenance/reachable_files.h"
 #include "iceberg/transaction.h"
 
@@ -14,12 +16,33 @@ constexpr std::int64_t kForever = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t kDefaultMaxAgeMillis =
     std::chrono::milliseconds(std::chrono::days(5)).count();
 
-// The specification's retention policy. Fills in the plan's refs and snapshots.
+// When each snapshot was last the head of a branch, or else when it was made. Readers that began
+// until then may be using it.
+std::map<SnapshotId, Timestamp> LastCurrent(const TableMetadata& table) {
+  std::map<SnapshotId, Timestamp> times;
+  for (const Snapshot& snapshot : table.snapshots) times[snapshot.id] = snapshot.time;
+  const auto note = [&](SnapshotId replaced, Timestamp time) {
+    times[replaced] = std::max(times[replaced], time);
+  };
+  for (const auto& [name, ref] : table.refs) {
+    if (ref.is_tag) continue;
+    for (const Snapshot* snapshot : table.Ancestry(ref.snapshot_id)) {
+      if (snapshot->parent_id) note(*snapshot->parent_id, snapshot->time);
+    }
+  }
+  // Only the log shows a rollback, or when `main` took on a snapshot that was staged earlier.
+  for (const auto& [entry, next] : table.snapshot_log | std::views::pairwise) {
+    note(entry.snapshot_id, next.time);
+  }
+  return times;
+}
+
+// The specification's retention policy, but that a snapshot ages only once it has been replaced.
+// Fills in the plan's refs and snapshots.
 void ChooseByAge(const TableMetadata& table, const ExpiryOptions& options, Timestamp now,
                  ExpiryPlan& plan) {
-  const auto age_ms = [&](const Snapshot& snapshot) {
-    return ToMicros(now) / 1000 - ToMicros(snapshot.time) / 1000;
-  };
+  const auto age_ms = [&](Timestamp time) { return ToMicros(now) / 1000 - ToMicros(time) / 1000; };
+  const std::map<SnapshotId, Timestamp> last_current = LastCurrent(table);
   const std::int64_t max_age_ms =
       NumberProperty(table.properties, "history.expire.max-snapshot-age-ms", kDefaultMaxAgeMillis);
   const std::int64_t max_ref_age_ms =
@@ -27,27 +50,28 @@ void ChooseByAge(const TableMetadata& table, const ExpiryOptions& options, Times
   const std::int64_t min_count = options.retain_last.value_or(
       NumberProperty(table.properties, "history.expire.min-snapshots-to-keep", 1));
   const auto young = [&](const Snapshot& snapshot, std::optional<std::int64_t> own_max_age_ms) {
-    if (!own_max_age_ms && options.older_than) return snapshot.time >= *options.older_than;
-    return age_ms(snapshot) <= own_max_age_ms.value_or(max_age_ms);
+    const Timestamp time = last_current.at(snapshot.id);
+    if (!own_max_age_ms && options.older_than) return time >= *options.older_than;
+    return age_ms(time) <= own_max_age_ms.value_or(max_age_ms);
   };
 
   std::set<SnapshotId> kept;
   std::set<SnapshotId> on_a_branch;
   for (const auto& [name, ref] : table.refs) {
-    if (name != kMainBranch &&
-        age_ms(table.snapshot(ref.snapshot_id)) > ref.max_ref_age_ms.value_or(max_ref_age_ms)) {
+    if (name != kMainBranch && age_ms(table.snapshot(ref.snapshot_id).time) >
+                                   ref.max_ref_age_ms.value_or(max_ref_age_ms)) {
       plan.refs.push_back(name);
       continue;
     }
     kept.insert(ref.snapshot_id);
     if (ref.is_tag) continue;
     std::int64_t count = 0;
-    bool keeping = true;
     for (const Snapshot* ancestor : table.Ancestry(ref.snapshot_id)) {
       on_a_branch.insert(ancestor->id);
-      keeping = keeping && (count++ < ref.min_snapshots_to_keep.value_or(min_count) ||
-                            young(*ancestor, ref.max_snapshot_age_ms));
-      if (keeping) kept.insert(ancestor->id);
+      if (count++ < ref.min_snapshots_to_keep.value_or(min_count) ||
+          young(*ancestor, ref.max_snapshot_age_ms)) {
+        kept.insert(ancestor->id);
+      }
     }
   }
   for (const Snapshot& snapshot : table.snapshots) {
@@ -152,15 +176,17 @@ ExpiryPlan PlanExpiry(const Table& table, const ExpiryOptions& options, const Ru
 CommitOutcome ExpireSnapshots(Table& table, const ExpiryPlan& plan, const Runtime& runtime) {
   if (table.metadata_path() != plan.metadata_path) return CommitOutcome::kConflict;
   if (plan.refs.empty() && plan.snapshots.empty()) return CommitOutcome::kDone;
+  const Table before = table;
   Transaction transaction(table, runtime);
   for (const std::string& name : plan.refs) transaction.RemoveRef(name);
   transaction.RemoveSnapshots(plan.snapshots);
   if (transaction.Commit() == CommitOutcome::kConflict) return CommitOutcome::kConflict;
-  // A REST catalog may have merged in a rival's new branch, which may need some of the files.
+  // A REST catalog merges our commit with a rival's new tag or branch, which may need the files.
+  const bool restored = RestoreDroppedRefs(before, table, runtime);
   const auto is_known = [&](const Snapshot& kept) {
     return transaction.metadata().FindSnapshot(kept.id) != nullptr;
   };
-  if (!std::ranges::all_of(table.metadata().snapshots, is_known)) {
+  if (restored || !std::ranges::all_of(table.metadata().snapshots, is_known)) {
     runtime.reporter->Warn(
         "another engine committed meanwhile, so the expired snapshots' files are left to "
         "remove-orphan-files");
@@ -175,9 +201,11 @@ CommitOutcome ExpireSnapshots(Table& table, const ExpiryPlan& plan, const Runtim
   try {
     DeleteFiles(table.storage(), paths, runtime);
   } catch (const Error& error) {
-    throw Error(error.kind(), fmt::format("{}; the snapshots have expired, and remove-orphan-files "
-                                          "will delete the rest of their files",
-                                          error.what()));
+    throw Error(error.kind(),
+                fmt::format("{}; the snapshots have expired, and remove-orphan-files "
+                            "will delete the rest of their files",
+                            error.what()),
+                error.cause());
   }
   return CommitOutcome::kDone;
 }

@@ -12,6 +12,7 @@ namespace mwhist::iceberg {
 
 // Unset values come from the table's `history.expire.*` properties. A branch's own beat both.
 struct ExpiryOptions {
+  // Expires snapshots that were replaced before this.
   std::optional<Timestamp> older_than;
   std::optional<std::int64_t> retain_last;
   // Expired whatever their age. If nothing else is set, only these are.

@@ -70,13 +70,6 @@ SwapReport& SwapReport::operator+=(const SwapReport& other) {
   return *this;
 }
 
-FileCounts CountFilesToRemove(const FileSwap::Scope& scope, const std::vector<ScanTask>& live) {
-  FileCounts counts;
-  const auto removed = FilesToRemove(scope, live);
-  for (const DataFilePtr& file : removed.value()) counts.Add(*file);
-  return counts;
-}
-
 std::vector<DataFilePtr> DanglingDeletes(const Table& table, const std::vector<ScanTask>& live,
                                          int threads) {
   std::unordered_set<std::string_view> applied;
@@ -108,6 +101,13 @@ FileSwap::~FileSwap() { DiscardFiles(table_.storage(), added_); }
 void FileSwap::Add(const std::vector<DataFilePtr>& files) {
   const std::scoped_lock lock(mutex_);
   added_.insert(added_.end(), files.begin(), files.end());
+}
+
+void FileSwap::AddEstimate(DataFile file) {
+  Assert(is_dry_run(), "no real table gets a file that was not written");
+  file.path = table_.NewDataPath(table_.metadata().spec(file.spec_id), file.partition, runtime_,
+                                 file.content);
+  Add({std::make_shared<DataFile>(std::move(file))});
 }
 
 std::optional<SwapReport> FileSwap::Commit(const Scope& scope) {

@@ -55,6 +55,11 @@ class FileSwap {
   // Safe to call from several threads.
   void Add(const std::vector<DataFilePtr>& files);
 
+  // If so, the caller writes no file, and adds an estimate of each instead.
+  bool is_dry_run() const { return table_.catalog()->is_dry_run(); }
+  // Gives the file a new path. Safe to call from several threads.
+  void AddEstimate(DataFile file);
+
   // Commits on top of whatever others have committed meanwhile, provided that every input is still
   // live with just the same deletes. Otherwise it returns nothing, and has changed nothing.
   std::optional<SwapReport> Commit(const Scope& scope);
@@ -65,9 +70,6 @@ class FileSwap {
   std::mutex mutex_;
   std::vector<DataFilePtr> added_;
 };
-
-// What a swap would remove from the snapshot that it was planned on, whose files are `live`.
-FileCounts CountFilesToRemove(const FileSwap::Scope& scope, const std::vector<ScanTask>& live);
 
 // The delete files of `main` that apply to none of its data files, which are `live`.
 std::vector<DataFilePtr> DanglingDeletes(const Table& table, const std::vector<ScanTask>& live,

@@ -129,13 +129,7 @@ DataRewritePlan PlanDataRewrite(const Table& table, const DataRewriteOptions& op
       GroupFiles(std::move(chosen), plan.spec_id, options.max_group_bytes);
   std::erase_if(groups, [&](const FileGroup& group) { return !criteria.Wants(group); });
 
-  const FileSwap::Scope all{.inputs = TasksOf(groups), .dangling = plan.dangling_deletes};
-  for (const FileGroup& group : groups) {
-    plan.expected.added +=
-        {.data_files = ExpectedFiles(group.bytes, plan.target_file_bytes), .bytes = group.bytes};
-  }
-  RequireParquet(all.inputs);
-  plan.expected.removed = CountFilesToRemove(all, live);
+  RequireParquet(TasksOf(groups));
   plan.commits = DealToCommits(std::move(groups), options);
   if (plan.commits.empty() && !plan.dangling_deletes.empty()) plan.commits.emplace_back();
   return plan;

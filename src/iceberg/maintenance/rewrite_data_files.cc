@@ -27,6 +27,10 @@ class Rewriter {
       : table_(std::move(table)), plan_(plan), runtime_(runtime) {}
 
   void Rewrite(const std::vector<FileGroup>& groups, FileSwap& swap) const {
+    if (swap.is_dry_run()) {
+      for (const FileGroup& group : groups) Estimate(group, swap);
+      return;
+    }
     std::vector<Job> jobs;
     std::int64_t bytes = 0;
     for (const FileGroup& group : groups) {
@@ -59,6 +63,20 @@ class Rewriter {
   }
 
  private:
+  // Rows of another spec could go to any partition, and are taken to go to one.
+  void Estimate(const FileGroup& group, FileSwap& swap) const {
+    const std::int64_t files = ExpectedFiles(group.bytes, plan_.target_file_bytes);
+    DataFile like = *group.tasks.front().file;
+    if (std::exchange(like.spec_id, plan_.spec_id) != plan_.spec_id) {
+      like.partition = Partition(table_.metadata().spec(plan_.spec_id).fields.size());
+    }
+    like.sequence_number.reset();
+    for (std::int64_t i = 0; i < files; ++i) {
+      like.bytes = (group.bytes + i) / files;
+      swap.AddEstimate(like);
+    }
+  }
+
   void AddJobs(const FileGroup& group, std::vector<Job>& jobs) const {
     // Rows of another spec must be dealt to the output's partitions, which takes a sort.
     if (!plan_.order.fields.empty() || group.tasks.front().file->spec_id != plan_.spec_id) {

@@ -21,8 +21,6 @@ struct DataRewritePlan {
   std::int64_t target_file_bytes = 0;
   std::int64_t max_concurrent_groups = 1;
   std::optional<std::int64_t> sequence_number;  // For the new files.
-  // For a dry run. What is added is an estimate.
-  SwapReport expected;
 };
 
 // Chooses files of `main` as Spark does, but leaves alone a group that would come out in as many

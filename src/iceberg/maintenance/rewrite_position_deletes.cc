@@ -75,13 +75,9 @@ DeleteRewritePlan PlanDeleteRewrite(const Table& table, const RewriteOptions& op
     const bool enough =
         options.rewrite_all || group.files >= options.min_input_files || group.bytes > target;
     if (!enough || !selected.contains(partition)) continue;
-    plan.expected.added += {.delete_files = std::ssize(group.tasks), .bytes = group.bytes};
     groups.push_back(std::move(group));
   }
-  const FileSwap::Scope all{
-      .inputs = TasksOf(groups), .keeps_data_files = true, .dangling = plan.dangling_deletes};
-  RequireParquet(all.inputs);
-  plan.expected.removed = CountFilesToRemove(all, live);
+  RequireParquet(TasksOf(groups));
   plan.commits = DealToCommits(std::move(groups), options);
   if (plan.commits.empty() && !plan.dangling_deletes.empty()) plan.commits.emplace_back();
   return plan;

@@ -15,8 +15,6 @@ struct DeleteRewritePlan {
   // spread over several delete files, or lie in one that may be shared.
   std::vector<std::vector<FileGroup>> commits;
   std::vector<DataFilePtr> dangling_deletes;
-  // For a dry run. What is added is an upper bound.
-  SwapReport expected;
 };
 
 // Chooses the partitions of `main` with enough such delete files, by number or by size. Delete

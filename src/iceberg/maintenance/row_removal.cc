@@ -96,6 +96,14 @@ RowRemovalPlan PlanRowRemoval(const Table& table, const std::vector<ScanTask>& c
 
 void CopyKeptRows(const Table& table, const RowRemovalPlan& plan, FileSwap& swap,
                   const Runtime& runtime) {
+  if (swap.is_dry_run()) {
+    for (const ScanTask& task : plan.copied) {
+      DataFile like = *task.file;
+      like.sequence_number.reset();
+      swap.AddEstimate(std::move(like));
+    }
+    return;
+  }
   const Projection projection(table.metadata(), table.metadata().schema());
   const WriterOptions layout = WriterOptions::From(table.metadata().properties);
   ParallelFor(ConcurrentWriters(table, runtime), plan.copied.size(), [&](std::size_t i) {

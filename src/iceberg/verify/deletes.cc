@@ -26,7 +26,7 @@ class DeleteChecker {
     const auto& paths = static_cast<const arrow::StringArray&>(*batch.columns()[0]);
     const auto& positions = static_cast<const arrow::Int64Array&>(*batch.columns()[1]);
     if (paths.null_count() + positions.null_count() > 0)
-      throw Failure("a path or position is NULL");
+      throw Corrupt("a path or position is NULL");
     for (std::int64_t row = 0; row < batch.num_rows(); ++row) {
       See(paths.GetView(row), positions.Value(row));
     }
@@ -83,7 +83,7 @@ void CheckOverlap(Storage& storage, const ScanTask& task, Findings& findings) {
   std::ranges::stable_sort(deletes, {}, &DataFile::sequence_number);
   std::vector<bool> deleted(task.file->rows);
   for (const DataFilePtr& file : deletes) {
-    findings.Attempt(damage::kUnreadableFile, file->path, [&] {
+    findings.Attempt(file->path, [&] {
       for (const std::int64_t position : ReadDeletedPositions(storage, {task.file, {file}})) {
         if (position < 0 || position >= task.file->rows) continue;
         if (deleted[position]) {

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <exception>
 #include <map>
 #include <mutex>
 #include <string>
@@ -10,6 +9,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "iceberg/verify.h"
 
 namespace mwhist::iceberg {
 
@@ -27,16 +27,22 @@ class Findings {
     }
   }
 
-  // Runs `work`. If that fails, other than by an interruption, adds why and returns false.
+  // Runs `work`. If the file turns out to be gone, damaged or beyond us, adds that and returns
+  // false. Any other failure says nothing of the file, and is thrown on.
   template <typename Work>
-  bool Attempt(std::string_view kind, const std::string& file, Work work) {
+  bool Attempt(const std::string& file, Work work) {
     try {
       work();
       return true;
-    } catch (const std::exception& failure) {
-      const auto* error = dynamic_cast<const Error*>(&failure);
-      if (error != nullptr && error->kind() == ErrorKind::kInterrupted) throw;
-      Add(kind, file, "{}", failure.what());
+    } catch (const Error& error) {
+      if (error.cause() == Cause::kUnsupported) {
+        Add(damage::kUnsupportedFile, file, "{}", error.what());
+      } else if (error.IsDataLoss()) {
+        Add(error.cause() == Cause::kNotFound ? damage::kMissingFile : damage::kUnreadableFile,
+            file, "{}", error.what());
+      } else {
+        throw;
+      }
       return false;
     }
   }

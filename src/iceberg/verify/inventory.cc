@@ -69,8 +69,7 @@ Inventory::Inventory(const Table& table, Findings& findings, const Runtime& runt
   ParallelFor(runtime.threads, metadata.metadata_log.size(), [&](std::size_t i) {
     const std::string& path = metadata.metadata_log[i].path;
     if (!CheckPresent(path, std::nullopt)) return;
-    findings.Attempt(damage::kUnreadableFile, path,
-                     [&] { ParseTableMetadata(table.storage().ReadAll(path)); });
+    findings.Attempt(path, [&] { ParseTableMetadata(table.storage().ReadAll(path)); });
   });
   // Newest first: a manifest is compared with the first list that names it.
   for (const Snapshot& snapshot : std::views::reverse(metadata.snapshots)) {
@@ -88,8 +87,7 @@ Inventory::Inventory(const Table& table, Findings& findings, const Runtime& runt
 
 bool Inventory::CheckPresent(const std::string& path, std::optional<std::int64_t> bytes) {
   std::int64_t size = 0;
-  if (!findings_->Attempt(damage::kMissingFile, path,
-                          [&] { size = Unwrap(table_->storage().Open(path)->GetSize()); })) {
+  if (!findings_->Attempt(path, [&] { size = Unwrap(table_->storage().Open(path)->GetSize()); })) {
     return false;
   }
   if (!bytes || size == *bytes) return true;
@@ -103,7 +101,7 @@ void Inventory::ReadList(const Snapshot& snapshot) {
   if (has_list && !CheckPresent(snapshot.manifest_list, std::nullopt)) return;
   const std::string& path =
       snapshot.manifests.empty() ? snapshot.manifest_list : snapshot.manifests[0];
-  findings_->Attempt(damage::kUnreadableFile, path, [&] {
+  findings_->Attempt(path, [&] {
     std::vector<ManifestFile> listed = table_->manifests().List(snapshot);
     std::vector<const Manifest*>& list = lists_[snapshot.id];
     for (const ManifestFile& manifest : listed) {
@@ -117,8 +115,8 @@ void Inventory::ReadManifest(Manifest& manifest) {
   const ManifestFile& listed = manifest.listed;
   if (!CheckPresent(listed.path, listed.bytes)) return;
   std::vector<ManifestEntry> entries;
-  manifest.read = findings_->Attempt(damage::kUnreadableFile, listed.path, [&] {
-    entries = ParseManifest(table_->storage().ReadAll(listed.path), listed, table_->metadata());
+  manifest.read = findings_->Attempt(listed.path, [&] {
+    entries = table_->manifests().Read(listed, table_->metadata());
     CheckSummary(listed, entries, table_->metadata(), *findings_);
   });
   const std::scoped_lock lock(mutex_);

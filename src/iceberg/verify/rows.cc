@@ -146,7 +146,7 @@ void CheckPartition(const DataFile& file, const PartitionSpec& spec, const Colum
 
 bool CheckRows(const Table& table, const DataFilePtr& file, const Projection& projection,
                Findings& findings, const std::function<void(const arrow::RecordBatch&)>& visit) {
-  return findings.Attempt(damage::kUnreadableFile, file->path, [&] {
+  return findings.Attempt(file->path, [&] {
     const PartitionSpec& spec = table.metadata().spec(file->spec_id);
     std::vector<ColumnFacts> columns;
     AddPrimitives(projection.schema().fields, columns);

@@ -1,5 +1,6 @@
 #include "jobs/answers/output_file.h"
 
+#include "base/replace_file.h"
 #include "base/text.h"
 #include "jobs/sql/text.h"
 
@@ -31,21 +32,16 @@ OutputFile::OutputFile(const std::filesystem::path& path) : path_(absolute(path)
 
 std::int64_t OutputFile::Write(const iceberg::Table& table, std::string_view query,
                                const SqlOptions& options, const Runtime& runtime) const {
-  const std::filesystem::path part = path_.parent_path() / (".mwhist-" + runtime.NewUuid());
-  try {
-    const std::int64_t rows = CopySql(table,
-                                      fmt::format("{}SET preserve_insertion_order = false;\n"
-                                                  "COPY (SELECT {} FROM (\n{}\n)) TO {} ({});",
-                                                  kCellMacro, is_csv_ ? "as_cell(COLUMNS(*))" : "*",
-                                                  query, SqlString(part.string()), copy_options_),
-                                      options, runtime);
-    std::filesystem::rename(part, path_);
-    return rows;
-  } catch (...) {
-    std::error_code ignored;
-    std::filesystem::remove(part, ignored);
-    throw;
-  }
+  std::int64_t rows = 0;
+  ReplaceFile(path_, [&](const std::filesystem::path& part) {
+    rows = CopySql(table,
+                   fmt::format("{}SET preserve_insertion_order = false;\n"
+                               "COPY (SELECT {} FROM (\n{}\n)) TO {} ({});",
+                               kCellMacro, is_csv_ ? "as_cell(COLUMNS(*))" : "*", query,
+                               SqlString(part.string()), copy_options_),
+                   options, runtime);
+  });
+  return rows;
 }
 
 }  // namespace mwhist::jobs

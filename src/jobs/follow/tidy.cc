@@ -16,15 +16,6 @@ namespace {
 
 constexpr std::size_t kFilesToFold = 8;
 constexpr std::int64_t kMostFoldedFacts = 100'000;
-constexpr std::string_view kDeletesOldMetadata = "write.metadata.delete-after-commit.enabled";
-
-// Unless the table's owner has chosen. After a conflict, the next round tries again.
-void DeleteOldMetadataFromNowOn(iceberg::Table& table, const Runtime& runtime) {
-  if (table.metadata().properties.contains(kDeletesOldMetadata)) return;
-  iceberg::Transaction transaction(table, runtime);
-  transaction.SetProperty(kDeletesOldMetadata, "true");
-  std::ignore = transaction.Commit();
-}
 
 void ExpireOwnSnapshots(iceberg::Table& table, int kept, const Runtime& runtime) {
   const iceberg::TableMetadata& metadata = table.metadata();
@@ -70,12 +61,10 @@ void ExpireBatches(const Workspace& workspace, int kept) {
   const auto slot = workspace.TakeWriterSlot(kFollowJob);
   const Runtime& runtime = workspace.runtime;
   iceberg::Table rows = iceberg::Table::Open(workspace.catalog, workspace.table);
-  DeleteOldMetadataFromNowOn(rows, runtime);
   ExpireOwnSnapshots(rows, kept, runtime);
   std::optional<iceberg::Table> companion = store::LoadCompanion(rows);
   if (!companion) return;
-  DeleteOldMetadataFromNowOn(*companion, runtime);
-  store::ReleaseCompanionSnapshots(rows, *companion, /*dry_run=*/false, runtime);
+  store::ReleaseCompanionSnapshots(rows, *companion, runtime);
   ExpireOwnSnapshots(*companion, kept, runtime);
 }
 

@@ -12,8 +12,8 @@ inline constexpr std::string_view kFollowJob = "follow";
 // Merges the patch log's small files, once there are many.
 void FoldPatchLog(store::Edit& edit);
 
-// Expires all but the last `kept` of follow's own snapshots, in the table and its companion, and
-// has both delete their old metadata files from now on. Other snapshots, and tagged ones, stay.
+// Expires all but the last `kept` of follow's own snapshots, in the table and its companion. Other
+// snapshots, and tagged ones, stay.
 void ExpireBatches(const Workspace& workspace, int kept);
 
 // Gives freed memory back to the system. The allocators would keep what the largest batch needed.

@@ -82,13 +82,12 @@ class DeleteOldRows final : public Procedure {
              [this](std::string_view text) { column_ = text; }}};
   }
 
-  std::optional<ProcedureReport> Run(Table& table, bool dry_run,
-                                     const Runtime& runtime) const override {
+  std::optional<ProcedureReport> Run(Table& table, const Runtime& runtime) const override {
     const Timestamp cutoff = older_than_.value().At(runtime.now());
     const auto plan = iceberg::PlanOldRowDeletion(table, column_, cutoff, runtime);
-    const auto swap = dry_run ? plan.expected : iceberg::DeleteOlderRows(table, plan, runtime);
+    const auto swap = iceberg::DeleteOlderRows(table, plan, runtime);
     if (!swap) return std::nullopt;
-    return ProcedureReport{.counts = {{"deleted_rows", plan.removal.rows},
+    return ProcedureReport{.counts = {{"deleted_rows", plan.rows},
                                       {"removed_data_files", swap->removed.data_files},
                                       {"removed_delete_files", swap->removed.delete_files},
                                       {"removed_bytes", swap->removed.bytes},
@@ -122,15 +121,14 @@ class RewriteDataFiles final : public Procedure {
     return options;
   }
 
-  std::optional<ProcedureReport> Run(Table& table, bool dry_run,
-                                     const Runtime& runtime) const override {
+  std::optional<ProcedureReport> Run(Table& table, const Runtime& runtime) const override {
     iceberg::DataRewriteOptions options = options_;
     options.where = FilterOf(table, where_);
     if (sort_order_) {
       options.sort_order = iceberg::ParseSortOrder(table.metadata().schema(), *sort_order_);
     }
     const auto plan = iceberg::PlanDataRewrite(table, options, runtime);
-    const auto swap = dry_run ? plan.expected : iceberg::RewriteDataFiles(table, plan, runtime);
+    const auto swap = iceberg::RewriteDataFiles(table, plan, runtime);
     if (!swap) return std::nullopt;
     return ProcedureReport{.counts = {{"rewritten_data_files", swap->removed.data_files},
                                       {"rewritten_delete_files", swap->removed.delete_files},
@@ -158,13 +156,11 @@ class RewritePositionDeletes final : public Procedure {
     return options;
   }
 
-  std::optional<ProcedureReport> Run(Table& table, bool dry_run,
-                                     const Runtime& runtime) const override {
+  std::optional<ProcedureReport> Run(Table& table, const Runtime& runtime) const override {
     iceberg::RewriteOptions options = options_;
     options.where = FilterOf(table, where_);
     const auto plan = iceberg::PlanDeleteRewrite(table, options, runtime);
-    const auto swap =
-        dry_run ? plan.expected : iceberg::RewritePositionDeletes(table, plan, runtime);
+    const auto swap = iceberg::RewritePositionDeletes(table, plan, runtime);
     if (!swap) return std::nullopt;
     return ProcedureReport{.counts = {{"rewritten_delete_files", swap->removed.delete_files},
                                       {"rewritten_bytes", swap->removed.bytes},

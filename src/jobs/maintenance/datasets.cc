@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "base/units.h"
 
@@ -39,8 +40,20 @@ class DatasetsReader {
 
   std::vector<Dataset> Read(const YAML::Node& document) const {
     std::vector<Dataset> datasets;
-    for (const Entry& entry : EntriesOf({.key = "the file", .line = 1, .value = document})) {
-      if (auto dataset = ReadDataset(entry)) datasets.push_back(*std::move(dataset));
+    const std::vector<Entry> entries =
+        EntriesOf({.key = "the file", .line = 1, .value = document}, /*may_repeat=*/true);
+    std::map<std::string_view, int> uses;
+    for (const Entry& entry : entries) ++uses[entry.key];
+    for (const Entry& entry : entries) {
+      Dataset dataset;
+      try {
+        Identify(entry, dataset);
+        if (!ReadDataset(entry, dataset)) continue;
+        if (uses[entry.key] > 1) throw Mistake(entry, "is given twice");
+      } catch (const Error& error) {
+        dataset.mistake = error;
+      }
+      datasets.push_back(std::move(dataset));
     }
     return datasets;
   }
@@ -51,8 +64,9 @@ class DatasetsReader {
   }
 
   // A map's own entries, then those that it merges in with `<<` and does not override.
-  std::vector<Entry> EntriesOf(const Entry& map) const {
+  std::vector<Entry> EntriesOf(const Entry& map, bool may_repeat = false) const {
     std::vector<Entry> entries;
+    std::set<std::string> keys;
     std::vector<YAML::Node> sources = {map.value};
     for (std::size_t i = 0; i < sources.size(); ++i) {
       const YAML::Node source = sources[i];
@@ -64,7 +78,7 @@ class DatasetsReader {
           for (const YAML::Node& merged : entry.value) sources.push_back(merged);
         } else if (entry.key == "<<") {
           sources.push_back(entry.value);
-        } else if (!std::ranges::contains(entries, entry.key, &Entry::key)) {
+        } else if (keys.insert(entry.key).second || (may_repeat && i == 0)) {
           entries.push_back(entry);
         } else if (i == 0) {
           throw Mistake(entry, "is given twice");
@@ -76,7 +90,7 @@ class DatasetsReader {
 
   std::optional<Entry> Find(const Entry& map, std::string_view key) const {
     if (!map.value.IsMap()) return std::nullopt;
-    for (const Entry& entry : EntriesOf(map)) {
+    for (const Entry& entry : EntriesOf(map, /*may_repeat=*/true)) {
       if (entry.key == key) return entry;
     }
     return std::nullopt;
@@ -180,12 +194,23 @@ class DatasetsReader {
     return enabled;
   }
 
-  std::optional<Dataset> ReadDataset(const Entry& entry) const {
+  // Whose the entry is, which must be known even if the rest of it has a mistake.
+  void Identify(const Entry& entry, Dataset& dataset) const {
+    if (const auto instance =
+            Find(entry, "produced_by")
+                .and_then([&](const Entry& producer) { return Find(producer, "airflow"); })
+                .and_then([&](const Entry& airflow) { return Find(airflow, "instance"); })) {
+      dataset.instance = instance->value.Scalar();
+    }
+  }
+
+  // Returns whether it is an Iceberg table whose maintenance is enabled.
+  bool ReadDataset(const Entry& entry, Dataset& dataset) const {
     const auto store = Find(entry, "datastore");
     if (!store && Find(entry, "maintenance") && Find(entry, "table_name")) {
       throw Mistake(entry, "has `maintenance` but no `datastore: iceberg`");
     }
-    if (!store || ::strcasecmp(store->value.Scalar().c_str(), "iceberg") != 0) return std::nullopt;
+    if (!store || ::strcasecmp(store->value.Scalar().c_str(), "iceberg") != 0) return false;
     // Other tools have keys of their own here, so only a near miss is taken for a mistake.
     for (const Entry& key : EntriesOf(entry)) {
       if (key.key != "maintenance" && ::strncasecmp(key.key.c_str(), "main", 4) == 0 &&
@@ -194,20 +219,14 @@ class DatasetsReader {
       }
     }
     const auto maintenance = Find(entry, "maintenance");
-    Dataset dataset;
-    if (!maintenance || maintenance->value.IsNull() || !ReadMaintenance(*maintenance, dataset)) {
-      return std::nullopt;
-    }
+    if (!maintenance || maintenance->value.IsNull()) return false;
     const auto name = Find(entry, "table_name");
-    if (!name) throw Mistake(entry, "needs `table_name`");
-    Text([&](std::string_view text) { dataset.table = iceberg::TableName::Parse(text); })(*name);
-    if (const auto instance =
-            Find(entry, "produced_by")
-                .and_then([&](const Entry& producer) { return Find(producer, "airflow"); })
-                .and_then([&](const Entry& airflow) { return Find(airflow, "instance"); })) {
-      dataset.instance = instance->value.Scalar();
+    if (name) {
+      Text([&](std::string_view text) { dataset.table = iceberg::TableName::Parse(text); })(*name);
     }
-    return dataset;
+    if (!ReadMaintenance(*maintenance, dataset)) return false;
+    if (!name) throw Mistake(entry, "needs `table_name`");
+    return true;
   }
 
   std::string file_;
@@ -249,7 +268,13 @@ std::vector<MaintenanceResult> MaintainDatasets(Workspace workspace,
   }
   std::vector<MaintenanceResult> results;
   for (const Dataset& dataset : datasets) {
-    if (dataset.cadence != cadence || (instance && dataset.instance != *instance)) continue;
+    const bool is_ours = !instance || dataset.instance == *instance;
+    if (dataset.mistake && is_ours) {
+      results.push_back({.table = dataset.table, .error = dataset.mistake});
+    } else if (dataset.mistake) {
+      workspace.runtime.reporter->Warn(dataset.mistake->what());
+    }
+    if (dataset.mistake || dataset.cadence != cadence || !is_ours) continue;
     workspace.table = dataset.table;
     for (MaintenanceResult& result : Maintain(workspace, dataset.steps, dry_run)) {
       results.push_back(std::move(result));

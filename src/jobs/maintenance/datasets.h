@@ -23,13 +23,16 @@ struct Dataset {
   Cadence cadence = Cadence::kMonthly;
   std::string instance;  // The Airflow instance that produces it, if one is named.
   std::vector<MaintenanceStep> steps;
+  // What is wrong with its entry, with the line. The rest is then only what could be made out.
+  std::optional<Error> mistake;
 };
 
-// Reads a datasets.yaml, passing over other stores' entries. A mistake in any Iceberg entry is bad
-// input, reported with its line.
+// Reads a datasets.yaml, passing over other stores' entries. Throws only if the file is no YAML
+// map.
 std::vector<Dataset> ReadDatasets(const std::filesystem::path& file);
 
-// Maintains those of the cadence and, if one is given, the instance. One's failure stops no other.
+// Maintains those of the cadence and, if one is given, the instance. One's failure stops no other,
+// and a mistake in another instance's entry is only a warning.
 std::vector<MaintenanceResult> MaintainDatasets(Workspace workspace,
                                                 const std::vector<Dataset>& datasets,
                                                 Cadence cadence,

@@ -26,11 +26,9 @@ class RewriteManifests final : public Procedure {
              [this](std::string_view text) { spec_id_ = ParseWholeNumber(text, 0, kMostInt); }}};
   }
 
-  std::optional<ProcedureReport> Run(Table& table, bool dry_run,
-                                     const Runtime& runtime) const override {
+  std::optional<ProcedureReport> Run(Table& table, const Runtime& runtime) const override {
     const auto plan = iceberg::PlanManifestRewrite(table, spec_id_);
-    const auto added =
-        dry_run ? plan.new_manifests : iceberg::RewriteManifests(table, plan, runtime);
+    const auto added = iceberg::RewriteManifests(table, plan, runtime);
     if (!added) return std::nullopt;
     return ProcedureReport{
         .counts = {{"rewritten_manifests", plan.old_manifests}, {"added_manifests", *added}}};
@@ -51,7 +49,8 @@ class ExpireSnapshots final : public Procedure {
 
   std::vector<Option> Options() override {
     return {
-        {"older-than", "AGE|TIME", "Expire snapshots older than this [the table's setting, or 5d]",
+        {"older-than", "AGE|TIME",
+         "Expire snapshots replaced before this [the table's setting, or 5d]",
          [this](std::string_view text) { older_than_ = ParseCutoff(text); }},
         {"retain-last", "N", "Keep at least this many of each branch [the table's setting, or 1]",
          [this](std::string_view text) {
@@ -68,12 +67,11 @@ class ExpireSnapshots final : public Procedure {
     };
   }
 
-  std::optional<ProcedureReport> Run(Table& table, bool dry_run,
-                                     const Runtime& runtime) const override {
+  std::optional<ProcedureReport> Run(Table& table, const Runtime& runtime) const override {
     iceberg::ExpiryOptions options = options_;
     if (older_than_) options.older_than = older_than_->At(runtime.now());
     const iceberg::ExpiryPlan plan = iceberg::PlanExpiry(table, options, runtime);
-    if (!dry_run && iceberg::ExpireSnapshots(table, plan, runtime) == CommitOutcome::kConflict) {
+    if (iceberg::ExpireSnapshots(table, plan, runtime) == CommitOutcome::kConflict) {
       return std::nullopt;
     }
     return ProcedureReport{
@@ -121,12 +119,11 @@ class RemoveOrphanFiles final : public Procedure {
     };
   }
 
-  std::optional<ProcedureReport> Run(Table& table, bool dry_run,
-                                     const Runtime& runtime) const override {
+  std::optional<ProcedureReport> Run(Table& table, const Runtime& runtime) const override {
     iceberg::OrphanOptions options = options_;
     if (older_than_) options.older_than = older_than_->At(runtime.now());
     const iceberg::OrphanPlan plan = iceberg::PlanOrphanRemoval(table, options, runtime);
-    if (!dry_run && iceberg::RemoveOrphanFiles(table, plan, runtime) == CommitOutcome::kConflict) {
+    if (iceberg::RemoveOrphanFiles(table, plan, runtime) == CommitOutcome::kConflict) {
       return std::nullopt;
     }
     return ProcedureReport{

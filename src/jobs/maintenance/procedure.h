@@ -48,9 +48,9 @@ class Procedure {
   virtual Traits traits() const = 0;
   // Their setters refer to this object.
   virtual std::vector<Option> Options() = 0;
-  // Plans on the version that `table` has, and carries the plan out unless it is a dry run. Returns
-  // nothing if another writer came first.
-  virtual std::optional<ProcedureReport> Run(iceberg::Table& table, bool dry_run,
+  // Plans on the version that `table` has, and carries the plan out. Returns nothing if another
+  // writer came first.
+  virtual std::optional<ProcedureReport> Run(iceberg::Table& table,
                                              const Runtime& runtime) const = 0;
   // The same work for a history table's companion, or null if that needs none.
   virtual std::unique_ptr<Procedure> ForCompanion() const { return nullptr; }

@@ -2,17 +2,21 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
+#include <parquet/metadata.h>
 
 #include <httplib.h>
 
 #include <deque>
 #include <map>
 #include <mutex>
+#include <ranges>
 #include <thread>
 
 #include "base/arrow_status.h"
 #include "base/installation.h"
 #include "base/runtime.h"
+#include "iceberg/data/page_checksums.h"
+#include "iceberg/data/parquet_scanner.h"
 #include "jobs/sql/text.h"
 #include "remote/uri.h"
 
@@ -21,6 +25,10 @@ namespace {
 
 constexpr std::size_t kFilesKeptOpen = 64;
 constexpr std::size_t kThreads = 16;
+// Verifying such a file whole takes no longer than a request on loopback.
+constexpr std::int64_t kSmallFileBytes = 256 << 10;
+
+using iceberg::ColumnChunk;
 
 }  // namespace
 
@@ -42,22 +50,23 @@ class FileBridge::Server {
   Server& operator=(const Server&) = delete;
   ~Server() { http_.stop(); }
 
-  std::string Offer(const iceberg::DataFile& file) {
+  std::string Add(const std::string& path, std::int64_t bytes, std::vector<ColumnChunk> chunks) {
     const std::scoped_lock lock(mutex_);
     const std::string name = fmt::format("{}-{}.parquet", secret_, files_.size());
-    files_[name] = {file.path, file.bytes};
+    files_[name] = {path, bytes, std::move(chunks)};
     return fmt::format("http://127.0.0.1:{}/{}", port_, name);
   }
 
-  std::string failure() const {
+  void RethrowFailure() const {
     const std::scoped_lock lock(mutex_);
-    return failure_;
+    if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
   struct File {
     std::string path;
     std::int64_t bytes = 0;
+    std::vector<ColumnChunk> unverified;
     std::shared_ptr<arrow::io::RandomAccessFile> open;
   };
 
@@ -78,13 +87,10 @@ class FileBridge::Server {
     const std::int64_t end = last < 0 ? file->bytes : std::min(last + 1, file->bytes);
     std::shared_ptr<arrow::Buffer> bytes;
     try {
-      if (request.method == "GET") {
-        bytes = Unwrap(Opened(*file)->ReadAt(first, end - first, /*allow_short_read=*/false),
-                       file->path);
-      }
-    } catch (const std::exception& error) {
+      if (request.method == "GET") bytes = ReadVerified(*file, first, end);
+    } catch (...) {
       const std::scoped_lock lock(mutex_);
-      failure_ = error.what();
+      failure_ = std::current_exception();
       response.status = httplib::StatusCode::BadGateway_502;
       return;
     }
@@ -93,6 +99,31 @@ class FileBridge::Server {
         [bytes, first](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
           return sink.write(bytes->data_as<char>() + (offset - first), length);
         });
+  }
+
+  // Reads on to the ends of the chunks that the range cuts, if those are yet to be verified.
+  std::shared_ptr<arrow::Buffer> ReadVerified(File& file, std::int64_t first, std::int64_t end) {
+    const auto overlaps = [&](const ColumnChunk& chunk) {
+      return chunk.offset < end && chunk.offset + chunk.bytes > first;
+    };
+    std::unique_lock lock(mutex_);
+    const auto chunks =
+        std::ranges::to<std::vector>(file.unverified | std::views::filter(overlaps));
+    lock.unlock();
+    std::int64_t from = first;
+    std::int64_t until = end;
+    for (const ColumnChunk& chunk : chunks) {
+      from = std::min(from, chunk.offset);
+      until = std::max(until, chunk.offset + chunk.bytes);
+    }
+    const auto bytes =
+        Unwrap(Opened(file)->ReadAt(from, until - from, /*allow_short_read=*/false), file.path);
+    for (const ColumnChunk& chunk : chunks) {
+      VerifyPages(chunk, arrow::SliceBuffer(bytes, chunk.offset - from, chunk.bytes), file.path);
+    }
+    lock.lock();
+    std::erase_if(file.unverified, overlaps);
+    return arrow::SliceBuffer(bytes, first - from, end - first);
   }
 
   std::shared_ptr<arrow::io::RandomAccessFile> Opened(File& file) {
@@ -114,7 +145,7 @@ class FileBridge::Server {
   mutable std::mutex mutex_;
   std::map<std::string, File> files_;
   std::deque<File*> kept_open_;
-  std::string failure_;
+  std::exception_ptr failure_;
   httplib::Server http_;
   int port_ = 0;
   std::jthread listener_;
@@ -123,10 +154,29 @@ class FileBridge::Server {
 FileBridge::FileBridge(iceberg::Storage& storage) : storage_(storage) {}
 FileBridge::~FileBridge() = default;
 
-std::string FileBridge::PathFor(const iceberg::DataFile& file) {
-  if (!remote::IsRemote(file.path)) return iceberg::LocalPath(file.path);
-  if (!server_) server_ = std::make_unique<Server>(storage_);
-  return server_->Offer(file);
+FileBridge::Offered FileBridge::Offer(const iceberg::DataFile& file) {
+  const auto input = OpenParquet(storage_, file);
+  const std::int64_t size = Unwrap(input->GetSize(), file.path);
+  const iceberg::ParquetFooter footer = iceberg::ReadParquetFooter(*input, file.path);
+  if (footer.metadata->num_rows() != file.rows) {
+    throw Corrupt("{} holds {} rows, but the table's manifest says {}", file.path,
+                  footer.metadata->num_rows(), file.rows);
+  }
+  const bool is_local = !remote::IsRemote(file.path);
+  const bool is_small = size <= kSmallFileBytes;
+  std::vector<ColumnChunk> chunks;
+  if (!is_local || is_small || !HasFrameChecksums(footer) || getenv("BRIDGE_ALL")) {
+    chunks = ChecksummedChunks(*input, footer, file.path);
+  }
+  if (is_local && is_small) {
+    const auto bytes = Unwrap(input->ReadAt(0, size, /*allow_short_read=*/false), file.path);
+    for (const ColumnChunk& chunk : std::exchange(chunks, {})) {
+      VerifyPages(chunk, arrow::SliceBuffer(bytes, chunk.offset, chunk.bytes), file.path);
+    }
+  }
+  if (is_local && chunks.empty()) return {iceberg::LocalPath(file.path), footer.metadata};
+  std::call_once(started_, [&] { server_ = std::make_unique<Server>(storage_); });
+  return {server_->Add(file.path, size, std::move(chunks)), footer.metadata};
 }
 
 std::string FileBridge::Setup() const {
@@ -140,6 +190,8 @@ std::string FileBridge::Setup() const {
       SqlString(InstalledFile(MWHIST_HTTPFS_IN_PREFIX, MWHIST_HTTPFS).string()));
 }
 
-std::string FileBridge::failure() const { return server_ ? server_->failure() : ""; }
+void FileBridge::RethrowFailure() const {
+  if (server_) server_->RethrowFailure();
+}
 
 }  // namespace mwhist::jobs

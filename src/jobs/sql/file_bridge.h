@@ -1,33 +1,49 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "iceberg/data_file.h"
 #include "iceberg/storage.h"
 
+namespace parquet {
+class FileMetaData;
+}
+
 namespace mwhist::jobs {
 
-// Lets DuckDB read a table's files wherever they are. Those on S3 or HDFS are served to it on
-// loopback, each under an address that cannot be guessed, so it needs no credentials and no driver
-// of its own. Nothing listens until the first such file is named.
+// Lets DuckDB read a table's files wherever they are, and keeps damaged pages from it, as it
+// verifies none of Parquet's checksums.
+//
+// It opens a local file itself if nothing in it is left to verify: a small one is verified at once,
+// and zstd verifies our own. Any other is served to it on loopback, under an address that cannot be
+// guessed, and each column chunk is verified when it is first asked for. So DuckDB needs no
+// credentials and no driver of its own. Nothing listens until the first such file is offered.
 class FileBridge {
  public:
+  struct Offered {
+    std::string path;  // For DuckDB, while the bridge lives.
+    std::shared_ptr<parquet::FileMetaData> footer;
+  };
+
   explicit FileBridge(iceberg::Storage& storage);
   ~FileBridge();
 
-  // Valid while this lives.
-  std::string PathFor(const iceberg::DataFile& file);
+  // Safe to call from several threads. Throws unless the file is whole Parquet, of as many rows as
+  // its manifest says.
+  Offered Offer(const iceberg::DataFile& file);
 
-  // What DuckDB must run before it reads those paths. Empty if all were local.
+  // What DuckDB must run before it reads those paths. Empty if none is served.
   std::string Setup() const;
-  // Why a file could not be served, or nothing.
-  std::string failure() const;
+  // Throws why a file could not be served, if one could not.
+  void RethrowFailure() const;
 
  private:
   class Server;
 
   iceberg::Storage& storage_;
+  std::once_flag started_;
   std::unique_ptr<Server> server_;
 };
 

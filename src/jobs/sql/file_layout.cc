@@ -1,47 +1,26 @@
 #include "jobs/sql/file_layout.h"
 
-#include <arrow/io/interfaces.h>
+#include <arrow/array/array_nested.h>
+#include <arrow/scalar.h>
 #include <arrow/type.h>
-#include <arrow/util/key_value_metadata.h>
+#include <arrow/util/string.h>
 #include <fmt/ranges.h>
 #include <parquet/arrow/schema.h>
-#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
 
 #include <algorithm>
-#include <optional>
-#include <span>
+#include <ranges>
 
-#include "base/arrow_status.h"
+#include "iceberg/data/parquet_errors.h"
 #include "jobs/sql/text.h"
 
 namespace mwhist::jobs {
 namespace {
 
 using iceberg::Field;
-using iceberg::MappedField;
+using iceberg::FieldSource;
 using iceberg::Type;
 using iceberg::TypeId;
-
-// A column as a file stores it.
-struct Stored {
-  const arrow::Field* field = nullptr;
-  bool has_id = false;
-  std::span<const MappedField> mapping;  // Of its children.
-};
-
-std::optional<Stored> FindStored(const arrow::FieldVector& fields, int id,
-                                 std::span<const MappedField> mapping) {
-  const auto mapped = std::ranges::find(mapping, std::optional(id), &MappedField::id);
-  for (const auto& field : fields) {
-    const auto& metadata = field->metadata();
-    if (metadata && metadata->Contains("PARQUET:field_id")) {
-      if (*metadata->Get("PARQUET:field_id") == std::to_string(id)) return {{field.get(), true}};
-    } else if (mapped != mapping.end() && std::ranges::contains(mapped->names, field->name())) {
-      return {{field.get(), false, mapped->children}};
-    }
-  }
-  return std::nullopt;
-}
 
 // The type to read a stored value as, and what then turns it into the table's type.
 struct Conversion {
@@ -49,60 +28,89 @@ struct Conversion {
   std::string expression;
 };
 
-Conversion Convert(const std::string& value, const Type& type, const Stored& stored);
+Conversion Convert(const std::string& value, const Type& type, const arrow::Field& stored,
+                   const FieldSource& source);
 
-// A list's element, or a map's key or value, which are known by position.
-Conversion ConvertPart(const std::string& value, const Field& part, const arrow::Field& field,
-                       std::span<const MappedField> mapping) {
-  const auto mapped = std::ranges::find(mapping, std::optional(part.id), &MappedField::id);
-  Stored stored{&field};
-  if (mapped != mapping.end()) stored.mapping = mapped->children;
-  return Convert(value, part.type, stored);
-}
-
-Conversion ConvertStruct(const std::string& value, const Type& type, const Stored& stored) {
-  const arrow::FieldVector& fields = stored.field->type()->fields();
+// DuckDB matches only top-level columns by field id, so members go by their stored names.
+Conversion ConvertStruct(const std::string& value, const Type& type,
+                         const arrow::FieldVector& stored, const FieldSource& source) {
   std::vector<std::string> types;
   std::vector<std::string> members;
-  for (const Field& member : type.children) {
-    std::string expression = "NULL::" + SqlType(member.type);
-    if (const auto found = FindStored(fields, member.id, stored.mapping)) {
-      const std::string name = SqlName(found->field->name());
-      Conversion inner = Convert(fmt::format("({}).{}", value, name), member.type, *found);
+  for (const auto& [member, from] : std::views::zip(type.children, source.children)) {
+    std::string expression;
+    if (from.index < 0) {
+      expression = SqlLiteral(member.type, *from.constant);
+    } else {
+      const std::string name = SqlName(stored[from.index]->name());
+      Conversion inner =
+          Convert(fmt::format("({}).{}", value, name), member.type, *stored[from.index], from);
       types.push_back(name + " " + inner.type);
       expression = std::move(inner.expression);
     }
     members.push_back(fmt::format("{}: {}", SqlString(member.name), expression));
   }
   // Some member must be read to tell whether the struct is NULL.
-  if (types.empty()) types.push_back(SqlName(fields.at(0)->name()) + " VARCHAR");
+  if (types.empty()) types.push_back(SqlName(stored.at(0)->name()) + " VARCHAR");
   return {fmt::format("STRUCT({})", fmt::join(types, ", ")),
           fmt::format("CASE WHEN {} IS NOT NULL THEN {{{}}} END", value, fmt::join(members, ", "))};
 }
 
-bool HoldsStruct(const Field& field) {
-  return field.type.id == TypeId::kStruct || std::ranges::any_of(field.type.children, HoldsStruct);
+bool HoldsStruct(const Type& type) {
+  return type.id == TypeId::kStruct ||
+         std::ranges::any_of(type.children, HoldsStruct, &Field::type);
 }
 
-Conversion Convert(const std::string& value, const Type& type, const Stored& stored) {
-  if (type.id == TypeId::kStruct) return ConvertStruct(value, type, stored);
-  if (!std::ranges::any_of(type.children, HoldsStruct)) return {SqlType(type), value};
+Conversion Convert(const std::string& value, const Type& type, const arrow::Field& stored,
+                   const FieldSource& source) {
+  if (!HoldsStruct(type) || source.children.empty()) return {SqlType(type), value};
+  const arrow::FieldVector& parts = stored.type()->fields();
+  if (type.id == TypeId::kStruct) return ConvertStruct(value, type, parts, source);
 
-  const arrow::Field& entry = *stored.field->type()->fields().at(0);
   const std::string item = fmt::format("item{}", type.children[0].id);
+  const FieldSource& entry = source.children[0];
   if (type.id == TypeId::kList) {
-    const Conversion element = ConvertPart(item, type.children[0], entry, stored.mapping);
+    const Conversion element = Convert(item, type.children[0].type, *parts[0], entry);
     return {element.type + "[]",
             fmt::format("list_transform({}, lambda {}: {})", value, item, element.expression)};
   }
-  const arrow::FieldVector& pair = entry.type()->fields();
-  const Conversion key = ConvertPart(item + ".key", type.children[0], *pair.at(0), stored.mapping);
+  const arrow::FieldVector& pair = parts[0]->type()->fields();
+  const Conversion key = Convert(item + ".key", type.children[0].type, *pair[0], entry.children[0]);
   const Conversion mapped =
-      ConvertPart(item + ".value", type.children[1], *pair.at(1), stored.mapping);
+      Convert(item + ".value", type.children[1].type, *pair[1], entry.children[1]);
   return {fmt::format("MAP({}, {})", key.type, mapped.type),
           fmt::format("map_from_entries(list_transform(map_entries({}), lambda {}: "
                       "{{'key': {}, 'value': {}}}))",
                       value, item, key.expression, mapped.expression)};
+}
+
+std::string ListLiteral(const Type& type, const arrow::Array& items) {
+  return SqlList(std::views::iota(std::int64_t{0}, items.length()),
+                 [&](std::int64_t i) { return SqlLiteral(type, *Unwrap(items.GetScalar(i))); });
+}
+
+std::string UntypedLiteral(const Type& type, const arrow::Scalar& value) {
+  if (!value.is_valid) return "NULL";
+  const std::vector<Field>& parts = type.children;
+  if (type.id == TypeId::kStruct) {
+    std::vector<std::string> members;
+    for (const auto& [member, held] :
+         std::views::zip(parts, static_cast<const arrow::StructScalar&>(value).value)) {
+      members.push_back(SqlString(member.name) + ": " + SqlLiteral(member.type, *held));
+    }
+    return fmt::format("{{{}}}", fmt::join(members, ", "));
+  }
+  if (type.nested()) {
+    const arrow::Array& items = *static_cast<const arrow::BaseListScalar&>(value).value;
+    if (type.id == TypeId::kList) return ListLiteral(parts[0].type, items);
+    const auto& entries = static_cast<const arrow::StructArray&>(items);
+    return fmt::format("MAP({}, {})", ListLiteral(parts[0].type, *entries.field(0)),
+                       ListLiteral(parts[1].type, *entries.field(1)));
+  }
+  if (const auto* bytes = dynamic_cast<const arrow::BaseBinaryScalar*>(&value)) {
+    return fmt::format("{}(unhex('{}'))", type.id == TypeId::kString ? "decode" : "",
+                       arrow::HexEncode(bytes->view()));
+  }
+  return SqlString(value.ToString());
 }
 
 // The table's own names could clash with read_parquet's file_index and file_row_number.
@@ -160,35 +168,28 @@ std::string SqlType(const Type& type) {
   return fmt::format("STRUCT({})", fmt::join(members, ", "));
 }
 
-bool HasUniformLayout(const iceberg::TableMetadata& table, const iceberg::Schema& schema) {
-  return !table.properties.contains("schema.name-mapping.default") &&
-         std::ranges::none_of(schema.fields, HoldsStruct);
+std::string SqlLiteral(const Type& type, const arrow::Scalar& value) {
+  return fmt::format("{}::{}", UntypedLiteral(type, value), SqlType(type));
 }
 
-FileLayout UniformLayout(const iceberg::Schema& schema) {
-  FileLayout layout;
-  for (const Field& field : schema.fields) {
-    layout.sources.push_back(Source(std::to_string(field.id), field, SqlType(field.type)));
-    layout.columns.push_back(SourceName(field));
-  }
-  return layout;
-}
-
-FileLayout ReadLayout(iceberg::Storage& storage, const std::string& path,
-                      const iceberg::Projection& projection) {
-  const auto footer = parquet::ReadMetaData(storage.Open(path));
-  std::shared_ptr<arrow::Schema> file_schema;
-  Check(parquet::arrow::FromParquetSchema(footer->schema(), &file_schema), path);
+FileLayout LayoutOf(const iceberg::DataFile& file, const parquet::FileMetaData& footer,
+                    const iceberg::Projection& projection) {
+  std::shared_ptr<arrow::Schema> schema;
+  iceberg::CheckSchema(parquet::arrow::FromParquetSchema(footer.schema(), &schema), file.path);
+  const arrow::FieldVector& stored = schema->fields();
+  const std::vector<FieldSource> sources = projection.Bind(stored, file);
+  // DuckDB takes ids or names, not both, and only ids tell names apart that differ in case.
+  const bool has_ids = std::ranges::all_of(
+      stored, [](const auto& column) { return iceberg::StoredFieldId(*column).has_value(); });
 
   FileLayout layout;
-  for (const Field& field : projection.schema().fields) {
+  for (const auto& [field, source] : std::views::zip(projection.schema().fields, sources)) {
     std::string& column = layout.columns.emplace_back();
-    const auto stored = FindStored(file_schema->fields(), field.id, projection.name_mapping());
-    if (!stored) continue;
-    Conversion conversion = Convert(SourceName(field), field.type, *stored);
-    const std::string key =
-        stored->has_id ? std::to_string(field.id) : SqlString(stored->field->name());
-    layout.sources.push_back(Source(key, field, conversion.type));
+    if (source.index < 0) continue;
+    const arrow::Field& held = *stored[source.index];
+    Conversion conversion = Convert(SourceName(field), field.type, held, source);
+    layout.sources.push_back(Source(has_ids ? std::to_string(field.id) : SqlString(held.name()),
+                                    field, conversion.type));
     column = std::move(conversion.expression);
   }
   // The map may not be empty, and no column has the id 0.

@@ -6,12 +6,17 @@
 #include <vector>
 
 #include "iceberg/data/projection.h"
-#include "iceberg/storage.h"
+
+namespace parquet {
+class FileMetaData;
+}
 
 namespace mwhist::jobs {
 
 // The DuckDB type that holds an Iceberg type.
 std::string SqlType(const iceberg::Type& type);
+// An expression of that type.
+std::string SqlLiteral(const iceberg::Type& type, const arrow::Scalar& value);
 
 // Files of equal layout can share one call of read_parquet.
 struct FileLayout {
@@ -23,13 +28,7 @@ struct FileLayout {
   auto operator<=>(const FileLayout&) const = default;
 };
 
-// Whether UniformLayout suits every file. DuckDB matches only top-level columns by field id, so
-// it does not if there are structs, nor if there may be files without ids.
-bool HasUniformLayout(const iceberg::TableMetadata& table, const iceberg::Schema& schema);
-FileLayout UniformLayout(const iceberg::Schema& schema);
-
-// Reads the file's footer.
-FileLayout ReadLayout(iceberg::Storage& storage, const std::string& path,
-                      const iceberg::Projection& projection);
+FileLayout LayoutOf(const iceberg::DataFile& file, const parquet::FileMetaData& footer,
+                    const iceberg::Projection& projection);
 
 }  // namespace mwhist::jobs

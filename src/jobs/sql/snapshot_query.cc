@@ -1,26 +1,29 @@
 #include "jobs/sql/snapshot_query.h"
 
-#include <arrow/array/array_base.h>
-#include <arrow/scalar.h>
-#include <arrow/util/string.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <ranges>
+#include <set>
 #include <vector>
 
-#include "base/arrow_status.h"
 #include "base/parallel.h"
-#include "iceberg/data/arrow_schema.h"
 #include "jobs/sql/file_layout.h"
 #include "jobs/sql/text.h"
+#include "remote/uri.h"
 
 namespace mwhist::jobs {
 namespace {
 
 using iceberg::ScanTask;
 using Tasks = std::vector<const ScanTask*>;
+// What DuckDB opens for each of the table's paths.
+using Paths = std::map<std::string_view, std::string>;
+
+// These threads mostly wait for the network.
+constexpr int kRemoteFootersAtOnce = 16;
 
 // DuckDB takes a path with wildcards in it for a pattern, and in a pattern \ for a separator.
 std::string FilePattern(const std::string& path) {
@@ -36,30 +39,22 @@ std::string FilePattern(const std::string& path) {
   return SqlString(pattern);
 }
 
-std::string Literal(const iceberg::Type& type, const iceberg::Value& value) {
-  if (std::holds_alternative<std::monostate>(value)) return "NULL";
-  if (const auto* bytes = std::get_if<std::string>(&value)) {
-    const bool is_text = type.id == iceberg::TypeId::kString;
-    return fmt::format("{}(unhex('{}'))", is_text ? "decode" : "", arrow::HexEncode(*bytes));
-  }
-  return SqlString(Unwrap(iceberg::Repeat(type, value, 1)->GetScalar(0))->ToString());
-}
-
-// A column that the files lack: NULL, or each file's partition value.
+// A column that the files lack. Its value may be each file's own, from its partition.
 std::string AbsentColumn(const iceberg::Field& field, const Tasks& tasks,
                          const iceberg::Projection& projection) {
-  if (field.type.nested()) return "NULL::" + SqlType(field.type);
-  const std::string values = SqlList(tasks, [&](const ScanTask* task) {
-    return Literal(field.type, projection.Absent(*task->file, field.id));
-  });
-  return fmt::format("({}::{}[])[file_index::BIGINT + 1]", values, SqlType(field.type));
+  std::vector<std::string> values;
+  for (const ScanTask* task : tasks) {
+    values.push_back(SqlLiteral(field.type, *projection.Absent(*task->file, field)));
+  }
+  if (std::ranges::count(values, values.front()) == std::ssize(values)) return values.front();
+  return SqlList(values, std::identity()) + "[file_index::BIGINT + 1]";
 }
 
 // Joins on the file's place in the list, which is cheaper than its path and has one spelling.
-std::string WithoutDeleted(const Tasks& tasks, FileBridge& files) {
-  std::map<std::string_view, const iceberg::DataFile*> delete_files;
+std::string WithoutDeleted(const Tasks& tasks, const Paths& paths) {
+  std::set<std::string_view> delete_files;
   for (const ScanTask* task : tasks) {
-    for (const auto& file : task->deletes) delete_files.emplace(file->path, file.get());
+    for (const auto& file : task->deletes) delete_files.insert(file->path);
   }
   if (delete_files.empty()) return "";
   return fmt::format(
@@ -67,14 +62,13 @@ std::string WithoutDeleted(const Tasks& tasks, FileBridge& files) {
       " FROM read_parquet({}, hive_partitioning = false)"
       " JOIN (SELECT unnest({}) AS file_path, unnest(range({})) AS place) USING (file_path)"
       ") deleted ON deleted.place = data.file_index AND deleted.pos = data.file_row_number",
-      SqlList(delete_files,
-              [&](const auto& entry) { return FilePattern(files.PathFor(*entry.second)); }),
+      SqlList(delete_files, [&](std::string_view path) { return FilePattern(paths.at(path)); }),
       SqlList(tasks, [](const ScanTask* task) { return SqlString(task->file->path); }),
       tasks.size());
 }
 
 std::string Select(const FileLayout& layout, const Tasks& tasks,
-                   const iceberg::Projection& projection, FileBridge& files) {
+                   const iceberg::Projection& projection, const Paths& paths) {
   std::vector<std::string> columns;
   for (const auto& [field, stored] : std::views::zip(projection.schema().fields, layout.columns)) {
     columns.push_back(fmt::format("{} AS {}",
@@ -88,8 +82,8 @@ std::string Select(const FileLayout& layout, const Tasks& tasks,
       "SELECT {}\nFROM read_parquet({}, hive_partitioning = false, explicit_cardinality = {},"
       " schema = MAP {{{}}}) data{}",
       fmt::join(columns, ", "),
-      SqlList(tasks, [&](const ScanTask* task) { return FilePattern(files.PathFor(*task->file)); }),
-      rows, fmt::join(layout.sources, ", "), WithoutDeleted(tasks, files));
+      SqlList(tasks, [&](const ScanTask* task) { return FilePattern(paths.at(task->file->path)); }),
+      rows, fmt::join(layout.sources, ", "), WithoutDeleted(tasks, paths));
 }
 
 std::string SelectNothing(const iceberg::Schema& schema) {
@@ -105,31 +99,37 @@ std::string SelectNothing(const iceberg::Schema& schema) {
 std::string SnapshotQuery(const iceberg::Table& table, const std::vector<ScanTask>& tasks,
                           const iceberg::Schema& schema, FileBridge& files, int threads) {
   if (tasks.empty()) return SelectNothing(schema);
+  const iceberg::Projection projection(table.metadata(), schema);
+  if (remote::IsRemote(tasks.front().file->path)) threads = std::max(threads, kRemoteFootersAtOnce);
+
+  Paths paths;
+  std::vector<const iceberg::DataFile*> delete_files;
   for (const ScanTask& task : tasks) {
-    if (task.file->format != "PARQUET") {
-      throw Failure("{} is a file of format {}; only Parquet tables can be queried",
-                    task.file->path, task.file->format);
+    paths.try_emplace(task.file->path);
+    for (const iceberg::DataFilePtr& file : task.deletes) {
+      if (paths.try_emplace(file->path).second) delete_files.push_back(file.get());
     }
   }
-
-  const iceberg::Projection projection(table.metadata(), schema);
-  std::vector<FileLayout> layouts{UniformLayout(schema)};
-  if (!HasUniformLayout(table.metadata(), schema)) {
-    layouts.resize(tasks.size());
-    ParallelFor(threads, tasks.size(), [&](std::size_t i) {
-      layouts[i] = ReadLayout(table.storage(), tasks[i].file->path, projection);
-    });
-  }
-
+  ParallelFor(threads, delete_files.size(), [&](std::size_t i) {
+    paths.at(delete_files[i]->path) = files.Offer(*delete_files[i]).path;
+  });
   // Files without deletes are read apart, as they need no join.
   std::map<FileLayout, std::map<bool, Tasks>> groups;
-  for (std::size_t i = 0; i < tasks.size(); ++i) {
-    groups[layouts[i % layouts.size()]][tasks[i].deletes.empty()].push_back(&tasks[i]);
-  }
+  std::mutex mutex;
+  ParallelFor(threads, tasks.size(), [&](std::size_t i) {
+    const iceberg::DataFile& file = *tasks[i].file;
+    FileBridge::Offered offered = files.Offer(file);
+    FileLayout layout = LayoutOf(file, *offered.footer, projection);
+    const std::scoped_lock lock(mutex);
+    paths.at(file.path) = std::move(offered.path);
+    groups[std::move(layout)][tasks[i].deletes.empty()].push_back(&tasks[i]);
+  });
+
   std::vector<std::string> selects;
-  for (const auto& [layout, parts] : groups) {
-    for (const Tasks& part : parts | std::views::values) {
-      selects.push_back(Select(layout, part, projection, files));
+  for (auto& [layout, parts] : groups) {
+    for (Tasks& part : parts | std::views::values) {
+      std::ranges::sort(part);  // Back into the order of the scan.
+      selects.push_back(Select(layout, part, projection, paths));
     }
   }
   return fmt::format("{}", fmt::join(selects, "\nUNION ALL\n"));

@@ -8,8 +8,8 @@
 
 namespace mwhist::jobs {
 
-// A DuckDB query for the rows of some of the table's data files, with the columns of `schema`: read
-// by field id, less their position deletes.
+// A DuckDB query for the rows of some of the table's data files, with the columns of `schema` as
+// iceberg::Projection finds them, less their position deletes. It reads each file's footer.
 std::string SnapshotQuery(const iceberg::Table& table, const std::vector<iceberg::ScanTask>& tasks,
                           const iceberg::Schema& schema, FileBridge& files, int threads);
 

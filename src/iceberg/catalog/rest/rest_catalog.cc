@@ -6,6 +6,7 @@
 #include "iceberg/catalog/rest/session.h"
 #include "iceberg/format/json.h"
 #include "iceberg/format/metadata_json.h"
+#include "iceberg/future_times.h"
 #include "remote/uri.h"
 
 namespace mwhist::iceberg {
@@ -35,9 +36,25 @@ TableVersion VersionIn(const HttpResponse& response, const TableName& name) {
   } catch (const std::exception& error) {
     // A parser's message quotes the answer, which may hold credentials for the table's storage.
     const bool is_ours = dynamic_cast<const Error*>(&error) != nullptr;
-    throw Failure("cannot open the table {}: {}", name.ToString(),
-                  is_ours ? error.what() : "the catalog's answer holds no table");
+    // Whatever is wrong, no file is known to be damaged.
+    throw Unsupported("cannot open the table {}: {}", name.ToString(),
+                      is_ours ? error.what() : "the catalog's answer holds no table");
   }
+}
+
+// The server would take the snapshot's time for the table's, and then refuse its own as too early.
+void RefuseFutureSnapshots(const TableMetadata& base, const TableMetadata& next,
+                           std::optional<Timestamp> server_time) {
+  if (!server_time || next.snapshots.empty()) return;
+  const Snapshot& newest = next.snapshots.back();
+  if (base.FindSnapshot(newest.id) != nullptr || newest.time <= base.last_updated ||
+      newest.time <= *server_time + kClockTolerance) {
+    return;
+  }
+  throw Failure(
+      "this machine's clock says {}, and the catalog's {}; nothing was committed. Set the clock "
+      "that is wrong",
+      FormatTimestamp(newest.time), FormatTimestamp(*server_time));
 }
 
 class RestCatalog final : public Catalog, public std::enable_shared_from_this<RestCatalog> {
@@ -54,10 +71,7 @@ class RestCatalog final : public Catalog, public std::enable_shared_from_this<Re
   }
 
   std::optional<TableVersion> Load(const TableName& name) override {
-    const HttpResponse response = session_.Get(PathOf(name));
-    if (response.status == 404) return std::nullopt;
-    if (!response.ok()) throw session_.Refusal(response);
-    return VersionIn(response, name);
+    return Loaded(name, session_.Get(PathOf(name)));
   }
 
   std::vector<TableName> ListTables() override {
@@ -77,13 +91,17 @@ class RestCatalog final : public Catalog, public std::enable_shared_from_this<Re
     leases_.RequireHeld(name);
     if (base == nullptr) return Create(name, next);
     // The protocol cannot assert that properties, or the set of refs, are as they were.
-    if (HasMovedOn(name, *base)) return {CommitOutcome::kConflict};
+    const HttpResponse current = session_.Get(PathOf(name));
+    if (HasMovedOn(name, *base, current)) return {CommitOutcome::kConflict};
+    RefuseFutureSnapshots(*base->metadata, next, current.date);
 
     const std::optional<HttpResponse> response =
         session_.Post(PathOf(name), rest::CommitRequest(*base->metadata, next));
     if (!response || response->ok()) return Settle(name, response, std::move(next));
     // A stale sequence number comes back as a bad request.
-    if (response->status == 409 || HasMovedOn(name, *base)) return {CommitOutcome::kConflict};
+    if (response->status == 409 || HasMovedOn(name, *base, session_.Get(PathOf(name)))) {
+      return {CommitOutcome::kConflict};
+    }
     throw session_.Refusal(*response);
   }
 
@@ -100,8 +118,15 @@ class RestCatalog final : public Catalog, public std::enable_shared_from_this<Re
     return ParseJson(response.body).value(key, Json::array());
   }
 
-  bool HasMovedOn(const TableName& name, const TableVersion& base) {
-    const std::optional<TableVersion> current = Load(name);
+  std::optional<TableVersion> Loaded(const TableName& name, const HttpResponse& response) const {
+    if (response.status == 404) return std::nullopt;
+    if (!response.ok()) throw session_.Refusal(response);
+    return VersionIn(response, name);
+  }
+
+  bool HasMovedOn(const TableName& name, const TableVersion& base,
+                  const HttpResponse& response) const {
+    const std::optional<TableVersion> current = Loaded(name, response);
     return !current || current->metadata_path != base.metadata_path;
   }
 

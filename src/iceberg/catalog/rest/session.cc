@@ -33,13 +33,14 @@ HttpResponse SendAs(const std::string& token, remote::HttpRequest request) {
 
 Error Session::Refusal(const HttpResponse& response) const {
   if (RefusesToken(response)) {
-    return Failure(
-        "the catalog at {} did not accept the login; set MWHIST_CATALOG_TOKEN, or "
-        "MWHIST_CATALOG_CREDENTIAL to CLIENT_ID:SECRET",
-        address_.url);
+    return Failure(Cause::kRefused,
+                   "the catalog at {} did not accept the login; set MWHIST_CATALOG_TOKEN, or "
+                   "MWHIST_CATALOG_CREDENTIAL to CLIENT_ID:SECRET",
+                   address_.url);
   }
   const std::string reason = TextAt(response.body, "/error/message");
-  return Failure("the catalog at {} answered with status {}{}", address_.url, response.status,
+  return Failure(response.may_pass() ? Cause::kTransient : Cause::kRefused,
+                 "the catalog at {} answered with status {}{}", address_.url, response.status,
                  reason.empty() ? ", and not as Iceberg's REST API does" : ": " + reason);
 }
 
@@ -66,7 +67,7 @@ void Session::FetchToken() {
     return answer;
   });
   token_ = response.ok() ? TextAt(response.body, "/access_token") : "";
-  if (token_.empty()) throw Failure("{}", refusal(response));
+  if (token_.empty()) throw Failure(Cause::kRefused, "{}", refusal(response));
   const std::chrono::seconds life(
       std::strtol(TextAt(response.body, "/expires_in").c_str(), nullptr, 10));
   renew_at_ = std::chrono::steady_clock::now() +
