@@ -80,7 +80,7 @@ class Decoder {
 
  private:
   [[noreturn]] static void ThrowDamaged() {
-    throw Failure("an entry of the patch log is damaged; run `mwhist check`");
+    throw Corrupt("an entry of the patch log is damaged; run `mwhist check`");
   }
 
   std::string_view rest_;

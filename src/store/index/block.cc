@@ -21,6 +21,7 @@ std::uint64_t Checksum(std::string_view block) {
 }  // namespace
 
 void Block::Pack(std::span<const Record> records, std::string& out) {
+  Assert(!records.empty() && records.size() <= kMostRecords, "the records fit one block");
   using Cells = std::array<std::int64_t, kColumns>;
   std::array<Cells, kMostRecords> rows;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   Header header{.count = static_cast<std::uint32_t>(records.size())};

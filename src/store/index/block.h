@@ -16,7 +16,8 @@ namespace mwhist::store {
 // The index cannot be trusted. It is only a cache, so the remedy is to build it again.
 class IndexDamaged : public Error {
  public:
-  explicit IndexDamaged(const std::string& message) : Error(ErrorKind::kFailed, message) {}
+  explicit IndexDamaged(const std::string& message)
+      : Error(ErrorKind::kFailed, message, Cause::kCorrupt) {}
 };
 
 // Its first number always stands for the wiki.

@@ -15,7 +15,8 @@ namespace {
 constexpr std::size_t kWriteBytes = std::size_t{1} << 20;
 
 Error CannotWrite(const std::filesystem::path& path, const std::error_code& error) {
-  return Failure("cannot write the page index at {}: {}; free some space or pass --index-dir",
+  return Failure(CauseOf(error),
+                 "cannot write the page index at {}: {}; free some space or pass --index-dir",
                  path.string(), error.message());
 }
 
@@ -37,10 +38,15 @@ Segment::Segment(const std::filesystem::path& folder, SegmentSummary summary)
     : path_(folder / summary.file), summary_(std::move(summary)), kept_(true) {
   std::error_code error;
   const auto bytes = static_cast<std::int64_t>(std::filesystem::file_size(path_, error));
-  if (bytes == summary_.root.offset + summary_.root.bytes) {
+  if (!error && bytes == summary_.root.offset + summary_.root.bytes) {
     descriptor_ = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor_ >= 0) return;
+    error = LastSystemError();
   }
-  if (descriptor_ < 0) throw IndexDamaged(path_.string() + " is missing or cut short");
+  if (error && CauseOf(error) != Cause::kNotFound) {
+    throw SystemFailure(error, "cannot open the page index at {}", path_.string());
+  }
+  throw IndexDamaged(path_.string() + " is missing or cut short");
 }
 
 Segment::Segment(const std::filesystem::path& folder) {
@@ -73,12 +79,18 @@ void Segment::DeleteIfAbandoned(const std::filesystem::path& path) {
 
 void Segment::Read(BlockAddress address, Block& into) const {
   const std::span<char> bytes = into.Reserve(static_cast<std::size_t>(address.bytes));
-  if (ReadAt(descriptor_, address.offset, bytes) || !into.Open()) {
+  const std::error_code error = ReadAt(descriptor_, address.offset, bytes);
+  if (error && lseek(descriptor_, 0, SEEK_END) >= address.offset + address.bytes) {
+    throw SystemFailure(error, "cannot read the page index at {}", path_.string());
+  }
+  if (error || !into.Open()) {
     throw IndexDamaged(fmt::format("{} is damaged at byte {}", path_.string(), address.offset));
   }
 }
 
 void SegmentWriter::Add(const Record& record) {
+  Assert(last_key_ < record.key, "a segment's keys ascend");
+  last_key_ = record.key;
   levels_.front().push_back(record);
   blobs_.append(record.blob);
   if (levels_.front().size() == Block::kMostRecords) EndBlock(0);

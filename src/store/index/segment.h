@@ -77,6 +77,7 @@ class SegmentWriter {
   void Flush();
 
   SegmentPtr segment_;
+  RecordKey last_key_ = kFirstKey;
   std::vector<std::vector<Record>> levels_{1};  // The open block of each, leaves first.
   std::string blobs_;                           // Those of the open leaf.
   std::string unwritten_;

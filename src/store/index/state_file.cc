@@ -3,9 +3,9 @@
 #include <xxhash.h>
 
 #include <fstream>
-#include <iterator>
 #include <set>
 
+#include "base/posix_io.h"
 #include "model/codec.h"
 #include "store/index/contents.h"
 
@@ -49,9 +49,14 @@ SegmentSummary GetSummary(model::Decoder& in) {
 
 std::optional<IndexContents> IndexContents::Load(const std::filesystem::path& folder) {
   const std::filesystem::path path = folder / kStateFile;
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error && CauseOf(error) == Cause::kNotFound) return std::nullopt;
+  std::string bytes(error ? 0 : size, '\0');
   std::ifstream file(path, std::ios::binary);
-  if (!file) return std::nullopt;
-  const std::string bytes(std::istreambuf_iterator<char>(file), {});
+  if (!error && (!file || file.read(bytes.data(), std::ssize(bytes)).bad()))
+    error = LastSystemError();
+  if (error) throw SystemFailure(error, "cannot read the page index at {}", path.string());
   const std::string_view body =
       std::string_view(bytes).substr(std::min(kDigestChars, bytes.size()));
   if (!bytes.starts_with(DigestOf(body))) throw IndexDamaged(path.string() + " is damaged");
@@ -94,7 +99,7 @@ void IndexContents::Save(const std::filesystem::path& folder) const {
   std::ofstream file(draft, std::ios::binary);
   file << DigestOf(body) << body;
   file.close();
-  if (!file) throw Failure("cannot write {}", draft.string());
+  if (!file) throw SystemFailure(LastSystemError(), "cannot write {}", draft.string());
   std::filesystem::rename(draft, folder / kStateFile);
 
   for (const SegmentStack& stack : stacks) {

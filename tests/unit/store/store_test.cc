@@ -86,6 +86,32 @@ TEST(Segment, NoticesAChangedByte) {
   EXPECT_THROW(SegmentCursor(*segment).Seek(kFirstKey), IndexDamaged);
 }
 
+TEST(Segment, IsDamagedIfItsBytesAreGoneAndNotIfTheyAreOutOfReach) {
+  const TempDir folder;
+  const SegmentPtr segment = Counting(folder, 10);
+  const std::filesystem::path path = folder / segment->summary().file;
+  std::filesystem::resize_file(path, 10);
+  EXPECT_THROW(SegmentCursor(*segment).Seek(kFirstKey), IndexDamaged);
+  EXPECT_THROW(Segment(folder.path(), segment->summary()), IndexDamaged);
+  std::filesystem::remove(path);
+  EXPECT_THROW(Segment(folder.path(), segment->summary()), IndexDamaged);
+
+  std::filesystem::create_symlink(path, path);
+  try {
+    const Segment looping(folder.path(), segment->summary());
+    FAIL() << "it opened";
+  } catch (const Error& error) {
+    EXPECT_FALSE(error.IsDataLoss()) << error.what();
+  }
+}
+
+TEST(Segment, RefusesKeysOutOfOrder) {
+  const TempDir folder;
+  SegmentWriter writer(folder.path());
+  writer.Add({.key = {1, 0, 0, 2}});
+  EXPECT_THROW(writer.Add({.key = {1, 0, 0, 2}}), std::logic_error);
+}
+
 TEST(Segment, IsSweptOnlyOnceItsWriterHasLetGo) {
   const TempDir folder;
   const SegmentPtr segment = Counting(folder, 10);
