@@ -3,52 +3,39 @@
 #include <algorithm>
 #include <ranges>
 
+#include "jobs/sorted_input.h"
+
 namespace mwhist::jobs {
 namespace {
 
 constexpr std::size_t kChunkBytes = std::size_t{256} << 10;
-constexpr std::int64_t kLeastBudget = std::int64_t{32} << 10;
-// Planning and writing a step takes about twice its packed size again. Once anything has spilled,
-// a step is also loaded beside what is still held, so both get less.
-constexpr std::int64_t kBudgetsInLimit = 4;
-constexpr std::int64_t kBudgetsInLimitOnceSpilled = 6;
-
-std::int64_t Budget(const Runtime& runtime, std::int64_t budgets_in_limit) {
-  return std::max(runtime.memory_limit / budgets_in_limit, kLeastBudget);
-}
+// Packed, the input takes about a third of what applying it does.
+constexpr std::int64_t kHeldSharesInStep = 3;
 
 enum RecordType : std::uint8_t { kClaim, kFact };
 
+// Calls `visit(claim or fact, its bytes)` for each record.
+void ForEachRecord(std::string_view chunk, auto visit) {
+  for (model::Decoder in(chunk); !in.rest().empty();) {
+    const bool is_claim = in.Unsigned() == kClaim;
+    const std::string_view rest = in.rest();
+    const auto show = [&](const auto& statement) {
+      visit(statement, rest.substr(0, rest.size() - in.rest().size()));
+    };
+    is_claim ? show(model::Claim::Decode(in)) : show(model::Fact::Decode(in));
+  }
+}
+
 }  // namespace
-
-// One part of a wiki's day that is too large for a step. Tags and visibility come first, so that
-// they wait for their revisions in the log; and then whole pages.
-struct Inbox::Slice {
-  std::int64_t index = 0;
-  std::int64_t halves = 0;  // There are twice as many slices.
-
-  bool Holds(const model::Claim& claim) const {
-    return index == halves + Spread(claim.sketch.page_id.value_or(claim.sketch.key.low));
-  }
-  bool Holds(const model::Fact& fact) const {
-    return index == (fact.subject.is_revision() ? 0 : halves) + Spread(fact.subject.low);
-  }
-  std::int64_t Spread(std::int64_t id) const {
-    const std::uint64_t mixed = static_cast<std::uint64_t>(id) * 0x9E3779B97F4A7C15U;
-    return static_cast<std::int64_t>(mixed >> 32) % halves;
-  }
-};
 
 // Trays of one wiki.
 struct Inbox::Bundle {
   std::vector<const Tray*> trays;
-  std::int64_t bytes = 0;
+  std::int64_t step_bytes = 0;
 };
 
 Inbox::Inbox(const Runtime& runtime)
-    : runtime_(runtime),
-      budget_(Budget(runtime, kBudgetsInLimit)),
-      desks_(static_cast<std::size_t>(runtime.threads)) {}
+    : runtime_(runtime), shares_(runtime), desks_(static_cast<std::size_t>(runtime.threads)) {}
 
 Inbox::Tray& Inbox::TrayFor(int worker, Day day, std::string_view wiki) {
   auto& of_day = desks_.at(static_cast<std::size_t>(worker)).trays[day];
@@ -60,17 +47,17 @@ void Inbox::Add(int worker, Tray& tray, const model::Claim& claim) {
   Desk& desk = desks_[static_cast<std::size_t>(worker)];
   model::Encoder out(desk.record.assign(1, kClaim));
   claim.Encode(out);
-  File(desk, tray);
+  File(desk, tray, store::StepBytes(claim));
 }
 
 void Inbox::Add(int worker, Tray& tray, const model::Fact& fact) {
   Desk& desk = desks_[static_cast<std::size_t>(worker)];
   model::Encoder out(desk.record.assign(1, kFact));
   fact.Encode(out);
-  File(desk, tray);
+  File(desk, tray, store::StepBytes(fact));
 }
 
-void Inbox::File(Desk& desk, Tray& tray) {
+void Inbox::File(Desk& desk, Tray& tray, std::int64_t step_bytes) {
   std::vector<std::string>& chunks = tray.chunks_;
   if (chunks.empty() || chunks.back().size() + desk.record.size() > chunks.back().capacity()) {
     const std::size_t doubled = chunks.empty() ? 0 : 2 * chunks.back().capacity();
@@ -78,15 +65,13 @@ void Inbox::File(Desk& desk, Tray& tray) {
     desk.bytes_held += static_cast<std::int64_t>(chunks.back().capacity());
   }
   chunks.back() += desk.record;
-  tray.bytes_ += std::ssize(desk.record);
-  if (desk.bytes_held > budget_ / runtime_.threads) Spill(desk);
+  tray.step_bytes_ += step_bytes + std::ssize(desk.record);
+  if (desk.bytes_held > shares_.step / kHeldSharesInStep / runtime_.threads) Spill(desk);
 }
 
 void Inbox::Spill(Desk& desk) {
-  std::call_once(scratch_made_, [&] {
-    scratch_ = std::make_unique<ScratchFile>(runtime_.scratch_dir);
-    budget_ = Budget(runtime_, kBudgetsInLimitOnceSpilled);
-  });
+  std::call_once(scratch_made_,
+                 [&] { scratch_ = std::make_unique<ScratchFile>(runtime_.scratch_dir); });
   for (Tray& tray : desk.trays | std::views::values | std::views::join | std::views::values) {
     for (const std::string& chunk : std::exchange(tray.chunks_, {})) {
       tray.spilled_.push_back({scratch_->Append(chunk), chunk.size()});
@@ -104,7 +89,7 @@ std::map<std::pair<Day, std::string_view>, Inbox::Bundle> Inbox::Bundles(
       for (const auto& [wiki, tray] : trays) {
         Bundle& bundle = bundles[{delivered, wiki}];
         bundle.trays.push_back(&tray);
-        bundle.bytes += tray.bytes_;
+        bundle.step_bytes += tray.step_bytes_;
       }
     }
   }
@@ -124,30 +109,14 @@ Inbox::Summary Inbox::Summarize(std::optional<Day> day) const {
   return summary;
 }
 
-store::WikiBatch Inbox::Load(const Bundle& bundle, const std::optional<Slice>& slice) const {
+store::WikiBatch Inbox::Load(const Bundle& bundle) const {
   store::WikiBatch batch;
-  const auto take = [&]<typename T>(model::Decoder& in, std::vector<T>& into) {
-    const std::string_view rest = in.rest();
-    const T item = T::Decode(in);
-    if (!slice) return into.push_back(item);
-    if (!slice->Holds(item)) return;
-    model::Decoder kept(batch.text.Keep(rest.substr(0, rest.size() - in.rest().size())));
-    into.push_back(T::Decode(kept));
-  };
   const auto read = [&](std::string_view chunk) {
-    for (model::Decoder in(chunk); !in.rest().empty();) {
-      if (in.Unsigned() == kClaim) {
-        take(in, batch.claims);
-      } else {
-        take(in, batch.facts);
-      }
-    }
+    ForEachRecord(chunk, [&](const auto& statement, std::string_view) { batch.Add(statement); });
   };
-  std::string passing;
   for (const Tray* tray : bundle.trays) {
     for (const auto [offset, bytes] : tray->spilled_) {
-      if (slice) passing.resize(bytes);
-      char* chunk = slice ? passing.data() : batch.text.Allocate(bytes);
+      char* chunk = batch.text.Allocate(bytes);
       scratch_->Read(offset, {chunk, bytes});
       read({chunk, bytes});
     }
@@ -156,35 +125,55 @@ store::WikiBatch Inbox::Load(const Bundle& bundle, const std::optional<Slice>& s
   return batch;
 }
 
-void Inbox::ApplyTo(store::Edit& edit, std::optional<Day> day) const {
+void Inbox::ApplySorted(store::Edit& edit, std::string_view wiki, const Bundle& bundle) const {
+  SortedInput input(shares_);
+  std::string chunk;
+  for (const Tray* tray : bundle.trays) {
+    Assert(tray->chunks_.empty(), "input larger than a step has spilled");
+    for (const auto [offset, bytes] : tray->spilled_) {
+      chunk.resize(bytes);
+      scratch_->Read(offset, chunk);
+      ForEachRecord(chunk, [&](const auto& statement, std::string_view encoded) {
+        input.Add(statement, encoded);
+      });
+    }
+  }
+  input.ApplyTo(edit, wiki);
+}
+
+void Inbox::ApplyTo(store::Edit& edit, std::optional<Day> day) {
+  // Input that is not part of a step must not be held beside it.
+  std::int64_t all_bytes = 0;
+  for (const auto& [key, bundle] : Bundles(std::nullopt)) all_bytes += bundle.step_bytes;
+  if (all_bytes > shares_.step) {
+    for (Desk& desk : desks_) Spill(desk);
+    store::ReleaseFreedMemory();
+  }
+
   std::map<std::string_view, Bundle> step;
   std::int64_t step_bytes = 0;
-  const auto apply = [&](const std::optional<Slice>& slice) {
+  const auto apply = [&] {
     std::vector<store::WikiSource> sources;
     sources.reserve(step.size());
-    for (const auto& entry : step) {
-      sources.push_back(
-          {entry.first, entry.second.bytes, [&] { return Load(entry.second, slice); }});
+    for (const auto& [wiki, bundle] : step) {
+      sources.push_back({wiki, bundle.step_bytes, [&] { return Load(bundle); }});
     }
     if (step_bytes > 0) edit.Apply(sources);
+    step.clear();
+    step_bytes = 0;
   };
   for (const auto& [key, bundle] : Bundles(day)) {
-    if (step_bytes + bundle.bytes > budget_) {
-      apply(std::nullopt);
-      step.clear();
-      step_bytes = 0;
+    if (step_bytes + bundle.step_bytes > shares_.step) apply();
+    if (bundle.step_bytes > shares_.step) {
+      ApplySorted(edit, key.second, bundle);
+      continue;
     }
     Bundle& of_wiki = step[key.second];
     of_wiki.trays.append_range(bundle.trays);
-    of_wiki.bytes += bundle.bytes;
-    step_bytes += bundle.bytes;
-    if (step_bytes <= budget_) continue;
-    const std::int64_t halves = 1 + (step_bytes / budget_);
-    for (std::int64_t index = 0; index < 2 * halves; ++index) apply(Slice{index, halves});
-    step.clear();
-    step_bytes = 0;
+    of_wiki.step_bytes += bundle.step_bytes;
+    step_bytes += bundle.step_bytes;
   }
-  apply(std::nullopt);
+  apply();
 }
 
 }  // namespace mwhist::jobs

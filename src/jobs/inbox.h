@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -13,6 +12,7 @@
 #include "base/runtime.h"
 #include "base/scratch_file.h"
 #include "store/edit.h"
+#include "store/memory_shares.h"
 
 namespace mwhist::jobs {
 
@@ -35,7 +35,7 @@ class Inbox {
 
     std::vector<std::string> chunks_;
     std::vector<Spilled> spilled_;
-    std::int64_t bytes_ = 0;
+    std::int64_t step_bytes_ = 0;  // What applying it takes.
   };
 
   // What was delivered on some days.
@@ -55,7 +55,7 @@ class Inbox {
   // Both cover one day, or all. The inbox keeps its content.
   Summary Summarize(std::optional<Day> day) const;
   // In steps that fit the memory limit. The rows do not depend on how it divides them.
-  void ApplyTo(store::Edit& edit, std::optional<Day> day) const;
+  void ApplyTo(store::Edit& edit, std::optional<Day> day);
 
  private:
   struct alignas(64) Desk {
@@ -63,16 +63,16 @@ class Inbox {
     std::string record;
     std::int64_t bytes_held = 0;
   };
-  struct Slice;
   struct Bundle;
 
-  void File(Desk& desk, Tray& tray);
+  void File(Desk& desk, Tray& tray, std::int64_t step_bytes);
   void Spill(Desk& desk);
   std::map<std::pair<Day, std::string_view>, Bundle> Bundles(std::optional<Day> day) const;
-  store::WikiBatch Load(const Bundle& bundle, const std::optional<Slice>& slice) const;
+  store::WikiBatch Load(const Bundle& bundle) const;
+  void ApplySorted(store::Edit& edit, std::string_view wiki, const Bundle& bundle) const;
 
   const Runtime& runtime_;
-  std::atomic<std::int64_t> budget_;
+  store::MemoryShares shares_;
   std::vector<Desk> desks_;
   std::once_flag scratch_made_;
   std::unique_ptr<ScratchFile> scratch_;

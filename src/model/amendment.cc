@@ -1,6 +1,8 @@
 #include "model/amendment.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 namespace mwhist::model {
 namespace {
@@ -57,7 +59,62 @@ void AmendReverts(Row& row, const RevertStatus& status) {
   }
 }
 
+// Calls `visit` for each aspect, in the order of their encoding.
+void ForEachAspect(auto& amendment, auto visit) {
+  auto& [tags, visibility, shown_hidden, deletion, reverts, parent] = amendment;
+  visit(tags);
+  visit(visibility);
+  visit(shown_hidden);
+  visit(deletion);
+  visit(reverts);
+  visit(parent);
+}
+
+void PutAspect(Encoder& out, const Tags& tags) {
+  out.Time(tags.delivered);
+  out.Text(tags.tags.packed());
+}
+void GetAspect(Decoder& in, Tags& tags) { tags = {in.Time(), TextList(in.Text())}; }
+
+// The other aspects hold no text.
+template <typename Aspect>
+void PutAspect(Encoder& out, const Aspect& aspect) {
+  const auto bytes = std::bit_cast<std::array<char, sizeof aspect>>(aspect);
+  out.Text({bytes.data(), bytes.size()});
+}
+template <typename Aspect>
+void GetAspect(Decoder& in, Aspect& aspect) {
+  std::array<char, sizeof aspect> bytes{};
+  in.Text().copy(bytes.data(), bytes.size());
+  aspect = std::bit_cast<Aspect>(bytes);
+}
+
 }  // namespace
+
+void Amendment::Merge(const Amendment& later) {
+  if (later.tags) tags = later.tags;
+  if (later.visibility) visibility = later.visibility;
+  // What was shown before a change of visibility no longer counts.
+  if (later.visibility || later.shown_hidden) shown_hidden = later.shown_hidden;
+  if (later.deletion) deletion = later.deletion;
+  if (later.reverts) reverts = later.reverts;
+  if (later.parent) parent = later.parent;
+}
+
+void Amendment::Encode(Encoder& out) const {
+  ForEachAspect(*this, [&](const auto& aspect) {
+    out.Unsigned(aspect ? 1 : 0);
+    if (aspect) PutAspect(out, *aspect);
+  });
+}
+
+Amendment Amendment::Decode(Decoder& in) {
+  Amendment amendment;
+  ForEachAspect(amendment, [&](auto& aspect) {
+    if (in.Unsigned() != 0) GetAspect(in, aspect.emplace());
+  });
+  return amendment;
+}
 
 void ResetPatches(Row& row, Hidden own_flags) {
   if (row.event_entity != kEntityRevision) return;

@@ -13,6 +13,8 @@ struct RevertStatus {
   std::int64_t reverted_by = 0;  // A revision id, or 0.
   std::int64_t seconds = 0;
   bool is_revert = false;
+  // It is for a snapshot row that was not reverted so far.
+  bool is_first_by_events = false;
 
   bool SameAs(const RevertStatus& other) const {
     return reverted_by == other.reverted_by && seconds == other.seconds &&
@@ -35,6 +37,13 @@ struct Amendment {
   std::optional<Deletion> deletion;
   std::optional<RevertStatus> reverts;
   std::optional<Parent> parent;
+
+  // Takes on each aspect that a later amendment speaks of.
+  void Merge(const Amendment& later);
+
+  // For scratch files only. The decoded tags point into the bytes.
+  void Encode(Encoder& out) const;
+  static Amendment Decode(Decoder& in);
 };
 
 // Gives a claimed row the values that it has before any patch.

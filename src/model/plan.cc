@@ -8,34 +8,34 @@
 namespace mwhist::model {
 
 Change& Planner::Append(Key key) {
-  ++appended_;
+  Assert(plan.changes.empty() || plan.changes.back().key < key, "keys are settled in order");
   return plan.changes.emplace_back(key);
 }
 
-Change* Planner::Find(Key key) {
-  const auto end = plan.changes.begin() + static_cast<std::ptrdiff_t>(appended_);
-  const auto found = std::ranges::lower_bound(plan.changes.begin(), end, key, {}, &Change::key);
-  if (found != end && found->key == key) return &*found;
-  const auto revisited = revisited_.find(key);
-  return revisited == revisited_.end() ? nullptr : revisited->second;
+const Change* Planner::Find(Key key) const {
+  const auto found = std::ranges::lower_bound(plan.changes, key, {}, &Change::key);
+  return found != plan.changes.end() && found->key == key ? &*found : nullptr;
 }
 
-Change& Planner::Revisit(Key key, const Place& place) {
-  if (Change* change = Find(key)) return *change;
-  Change& change = plan.changes.emplace_back(Change{.key = key, .stored = place});
-  revisited_[key] = &change;
-  return change;
-}
-
-Plan PlanWiki(std::span<const Claim> claims, std::span<const Fact> facts, WikiPast& past,
-              bool has_baseline) {
-  Planner planner(past, has_baseline);
+Plan PlanWiki(std::span<const Claim> claims, std::span<const Fact> facts, const PlanContext& wiki) {
+  Planner planner{wiki};
   SettleKeys(claims, facts, planner);
   SettlePages(facts, planner);
+  std::erase_if(planner.plan.changes, [&](const Change& change) {
+    if (change.claim == nullptr) wiki.patch(change);
+    return change.claim == nullptr;
+  });
   return std::move(planner.plan);
 }
 
+std::optional<Fact> FactOf(const Change& patch) {
+  const std::optional<RevertStatus>& status = patch.amendment.reverts;
+  if (!status || !status->is_first_by_events) return std::nullopt;
+  return Fact{FactKind::kRevertedByEvents, patch.key, status->delivered};
+}
+
 Row Apply(const Change& change, const Row* stored, const NamespaceMap& namespaces) {
+  Assert(change.claim != nullptr || stored != nullptr, "a change has a claim or a stored row");
   Row row = change.claim != nullptr ? DecodeRow(change.claim->row) : *stored;
   if (change.claim != nullptr) {
     ResetPatches(row, change.claim->origin.hidden);

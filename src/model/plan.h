@@ -4,17 +4,19 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "base/arena.h"
+#include "base/external_sorter.h"
 #include "model/amendment.h"
 #include "model/claim.h"
 #include "model/fact.h"
 #include "model/namespace_map.h"
-#include "model/reverts.h"
+#include "model/revision.h"
 
 namespace mwhist::model {
 
@@ -41,11 +43,12 @@ class WikiPast {
   // Valid until the next call for that kind.
   virtual std::span<const Fact> Facts(FactKind kind, Key subject) = 0;
 
-  // Both append to `into`, in no set order.
+  // Both show a page's revisions in no set order. The visitor may call only Find and Facts.
+  using RevisionVisitor = std::function<void(const Revision&)>;
   virtual void RevisionsSince(std::int64_t page_id, Timestamp time,
-                              std::vector<Revision>& into) = 0;
+                              const RevisionVisitor& visit) = 0;
   virtual void RevisionsWith(std::int64_t page_id, ContentId content,
-                             std::vector<Revision>& into) = 0;
+                             const RevisionVisitor& visit) = 0;
 };
 
 // A row to add, to replace or to amend. The outcome may still equal the stored row.
@@ -58,19 +61,32 @@ struct Change {
   Amendment amendment;
 };
 
-// It points into the claims and facts that it was made from.
+// It points into the claims and facts that it was made from, and grows only with those.
 struct Plan {
-  std::deque<Change> changes;
-  std::vector<Fact> log;  // What the patch log gains.
+  std::deque<Change> changes;  // In order of key. PlanWiki leaves only those that have a claim.
+  std::vector<Fact> log;       // What the patch log gains.
   std::deque<Origin> origins;
   Arena text;
 };
 
+// What the rules are given of a wiki, beside its claims and facts.
+struct PlanContext {
+  WikiPast& past;
+  // Without one, recovered revisions get no rows yet: most would be from long before the events.
+  bool has_baseline = false;
+  // Receives each change that only amends a stored revision; one event can cause millions. Its text
+  // lasts only for the call. Several to one row are to be merged in order, and the patch log gains
+  // the FactOf the outcome.
+  std::function<void(const Change&)> patch;
+  // For each of four sorters of a page's history.
+  SortSpace sort_space;
+};
+
 // The outcome depends on the set of all claims and facts ever planned, not on their order.
-// Without a baseline, recovered revisions get no rows yet: most would be from long before the
-// events.
-Plan PlanWiki(std::span<const Claim> claims, std::span<const Fact> facts, WikiPast& past,
-              bool has_baseline);
+Plan PlanWiki(std::span<const Claim> claims, std::span<const Fact> facts, const PlanContext& wiki);
+
+// What the patch log must remember of a patch, if anything.
+std::optional<Fact> FactOf(const Change& patch);
 
 // The row after the change, not yet stamped. `stored` may be null only if it has a claim.
 Row Apply(const Change& change, const Row* stored, const NamespaceMap& namespaces);

@@ -2,40 +2,34 @@
 
 // The two passes of PlanWiki, and what they share.
 
-#include <map>
 #include <span>
-#include <vector>
 
 #include "model/plan.h"
 
 namespace mwhist::model {
 
 // A plan in the making.
-class Planner {
- public:
-  Planner(WikiPast& past, bool has_baseline) : past(past), has_baseline(has_baseline) {}
-
-  // Requires keys in ascending order, and all before any call to Revisit.
+struct Planner {
+  // Requires keys in ascending order.
   Change& Append(Key key);
-  // Null if the key has no change yet.
-  Change* Find(Key key);
-  // The stored row's change, made if there is none yet.
-  Change& Revisit(Key key, const Place& place);
+  // Null if the key has no change in the plan.
+  const Change* Find(Key key) const;
+
+  // Amends a stored revision that no claim replaces.
+  void Patch(std::int64_t revision_id, const Place& place, const Amendment& amendment) const {
+    wiki.patch({.key = Key::OfRevision(revision_id), .stored = place, .amendment = amendment});
+  }
 
   void Log(FactKind kind, Key subject, Timestamp delivered, std::string_view payload) {
     plan.log.push_back({kind, subject, delivered, plan.text.Keep(payload)});
   }
 
-  WikiPast& past;
-  bool has_baseline;
+  const PlanContext& wiki;
   Plan plan;
-
- private:
-  std::size_t appended_ = 0;
-  std::map<Key, Change*> revisited_;
 };
 
-// Key by key: which claim gives the row, and its tags, visibility and byte diff.
+// Key by key: which claim gives the row, and its tags, visibility and byte diff. Of the changes
+// with no claim, it leaves in the plan only those of visibility, which a suppression may overrule.
 void SettleKeys(std::span<const Claim> claims, std::span<const Fact> facts, Planner& planner);
 
 // Then page by page: reverts, deletion and suppression.

@@ -1,83 +1,88 @@
 #include "model/reverts.h"
 
 #include <algorithm>
-#include <tuple>
-#include <utility>
+#include <ranges>
 
 namespace mwhist::model {
-namespace {
 
-// A repeat of earlier content is a revert unless its parent is the previous revision with that
-// content, as with the no-change revisions that moves and protections leave.
-void MarkReverts(std::span<const Revision> history, std::span<Verdict> verdicts) {
-  std::vector<std::pair<ContentId, std::size_t>> groups;
-  groups.reserve(history.size());
-  for (std::size_t i = 0; i < history.size(); ++i) {
-    verdicts[i].base = i;
-    if (history[i].content != kUnknownContent) groups.emplace_back(history[i].content, i);
+void OpenReverts::Open(const Verdict& revert) {
+  if (stack_.size() == stack_.capacity()) {
+    DropOutdone();
+    stack_.reserve(2 * stack_.size());
   }
-  std::ranges::sort(groups);
-  for (std::size_t i = 1; i < groups.size(); ++i) {
-    if (groups[i].first != groups[i - 1].first) continue;
-    const std::size_t previous = groups[i - 1].second;
-    Verdict& verdict = verdicts[groups[i].second];
-    verdict.base = verdicts[previous].base;
-    verdict.is_revert = history[groups[i].second].parent_id != history[previous].id;
-  }
+  stack_.push_back({revert.revision.position(), revert.base});
 }
 
-// The reverts that may span a revision, while the history is walked backwards. Nearest is last.
-class OpenReverts {
- public:
-  explicit OpenReverts(std::span<const Verdict> verdicts) : verdicts_(verdicts) {}
+// A revert can never be the first to span a revision if a nearer one has its content, or if two
+// nearer ones with different contents both reach further back.
+void OpenReverts::DropOutdone() {
+  constexpr HistoryPosition kNone = {.time = Timestamp::max()};
+  HistoryPosition furthest = kNone;
+  HistoryPosition second = kNone;
+  auto kept = stack_.end();
+  for (const Revert revert : stack_ | std::views::reverse) {
+    if (revert.base >= second || revert.base == furthest) continue;
+    second = std::max(revert.base, furthest);
+    furthest = std::min(revert.base, furthest);
+    *--kept = revert;
+  }
+  stack_.erase(stack_.begin(), kept);
+}
 
-  void Open(std::size_t revert) { stack_.push_back(revert); }
+std::optional<HistoryPosition> OpenReverts::FirstSpanning(const Verdict& verdict) {
+  const auto closed = [&](const Revert& revert) {
+    return revert.base >= verdict.revision.position();
+  };
+  const auto own_group = [&](const Revert& revert) {
+    return verdict.is_revert && revert.base == verdict.base;
+  };
+  const auto top = [&] {
+    return stack_.empty() ? std::nullopt : std::optional(stack_.back().position);
+  };
+  while (!stack_.empty() && closed(stack_.back())) stack_.pop_back();
+  if (stack_.empty() || !own_group(stack_.back())) return top();
+  // A revert is not reverted by its own group. The group's nearest revert stands for the rest.
+  const Revert nearest = stack_.back();
+  while (!stack_.empty() && (closed(stack_.back()) || own_group(stack_.back()))) stack_.pop_back();
+  const std::optional<HistoryPosition> other = top();
+  stack_.push_back(nearest);
+  return other;
+}
 
-  // `position` must fall from call to call.
-  std::optional<std::size_t> FirstSpanning(std::size_t position) {
-    const auto closed = [&](std::size_t revert) { return verdicts_[revert].base >= position; };
-    const auto own_group = [&](std::size_t revert) {
-      return verdicts_[position].is_revert && verdicts_[revert].base == verdicts_[position].base;
-    };
-    while (!stack_.empty() && closed(stack_.back())) stack_.pop_back();
-    if (stack_.empty() || !own_group(stack_.back())) return Top();
-    // A revert is not reverted by its own group. The group's nearest revert stands for the rest.
-    const std::size_t nearest = stack_.back();
-    while (!stack_.empty() && (closed(stack_.back()) || own_group(stack_.back()))) {
-      stack_.pop_back();
+void RevertJudge::MarkReverts() {
+  Marked previous;
+  for (; by_content_.Peek() != nullptr; by_content_.Pop()) {
+    const Revision& revision = by_content_.Peek()->key;
+    if (revision.content != kUnknownContent && revision.content == previous.revision.content) {
+      previous = {revision, previous.base, IsRevert(revision, previous.revision.id)};
+    } else {
+      previous = {revision, revision.position()};
     }
-    const std::optional<std::size_t> other = Top();
-    stack_.push_back(nearest);
-    return other;
+    newest_first_.Add(previous);
   }
-
- private:
-  std::optional<std::size_t> Top() const {
-    return stack_.empty() ? std::nullopt : std::optional(stack_.back());
-  }
-
-  std::span<const Verdict> verdicts_;
-  std::vector<std::size_t> stack_;
-};
-
-}  // namespace
-
-void SortHistory(std::span<Revision> history) {
-  std::ranges::sort(history, {}, [](const Revision& r) { return std::tie(r.time, r.id); });
+  is_marked_ = true;
 }
 
-std::vector<Verdict> JudgeReverts(std::span<const Revision> history) {
-  std::vector<Verdict> verdicts(history.size());
-  MarkReverts(history, verdicts);
-  OpenReverts all(verdicts);
-  OpenReverts from_events(verdicts);
-  for (std::size_t i = history.size(); i-- > 0;) {
-    verdicts[i].reverted_by = (history[i].from_snapshot ? from_events : all).FirstSpanning(i);
-    if (!verdicts[i].is_revert) continue;
-    all.Open(i);
-    if (!history[i].from_snapshot) from_events.Open(i);
-  }
-  return verdicts;
+std::optional<Verdict> RevertJudge::Next() {
+  if (!is_marked_) MarkReverts();
+  if (newest_first_.Peek() == nullptr) return std::nullopt;
+  const Marked& marked = newest_first_.Peek()->key;
+  Verdict verdict = {marked.revision, marked.is_revert, marked.base};
+  newest_first_.Pop();
+
+  const bool from_snapshot = verdict.revision.from_snapshot;
+  verdict.reverted_by = (from_snapshot ? from_events_ : all_).FirstSpanning(verdict);
+  if (verdict.is_revert) all_.Open(verdict);
+  if (verdict.is_revert && !from_snapshot) from_events_.Open(verdict);
+  return verdict;
+}
+
+void RevertJudge::Clear() {
+  by_content_.Clear();
+  newest_first_.Clear();
+  is_marked_ = false;
+  all_.Clear();
+  from_events_.Clear();
 }
 
 }  // namespace mwhist::model

@@ -3,36 +3,81 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
+#include <tuple>
 #include <vector>
 
-#include "model/key.h"
+#include "base/external_sorter.h"
+#include "model/revision.h"
 
 namespace mwhist::model {
 
-// A revision, as its page's history knows it.
-struct Revision {
-  Timestamp time;
-  std::int64_t id = 0;
-  std::int64_t parent_id = 0;
-  ContentId content = kUnknownContent;
-  bool from_snapshot = false;
-  bool reverted = false;  // As the table says now.
-};
-
-// Orders by time, then id.
-void SortHistory(std::span<Revision> history);
-
 struct Verdict {
+  Revision revision;
   bool is_revert = false;
-  // For a revert, where the first revision with its content stands in the history.
-  std::size_t base = 0;
-  // Where the first revert that undid this revision stands. For a snapshot row, whose own verdict
-  // already speaks for the snapshot's reverts, only events rows count.
-  std::optional<std::size_t> reverted_by;
+  // The first revision with its content.
+  HistoryPosition base;
+  // The first revert that undid it. For a snapshot row, whose own verdict already speaks for the
+  // snapshot's reverts, only events rows count.
+  std::optional<HistoryPosition> reverted_by;
 };
 
-// The monthly rebuild's identity revert rule, in O(n log n). Requires one page's sorted history.
-std::vector<Verdict> JudgeReverts(std::span<const Revision> history);
+// The reverts that may span a revision, while a history is walked backwards. It keeps about one for
+// each level to which reverts to different contents nest.
+class OpenReverts {
+ public:
+  void Open(const Verdict& revert);
+  // Requires revisions from the newest to the oldest.
+  std::optional<HistoryPosition> FirstSpanning(const Verdict& verdict);
+  void Clear() { stack_.clear(); }
+
+ private:
+  struct Revert {
+    HistoryPosition position;
+    HistoryPosition base;
+  };
+
+  void DropOutdone();
+
+  std::vector<Revert> stack_;  // The nearest is last.
+};
+
+// The monthly rebuild's identity revert rule, for one page's history of any length, in O(n log n).
+class RevertJudge {
+ public:
+  // It has two sorters.
+  explicit RevertJudge(const SortSpace& space) : by_content_(space), newest_first_(space) {}
+
+  // In any order, and all before the first call to Next.
+  void Add(const Revision& revision) { by_content_.Add(revision); }
+  // From the newest revision to the oldest, and then nothing.
+  std::optional<Verdict> Next();
+  // Makes it ready for another history.
+  void Clear();
+
+ private:
+  struct Marked {
+    Revision revision;
+    HistoryPosition base;
+    bool is_revert = false;
+  };
+  struct ByContent {
+    bool operator()(const Revision& a, const Revision& b) const {
+      return std::tie(a.content, a.time, a.id) < std::tie(b.content, b.time, b.id);
+    }
+  };
+  struct NewestFirst {
+    bool operator()(const Marked& a, const Marked& b) const {
+      return a.revision.position() > b.revision.position();
+    }
+  };
+
+  void MarkReverts();
+
+  ExternalSorter<Revision, ByContent> by_content_;
+  ExternalSorter<Marked, NewestFirst> newest_first_;
+  bool is_marked_ = false;
+  OpenReverts all_;
+  OpenReverts from_events_;
+};
 
 }  // namespace mwhist::model

@@ -19,7 +19,7 @@ Month LastMonth(const Claim& claim) { return LastMonth(claim.sketch, claim.origi
 
 class KeySettler {
  public:
-  explicit KeySettler(Planner& planner) : planner_(planner), past_(planner.past) {}
+  explicit KeySettler(Planner& planner) : planner_(planner), past_(planner.wiki.past) {}
 
   void Settle(std::span<const Statement> statements) {
     key_ = statements.front().key;
@@ -33,7 +33,13 @@ class KeySettler {
     if (!key_.is_revision()) return;
     SettlePatch(FactKind::kTags, statements, &Amendment::tags);
     SettleVisibility(statements);
-    if (change_ != nullptr && change_->claim != nullptr) NoteKin(*change_);
+    if (change_ == nullptr) return;
+    if (change_->claim != nullptr) {
+      NoteKin(*change_);
+    } else if (!change_->amendment.visibility) {
+      planner_.wiki.patch(*change_);
+      planner_.plan.changes.pop_back();
+    }
   }
 
   // A recovered revision's byte diff comes from its parent's row, whichever of the two came first.
@@ -48,8 +54,8 @@ class KeySettler {
       if (change != nullptr && change->claim != nullptr) continue;
       const std::optional<StoredRow> stored = past_.Find(child);
       if (!stored || !OriginOf(child, stored->place.time, past_).recovered) continue;
-      const std::optional<Parent> parent = ParentOn(stored->place.page_id, parent_id);
-      planner_.Revisit(child, stored->place).amendment.parent = parent;
+      planner_.Patch(child_id, stored->place,
+                     {.parent = ParentOn(stored->place.page_id, parent_id)});
     }
   }
 
@@ -67,7 +73,7 @@ class KeySettler {
     });
     const Claim& best = *claims_.front();
     if (!stored_) {
-      const bool waits = best.origin.recovered && !planner_.has_baseline;
+      const bool waits = best.origin.recovered && !planner_.wiki.has_baseline;
       return waits ? KeepUnderstudies(std::nullopt) : Adopt(best);
     }
     // A later baseline may lack the revision.

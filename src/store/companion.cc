@@ -13,6 +13,7 @@
 #include "iceberg/data/arrow_schema.h"
 #include "iceberg/data/file_reader.h"
 #include "iceberg/scan.h"
+#include "store/memory_shares.h"
 
 namespace mwhist::store {
 namespace {
@@ -48,10 +49,13 @@ void OpenFile(std::optional<iceberg::FileWriter>& file, Draft& draft, std::strin
   const iceberg::Table& table = draft.table();
   const iceberg::PartitionSpec& spec = table.metadata().spec();
   const iceberg::Partition partition = {std::string(section)};
+  iceberg::WriterOptions options = iceberg::WriterOptions::From(table.metadata().properties);
+  options.row_group_bytes =
+      std::min(options.row_group_bytes, MemoryShares(draft.runtime()).row_group);
   file.emplace(
       table.storage(),
       iceberg::NewFile{table.NewDataPath(spec, partition, draft.runtime()), spec.id, partition},
-      CompanionSchema(), iceberg::WriterOptions::From(table.metadata().properties));
+      CompanionSchema(), options);
 }
 
 std::shared_ptr<arrow::RecordBatch> ToBatch(std::string_view section, const WikiFacts& entries) {
@@ -171,8 +175,8 @@ void ReadLog(const iceberg::Table& companion, const iceberg::ScanTask& file,
     for (std::int64_t row = 0; row < batch.num_rows(); ++row) {
       const auto* kind = std::ranges::find(model::kFactKindNames, kinds.GetView(row));
       if (kind == model::kFactKindNames.end()) {
-        throw Failure("{} holds a fact of the unknown kind '{}'", file.file->path,
-                      kinds.GetView(row));
+        throw Unsupported("{} holds a fact of the unknown kind '{}'", file.file->path,
+                          kinds.GetView(row));
       }
       facts.push_back({static_cast<model::FactKind>(kind - model::kFactKindNames.begin()),
                        {highs.Value(row), lows.Value(row)},

@@ -64,7 +64,8 @@ void Draft::Adopt(const iceberg::DataFilePtr& file) {
 void Draft::Add(iceberg::DataFilePtr file) {
   const std::string_view path = file->path;
   const std::scoped_lock lock(mutex_);
-  live_.emplace(path, iceberg::ScanTask{std::move(file)});
+  const bool is_new = live_.emplace(path, iceberg::ScanTask{std::move(file)}).second;
+  Assert(is_new, "a file is added once");
 }
 
 void Draft::Remove(const iceberg::ScanTask& task) {
@@ -74,19 +75,23 @@ void Draft::Remove(const iceberg::ScanTask& task) {
   for (const iceberg::DataFilePtr& deletes : task.deletes) loose_.Discard(deletes->path);
 }
 
-void Draft::DeleteRows(const iceberg::ScanTask& task, std::span<const std::int64_t> deleted,
+void Draft::DeleteRows(const iceberg::ScanTask& task, std::vector<std::int64_t> deleted,
                        std::span<const std::int64_t> positions) {
   const iceberg::DataFile& file = *task.file;
-  if (std::cmp_equal(deleted.size() + positions.size(), file.rows)) return Remove(task);
+  Assert(!positions.empty() && positions.front() >= 0 && positions.back() < file.rows,
+         "rows to delete lie inside their file");
+  std::ranges::inplace_merge(deleted,
+                             deleted.insert(deleted.end(), positions.begin(), positions.end()));
+  Assert(std::ranges::adjacent_find(deleted, std::greater_equal()) == deleted.end(),
+         "deleted positions ascend, and none is deleted twice");
+  if (std::cmp_equal(deleted.size(), file.rows)) return Remove(task);
 
   // Another engine's delete file may serve several data files. It stays, and its positions must
   // not be repeated.
   iceberg::ScanTask next = task;
   std::erase_if(next.deletes, [](const auto& deletes) { return SoleTarget(*deletes).has_value(); });
-  std::vector<std::int64_t> own;
-  std::ranges::set_difference(deleted, ReadDeletedPositions(table_.storage(), next),
-                              std::back_inserter(own));
-  std::ranges::inplace_merge(own, own.insert(own.end(), positions.begin(), positions.end()));
+  const std::vector<std::int64_t> shared = ReadDeletedPositions(table_.storage(), next);
+  std::erase_if(deleted, [&](std::int64_t at) { return std::ranges::binary_search(shared, at); });
 
   const std::string path = table_.NewDataPath(table_.metadata().spec(file.spec_id), file.partition,
                                               runtime_, iceberg::Content::kPositionDeletes);
@@ -94,7 +99,7 @@ void Draft::DeleteRows(const iceberg::ScanTask& task, std::span<const std::int64
   loose_.Add(path);
   lock.unlock();
   next.deletes.push_back(std::make_shared<iceberg::DataFile>(
-      iceberg::WritePositionDeletes(table_.storage(), path, file, own)));
+      iceberg::WritePositionDeletes(table_.storage(), path, file, deleted)));
   lock.lock();
   for (const iceberg::DataFilePtr& deletes : task.deletes) loose_.Discard(deletes->path);
   live_.at(file.path) = std::move(next);

@@ -53,7 +53,7 @@ class Draft {
   void Remove(const iceberg::ScanTask& task);
   // Deletes more of a file's rows, leaving it one delete file of its own. `deleted` holds the
   // positions that its delete files removed so far. Both lists ascend, and share none.
-  void DeleteRows(const iceberg::ScanTask& task, std::span<const std::int64_t> deleted,
+  void DeleteRows(const iceberg::ScanTask& task, std::vector<std::int64_t> deleted,
                   std::span<const std::int64_t> positions);
 
   // What turns the base into the draft.

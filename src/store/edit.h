@@ -18,12 +18,20 @@ struct WikiBatch {
   std::vector<model::Claim> claims;
   std::vector<model::Fact> facts;
   Arena text;
+
+  void Add(const model::Claim& claim) { claims.push_back(claim); }
+  void Add(const model::Fact& fact) { facts.push_back(fact); }
+  bool empty() const { return claims.empty() && facts.empty(); }
 };
+
+// About what applying one takes of MemoryShares::step, beside its text.
+std::int64_t StepBytes(const model::Claim& claim);
+std::int64_t StepBytes(const model::Fact& fact);
 
 // A batch that is read only when a thread is ready to plan it.
 struct WikiSource {
   std::string_view wiki;
-  std::int64_t bytes = 0;
+  std::int64_t bytes = 0;  // Its text and its StepBytes.
   std::function<WikiBatch()> load;
 };
 
@@ -40,8 +48,11 @@ struct Edit {
   Edit(const HistoryTable& table, PageIndex& index, const Runtime& runtime);
 
   // Runs the rules over one batch for each of some wikis, given in order of name, and writes the
-  // rows that change. Memory grows with the batches' size.
+  // rows that change. The batches should fit MemoryShares::step; they may patch any number of rows.
   void Apply(std::span<const WikiSource> sources);
+  // The same for any number of facts about one wiki's revisions, which `next` gives in such batches
+  // until one is empty. Each stored row is fetched once, after the last.
+  void ApplyRevisionFacts(std::string_view wiki, const std::function<WikiBatch()>& next);
 
   // If the table asks for copy-on-write, folds the run's deletes into their data files.
   void FinishFiles();

@@ -13,6 +13,7 @@
 #include "iceberg/data/position_deletes.h"
 #include "store/index/block.h"
 #include "store/layout.h"
+#include "store/memory_shares.h"
 
 namespace mwhist::store {
 namespace {
@@ -22,6 +23,8 @@ using iceberg::Value;
 constexpr std::array<std::string_view, 4> kProbeColumns = {"wiki_id", "page_id", "event_timestamp",
                                                            "revision_id"};
 constexpr std::size_t kRowsFetchedAtOnce = 4096;
+// Each takes some 500 bytes while it is matched.
+constexpr std::size_t kProbesAtOnce = 16384;
 
 // Page and user rows are told apart by their keys once fetched.
 iceberg::Probe ProbeFor(const WantedRow& row) {
@@ -30,6 +33,30 @@ iceberg::Probe ProbeFor(const WantedRow& row) {
   return {std::string(row.wiki), page ? Value(*page) : Value(), ToMicros(change.stored->time),
           change.key.is_revision() ? Value(change.key.low) : Value()};
 }
+
+// A file's least and greatest value of a column, if it has recorded them.
+template <typename T>
+class Bounds {
+ public:
+  Bounds(const iceberg::DataFile& file, const iceberg::Field& field) {
+    const iceberg::ColumnMetrics* metrics = file.Metrics(field.id);
+    if (metrics == nullptr || !metrics->lower || !metrics->upper) return;
+    const Value lower = DecodeValue(field.type, *metrics->lower);
+    const Value upper = DecodeValue(field.type, *metrics->upper);
+    if (!std::holds_alternative<T>(lower) || !std::holds_alternative<T>(upper)) return;
+    range_.emplace(std::get<T>(lower), std::get<T>(upper));
+  }
+
+  bool Allow(const auto& value) const {
+    return !range_ || (range_->first <= value && value <= range_->second);
+  }
+
+ private:
+  std::optional<std::pair<T, T>> range_;
+};
+
+// A position in a file, and the index of a wanted row that may be there.
+using Match = std::pair<std::int64_t, std::size_t>;
 
 class Fetcher {
  public:
@@ -44,7 +71,7 @@ class Fetcher {
         found_(wanted.size()) {
     for (const iceberg::Field& field : keys_.fields) key_ids_.push_back(field.id);
     for (std::size_t i = 0; i < wanted.size(); ++i) {
-      probes_.push_back(ProbeFor(wanted[i]));
+      Assert(wanted[i].change->stored.has_value(), "a wanted row is stored");
       by_month_[MonthOf(wanted[i].change->stored->time)].push_back(i);
     }
   }
@@ -53,7 +80,8 @@ class Fetcher {
     std::vector<iceberg::ScanTask> files = draft_.Files();
     // Recent months hold most of the work, and their paths sort last.
     std::ranges::reverse(files);
-    ParallelFor(draft_.runtime().threads, files.size(), [&](std::size_t i) { Search(files[i]); });
+    ParallelFor(MemoryShares(draft_.runtime()).workers, files.size(),
+                [&](std::size_t i) { Search(files[i]); });
     const auto missing = std::ranges::find(found_, false, [](const auto& f) { return f.load(); });
     if (missing != found_.end()) {
       throw IndexDamaged(fmt::format("the page index lists {}, which the table lacks",
@@ -74,21 +102,16 @@ class Fetcher {
     }
     if (months.empty()) return {};
 
-    std::array<std::pair<Value, Value>, kProbeColumns.size()> bounds;
-    for (std::size_t key = 0; key < bounds.size(); ++key) {
-      const iceberg::Field& field = keys_.fields[key];
-      const iceberg::ColumnMetrics* metrics = file.Metrics(field.id);
-      if (metrics == nullptr || !metrics->lower || !metrics->upper) continue;
-      bounds[key] = {DecodeValue(field.type, *metrics->lower),
-                     DecodeValue(field.type, *metrics->upper)};
-    }
+    const Bounds<std::string> wikis(file, keys_.fields[0]);
+    const Bounds<std::int64_t> pages(file, keys_.fields[1]);
+    const Bounds<std::int64_t> times(file, keys_.fields[2]);
+    const Bounds<std::int64_t> revisions(file, keys_.fields[3]);
     const auto within_bounds = [&](std::size_t index) {
-      for (std::size_t key = bounds.size(); key-- > 0;) {
-        const Value& value = probes_[index][key];
-        const auto& [lower, upper] = bounds[key];
-        if (value != Value() && lower != Value() && (value < lower || value > upper)) return false;
-      }
-      return true;
+      const model::Change& change = *wanted_[index].change;
+      const auto& [page, time] = *change.stored;
+      return (!change.key.is_revision() || revisions.Allow(change.key.low)) &&
+             times.Allow(ToMicros(time)) && (!page || pages.Allow(*page)) &&
+             wikis.Allow(wanted_[index].wiki);
     };
     std::vector<std::size_t> candidates;
     for (const auto& [month, indexes] : months) {
@@ -97,38 +120,48 @@ class Fetcher {
     return candidates;
   }
 
+  // In ascending order.
+  std::vector<Match> FindMatches(iceberg::PointReader& reader,
+                                 std::span<const std::size_t> candidates) const {
+    std::vector<Match> matches;
+    std::vector<iceberg::Probe> probes;
+    for (const auto some : candidates | std::views::chunk(kProbesAtOnce)) {
+      probes.clear();
+      for (const std::size_t index : some) probes.push_back(ProbeFor(wanted_[index]));
+      for (const auto& [index, positions] : std::views::zip(some, reader.Find(key_ids_, probes))) {
+        for (const std::int64_t position : positions) matches.emplace_back(position, index);
+      }
+    }
+    std::ranges::sort(matches);
+    return matches;
+  }
+
   void Search(const iceberg::ScanTask& task) {
     const std::vector<std::size_t> candidates = Candidates(*task.file);
     if (candidates.empty()) return;
-    std::vector<iceberg::Probe> probes;
-    probes.reserve(candidates.size());
-    for (const std::size_t index : candidates) probes.push_back(probes_[index]);
     iceberg::PointReader reader(table_.storage(), *task.file, columns_);
-    std::multimap<std::int64_t, std::size_t> matches;
-    for (const auto& [index, positions] :
-         std::views::zip(candidates, reader.Find(key_ids_, probes))) {
-      for (const std::int64_t position : positions) matches.emplace(position, index);
-    }
+    const std::vector<Match> matches = FindMatches(reader, candidates);
     if (matches.empty()) return;
 
-    const std::vector<std::int64_t> deleted = ReadDeletedPositions(table_.storage(), task);
+    std::vector<std::int64_t> deleted = ReadDeletedPositions(table_.storage(), task);
     std::vector<std::int64_t> live;
     for (const auto& [position, index] : matches) {
       const bool repeats = !live.empty() && live.back() == position;
       if (!repeats && !std::ranges::binary_search(deleted, position)) live.push_back(position);
     }
     std::vector<std::int64_t> replaced;
+    auto match = matches.begin();
     for (const auto positions : live | std::views::chunk(kRowsFetchedAtOnce)) {
       Arena text;
       const std::shared_ptr<arrow::RecordBatch> batch = reader.Take(positions);
       const std::vector<model::Row> rows = columnar::FromBatch(*batch, text);
       for (const auto& [position, row] : std::views::zip(positions, rows)) {
-        for (auto [match, end] = matches.equal_range(position); match != end; ++match) {
-          if (Offer(match->second, row)) replaced.push_back(position);
+        for (; match != matches.end() && match->first <= position; ++match) {
+          if (match->first == position && Offer(match->second, row)) replaced.push_back(position);
         }
       }
     }
-    if (!replaced.empty()) draft_.DeleteRows(task, deleted, replaced);
+    if (!replaced.empty()) draft_.DeleteRows(task, std::move(deleted), replaced);
   }
 
   bool Offer(std::size_t index, const model::Row& row) {
@@ -147,7 +180,6 @@ class Fetcher {
   iceberg::Projection columns_;
   iceberg::Schema keys_;
   std::vector<int> key_ids_;
-  std::vector<iceberg::Probe> probes_;
   std::map<Month, std::vector<std::size_t>> by_month_;
   std::vector<std::atomic<bool>> found_;
 };

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "store/layout.h"
+#include "store/memory_shares.h"
 
 namespace mwhist::store {
 namespace {
@@ -16,17 +17,21 @@ constexpr std::size_t kBusyDayRows = 20'000;
 // Opening a file costs about as much as moving this many rows.
 constexpr std::int64_t kTinyFileRows = 256;
 constexpr std::int64_t kMostFoldedRows = 100'000;
+// A PendingRow and its encoded row.
+constexpr std::int64_t kBytesPerAbsorbedRow = 400;
 
 // Like a binary counter, takes each file that is no larger than all taken so far. So a month keeps
 // only logarithmically many small files, and each row is moved as often.
 std::vector<iceberg::ScanTask> ChooseAbsorbed(std::vector<iceberg::ScanTask> files,
-                                              std::int64_t rows) {
+                                              std::int64_t rows, std::int64_t memory_bytes) {
+  const std::int64_t most_rows =
+      std::min(kMostFoldedRows, rows + (memory_bytes / kBytesPerAbsorbedRow));
   std::ranges::stable_sort(files, {},
                            [](const iceberg::ScanTask& task) { return task.file->rows; });
   std::size_t taken = 0;
   for (; taken < files.size(); ++taken) {
     const std::int64_t more = files[taken].file->rows;
-    if (more > std::max(rows, kTinyFileRows) || rows + more > kMostFoldedRows) break;
+    if (more > std::max(rows, kTinyFileRows) || rows + more > most_rows) break;
     rows += more;
   }
   files.resize(taken);
@@ -59,6 +64,7 @@ std::vector<PlannedFile> PlanFiles(const std::vector<std::vector<PendingRow>>& w
     if (month && task.file->rows < kMostFoldedRows) small_files[*month].push_back(std::move(task));
   }
 
+  const std::int64_t memory_bytes = MemoryShares(draft.runtime()).absorbed;
   std::vector<PlannedFile> files;
   for (const auto& [period, rows] : groups) {
     const std::size_t parts = (rows.size() + kMostFileRows - 1) / kMostFileRows;
@@ -66,7 +72,8 @@ std::vector<PlannedFile> PlanFiles(const std::vector<std::vector<PendingRow>>& w
       files.push_back({{part.begin(), part.end()}});
     }
     if (period.second) continue;
-    files.back().absorbed = ChooseAbsorbed(std::move(small_files[period.first]), std::ssize(rows));
+    files.back().absorbed =
+        ChooseAbsorbed(std::move(small_files[period.first]), std::ssize(rows), memory_bytes);
   }
   std::ranges::stable_sort(files, std::greater(),
                            [](const auto& file) { return file.rows.size(); });

@@ -10,6 +10,7 @@
 #include "iceberg/data/file_reader.h"
 #include "iceberg/data/point_reader.h"
 #include "store/layout.h"
+#include "store/memory_shares.h"
 
 namespace mwhist::store {
 namespace {
@@ -43,6 +44,8 @@ void ReadRowsAt(iceberg::Storage& storage, const iceberg::DataFile& file,
 
 RowWriter::RowWriter(Draft& draft, bool sorted)
     : draft_(draft), options_(iceberg::WriterOptions::From(draft.table().metadata().properties)) {
+  options_.row_group_bytes =
+      std::min(options_.row_group_bytes, MemoryShares(draft.runtime()).row_group);
   if (sorted) sort_order_id_ = HistoryOrder(draft.table()).id;
 }
 

@@ -21,6 +21,8 @@ SEEDS = range(*map(int, os.environ.get("SEEDS", "0:12").split(":")))
 class Schedule:
     """Puts a warehouse through random runs, and holds it to the model after each."""
 
+    memory_limits = ("256MB", "4GB")
+
     def __init__(self, warehouse, seed, events, snapshots, *reconcile_options):
         self.reconcile_options = reconcile_options
         self.warehouse = warehouse
@@ -58,7 +60,7 @@ class Schedule:
 
     def run(self, *args):
         args += ("--threads", self.random.choice([1, 2, 5]))
-        args += ("--memory-limit", self.random.choice(["256MB", "4GB"]))
+        args += ("--memory-limit", self.random.choice(self.memory_limits))
         self.log.append(" ".join(str(getattr(arg, "name", arg)) for arg in args))
         self.warehouse.run(*args)
 
@@ -119,14 +121,26 @@ class Schedule:
         assert_same_rows(self.rows, expected, RUN_COLUMNS, f"After {self.log}")
 
     def check_stamps(self, before):
-        """A reader who keeps a watermark sees every changed row, and no other is stamped anew."""
+        """A reader who keeps a watermark sees every changed row."""
         stamps = [row["row_update_dt"] for row in before]
         self.highest_stamp = max(filter(None, [*stamps, self.highest_stamp]), default=None)
         written = surplus(without(self.rows, ["control_map"]), without(before, ["control_map"]))
         if self.highest_stamp:
             assert all(row["row_update_dt"] >= self.highest_stamp for row in written)
+        self.check_only_changes_are_stamped(written, before)
+
+    def check_only_changes_are_stamped(self, written, before):
         changed = surplus(without(self.rows, RUN_COLUMNS), without(before, RUN_COLUMNS))
         assert_same_rows(written, changed, RUN_COLUMNS, "Stamped, but not changed.")
+
+
+class ScheduleInSmallSteps(Schedule):
+    """At such limits the input, the patches and each page's history all spill."""
+
+    memory_limits = ("4KB", "128KB")
+
+    def check_only_changes_are_stamped(self, written, before):
+        """One step may change a row, and a later one change it back."""
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -135,6 +149,14 @@ def test_awkward_histories(warehouse, seed):
     # Its snapshots drop revisions at random.
     schedule = Schedule(warehouse, seed, history.events, history.snapshots, "--assume-complete")
     schedule.play(batches=4)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_awkward_histories_in_steps_of_a_few_rows(warehouse, seed):
+    history = awkward_history.AwkwardHistory(seed)
+    ScheduleInSmallSteps(
+        warehouse, seed, history.events, history.snapshots, "--assume-complete"
+    ).play(batches=4)
 
 
 @pytest.mark.parametrize("seed", SEEDS[:: len(SEEDS) // 2 + 1])

@@ -35,22 +35,21 @@ class IndexedPast : public model::WikiPast {
     return of_kind.found;
   }
 
-  void RevisionsSince(std::int64_t page_id, Timestamp time,
-                      std::vector<model::Revision>& into) override {
+  void RevisionsSince(std::int64_t page_id, Timestamp time, const RevisionVisitor& visit) override {
     // For a fresh edit no segment reaches that far, and nothing is read.
     const std::size_t oldest = by_page_.OldestReaching(SecondsOf(time));
     by_page_.Visit(
         {wiki_, page_id, kLeast, kLeast}, {wiki_, page_id, kMost, kMost},
         [&](const Record& record) {
-          if (TimeOf(record) >= time) into.push_back(RevisionOf(record));
+          if (TimeOf(record) >= time) visit(RevisionOf(record));
         },
         oldest);
   }
 
   void RevisionsWith(std::int64_t page_id, model::ContentId content,
-                     std::vector<model::Revision>& into) override {
+                     const RevisionVisitor& visit) override {
     by_page_.Visit({wiki_, page_id, content, kLeast}, {wiki_, page_id, content, kMost},
-                   [&](const Record& record) { into.push_back(RevisionOf(record)); });
+                   [&](const Record& record) { visit(RevisionOf(record)); });
   }
 
  private:

@@ -12,6 +12,7 @@ namespace mwhist::store {
 namespace {
 
 constexpr std::size_t kFactsAtOnce = 4096;
+constexpr std::size_t kRevisionsAtOnce = std::size_t{1} << 18;
 
 std::uint64_t Digest(std::string_view bytes, std::uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
@@ -174,7 +175,8 @@ void PageIndex::VisitPages(std::string_view wiki,
   StackCursor(contents.stacks[kByPage], number)
       .Visit({number, kLeast, kLeast, kLeast}, {number, kMost, kMost, kMost},
              [&](const Record& record) {
-               if (std::exchange(page_id, record.key[1]) != record.key[1] && !history.empty()) {
+               const bool is_new_page = std::exchange(page_id, record.key[1]) != record.key[1];
+               if ((is_new_page && !history.empty()) || history.size() == kRevisionsAtOnce) {
                  visit(history);
                  history.clear();
                }

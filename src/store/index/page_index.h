@@ -83,7 +83,8 @@ class PageIndex {
   // For one thread, and only until the index changes.
   std::unique_ptr<model::WikiPast> PastOf(std::string_view wiki) const;
 
-  // Both show all of a wiki's revisions: in order of id, and a page at a time.
+  // Both show all of a wiki's revisions: in order of id, and a page at a time. A very long page
+  // comes in several parts.
   void VisitRevisions(
       std::string_view wiki,
       const std::function<void(std::int64_t id, const model::StoredRow&)>& visit) const;

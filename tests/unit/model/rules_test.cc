@@ -4,7 +4,9 @@
 
 #include "model/derive.h"
 #include "model/plan.h"
+#include "model/reverts.h"
 #include "model/row_codec.h"
+#include "support/temp_dir.h"
 
 namespace mwhist::model {
 namespace {
@@ -22,6 +24,16 @@ std::vector<Revision> HistoryOf(std::string_view contents) {
   return history;
 }
 
+// In the history's order.
+std::vector<Verdict> VerdictsOn(const std::vector<Revision>& history, const SortSpace& space = {}) {
+  RevertJudge judge(space);
+  for (const Revision& revision : history) judge.Add(revision);
+  std::vector<Verdict> verdicts;
+  while (const std::optional<Verdict> verdict = judge.Next()) verdicts.push_back(*verdict);
+  std::ranges::reverse(verdicts);
+  return verdicts;
+}
+
 TEST(Reverts, FollowTheMonthlyRule) {
   // For each revision: whether it is a revert, and the number of the one that reverted it.
   for (const auto& [contents, reverts, reverted_by] : {
@@ -36,9 +48,9 @@ TEST(Reverts, FollowTheMonthlyRule) {
        }) {
     std::string found_reverts;
     std::string found_by;
-    for (const Verdict& verdict : JudgeReverts(HistoryOf(contents))) {
+    for (const Verdict& verdict : VerdictsOn(HistoryOf(contents))) {
       found_reverts += verdict.is_revert ? 'r' : '.';
-      found_by += verdict.reverted_by ? static_cast<char>('1' + *verdict.reverted_by) : '.';
+      found_by += verdict.reverted_by ? static_cast<char>('0' + verdict.reverted_by->id) : '.';
     }
     EXPECT_EQ(found_reverts, reverts) << contents;
     EXPECT_EQ(found_by, reverted_by) << contents;
@@ -47,9 +59,11 @@ TEST(Reverts, FollowTheMonthlyRule) {
 
 TEST(Reverts, AgreeWithTheDefinitionOnRandomHistories) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): it must replay.
+  const testing::TempDir folder;
   for (int round = 0; round < 500; ++round) {
     std::string contents = "A";
-    while (contents.size() < 24) contents += "ABCDE?="[random() % 7];
+    const std::size_t letters = 4 + (round % 12);
+    while (contents.size() < 48) contents += "?=ABCDEFGHIJKLM"[random() % letters];
     std::vector<Revision> history = HistoryOf(contents);
     for (Revision& revision : history) revision.from_snapshot = random() % 3 == 0;
 
@@ -63,13 +77,15 @@ TEST(Reverts, AgreeWithTheDefinitionOnRandomHistories) {
         is_revert[i] = history[i].parent_id != history[j].id;
       }
     }
-    const std::vector<Verdict> verdicts = JudgeReverts(history);
+    const std::int64_t memory = round % 4 == 0 ? 500 : 100'000;
+    const std::vector<Verdict> verdicts = VerdictsOn(history, {memory, folder.path()});
     for (std::size_t i = 0; i < history.size(); ++i) {
-      std::optional<std::size_t> first;
+      std::optional<HistoryPosition> first;
       for (std::size_t r = history.size(); --r > i;) {
         const bool own_group = is_revert[i] && base[r] == base[i];
         const bool own_verdict = history[i].from_snapshot && history[r].from_snapshot;
-        if (is_revert[r] && base[r] < i && !own_group && !own_verdict) first = r;
+        if (is_revert[r] && base[r] < i && !own_group && !own_verdict)
+          first = history[r].position();
       }
       ASSERT_EQ(verdicts[i].is_revert, is_revert[i]) << contents << " at " << i;
       ASSERT_EQ(verdicts[i].reverted_by, first) << contents << " at " << i;

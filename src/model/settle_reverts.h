@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "model/planner.h"
+#include "model/reverts.h"
+
+namespace mwhist::model {
+
+// The revisions that claims add to one page and take from it. Both lists are in order of id.
+struct PageEdits {
+  std::int64_t page_id = 0;
+  std::vector<Change*> arrivals;
+  std::vector<const Change*> departures;
+
+  // Null if it is none.
+  Change* Arrival(std::int64_t revision_id) const;
+  bool Departs(std::int64_t revision_id) const;
+};
+
+// Gives one page after another its revert columns. Its memory grows with the page's edits, and not
+// with its history.
+class RevertSettler {
+ public:
+  explicit RevertSettler(Planner& planner);
+
+  void Settle(const PageEdits& page);
+
+ private:
+  void SettleAppended();
+  bool AddEndsOfContents();
+  void SettleRevertedSince(Timestamp since);
+  bool IsEventsRevert(const Revision& stored);
+  void SettleRewritten();
+  void AddArrivals();
+  void Record(const Verdict& verdict);
+
+  Planner& planner_;
+  WikiPast& past_;
+
+  const PageEdits* page_ = nullptr;
+  HistoryPosition earliest_;  // Of the page's edits.
+  Timestamp last_delivery_;
+  // The history without the edits, and with them.
+  RevertJudge before_;
+  RevertJudge after_;
+  std::vector<ContentId> contents_;
+};
+
+}  // namespace mwhist::model
