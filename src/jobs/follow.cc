@@ -10,6 +10,7 @@
 #include "jobs/rejects.h"
 #include "sources/namespaces.h"
 #include "store/completeness.h"
+#include "store/memory_shares.h"
 
 namespace mwhist::jobs {
 namespace {
@@ -205,7 +206,7 @@ class FollowJob {
       done.events = report.read.events;
       done.outcome = report.runs.front().outcome;
       if (done.outcome.snapshot) ExpireIfDue();
-      ReleaseFreedMemory();
+      store::ReleaseFreedMemory();
     }
     for (const auto& [topic, position] : batch.state.topics) {
       if (const std::optional<model::Stream> stream = sources::StreamOfTopic(topic.first)) {

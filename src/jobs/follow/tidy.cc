@@ -1,8 +1,5 @@
 #include "jobs/follow/tidy.h"
 
-#include <arrow/memory_pool.h>
-#include <malloc.h>
-
 #include <algorithm>
 #include <bit>
 #include <ranges>
@@ -77,11 +74,6 @@ void ExpireBatches(const Workspace& workspace, int kept) {
   DeleteOldMetadataFromNowOn(*companion, runtime);
   store::ReleaseCompanionSnapshots(rows, *companion, /*dry_run=*/false, runtime);
   ExpireOwnSnapshots(*companion, kept, runtime);
-}
-
-void ReleaseFreedMemory() {
-  arrow::default_memory_pool()->ReleaseUnused();
-  malloc_trim(0);
 }
 
 }  // namespace mwhist::jobs

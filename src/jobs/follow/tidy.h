@@ -16,7 +16,4 @@ void FoldPatchLog(store::Edit& edit);
 // has both delete their old metadata files from now on. Other snapshots, and tagged ones, stay.
 void ExpireBatches(const Workspace& workspace, int kept);
 
-// Gives freed memory back to the system. The allocators would keep what the largest batch needed.
-void ReleaseFreedMemory();
-
 }  // namespace mwhist::jobs
