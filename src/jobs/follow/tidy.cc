@@ -1,8 +1,5 @@
 #include "jobs/follow/tidy.h"
 
-#include <arrow/memory_pool.h>
-#include <malloc.h>
-
 #include <algorithm>
 #include <bit>
 #include <ranges>
@@ -66,11 +63,6 @@ void ExpireBatches(const Workspace& workspace, int kept) {
   if (!companion) return;
   store::ReleaseCompanionSnapshots(rows, *companion, runtime);
   ExpireOwnSnapshots(*companion, kept, runtime);
-}
-
-void ReleaseFreedMemory() {
-  arrow::default_memory_pool()->ReleaseUnused();
-  malloc_trim(0);
 }
 
 }  // namespace mwhist::jobs
