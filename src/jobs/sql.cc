@@ -95,10 +95,7 @@ std::string Views(const iceberg::Table& table, const SqlOptions& options, FileBr
                        SnapshotQuery(table, tasks, *version.schema, files, threads));
   }
   if (store::HasHistoryColumns(*version.schema)) sql += LibraryViews(script);
-  // The system caches local files already, and small pages are better read a column at a time.
-  sql.insert(0, files.Setup().empty() ? "SET enable_external_file_cache = false;\n"
-                                        "SET prefetch_all_parquet_files = true;\n"
-                                      : files.Setup());
+  sql.insert(0, files.Setup());
   if (has_full_name) {
     sql += fmt::format(
         "ATTACH IF NOT EXISTS ':memory:' AS {0};\n"
@@ -175,11 +172,11 @@ using SqlOutput = std::function<void(std::string_view)>;
 void Execute(const iceberg::Table& table, const std::string& script, const SqlOptions& options,
              const SqlOutput& output, const Runtime& runtime) {
   const SpillFolder spill(runtime);
-  FileBridge files(table.storage());
+  FileBridge files(table.storage(), options.verifies_headers);
   const std::string setup =
       Settings(runtime, spill) + Views(table, options, files, runtime.threads, script);
   try {
-    RunDuckDb({setup + script, !files.Setup().empty()}, output);
+    RunDuckDb({setup + script, files.is_serving()}, output);
   } catch (const Error&) {
     files.RethrowFailure();
     throw;
@@ -230,14 +227,14 @@ nlohmann::ordered_json FetchSql(const iceberg::Table& table, std::string_view sc
 void StartSqlShell(const iceberg::Table& table, const SqlOptions& options, const Runtime& runtime) {
   constexpr auto kModes = std::to_array<std::string_view>({"duckbox", "csv", "json", "jsonlines"});
   const SpillFolder spill(runtime);
-  FileBridge files(table.storage());
+  FileBridge files(table.storage(), options.verifies_headers);
   const std::string setup = fmt::format(
       "{}{}.mode {}\n"
       ".print Query the table as history, in UTC. DESCRIBE history lists its columns; "
       ".quit ends.\n",
       Settings(runtime, spill), Views(table, options, files, runtime.threads, std::nullopt),
       kModes.at(static_cast<std::size_t>(options.format)));
-  RunDuckDbShell({setup, !files.Setup().empty()});
+  RunDuckDbShell({setup, files.is_serving()});
   files.RethrowFailure();
 }
 

@@ -28,6 +28,8 @@ struct SqlOptions {
   iceberg::Filter prune;
   // More files with the table's columns, each list under a name for the script.
   std::map<std::string, std::vector<iceberg::ScanTask>> more_tables;
+  // See FileBridge.
+  bool verifies_headers = false;
 };
 
 // Runs the statements and prints their rows on standard output. For CSV or JSON, the last must be

@@ -151,7 +151,8 @@ class FileBridge::Server {
   std::jthread listener_;
 };
 
-FileBridge::FileBridge(iceberg::Storage& storage) : storage_(storage) {}
+FileBridge::FileBridge(iceberg::Storage& storage, bool verifies_headers)
+    : storage_(storage), verifies_headers_(verifies_headers) {}
 FileBridge::~FileBridge() = default;
 
 FileBridge::Offered FileBridge::Offer(const iceberg::DataFile& file) {
@@ -165,7 +166,7 @@ FileBridge::Offered FileBridge::Offer(const iceberg::DataFile& file) {
   const bool is_local = !remote::IsRemote(file.path);
   const bool is_small = size <= kSmallFileBytes;
   std::vector<ColumnChunk> chunks;
-  if (!is_local || is_small || !HasFrameChecksums(footer) || getenv("BRIDGE_ALL")) {
+  if (!is_local || is_small || verifies_headers_ || !HasFrameChecksums(footer)) {
     chunks = ChecksummedChunks(*input, footer, file.path);
   }
   if (is_local && is_small) {
@@ -175,19 +176,24 @@ FileBridge::Offered FileBridge::Offer(const iceberg::DataFile& file) {
     }
   }
   if (is_local && chunks.empty()) return {iceberg::LocalPath(file.path), footer.metadata};
+  if (!is_local) has_remote_files_ = true;
   std::call_once(started_, [&] { server_ = std::make_unique<Server>(storage_); });
   return {server_->Add(file.path, size, std::move(chunks)), footer.metadata};
 }
 
 std::string FileBridge::Setup() const {
-  if (!server_) return "";
+  // The system caches local files already, and small pages are better read a column at a time.
+  std::string setup = has_remote_files_ ? ""
+                                        : "SET enable_external_file_cache = false;\n"
+                                          "SET prefetch_all_parquet_files = true;\n";
+  if (!server_) return setup;
   // Our own reads have been retried already.
-  return fmt::format(
-      "LOAD {};\n"
-      "SET http_proxy = '';\n"
-      "SET http_retries = 0;\n"
-      "SET http_timeout = 600;\n",
-      SqlString(InstalledFile(MWHIST_HTTPFS_IN_PREFIX, MWHIST_HTTPFS).string()));
+  return setup + fmt::format(
+                     "LOAD {};\n"
+                     "SET http_proxy = '';\n"
+                     "SET http_retries = 0;\n"
+                     "SET http_timeout = 600;\n",
+                     SqlString(InstalledFile(MWHIST_HTTPFS_IN_PREFIX, MWHIST_HTTPFS).string()));
 }
 
 void FileBridge::RethrowFailure() const {
