@@ -88,6 +88,8 @@ class SnapshotWriter {
       WriteManifests(key, std::move(group.carried));
       manifests_.insert(manifests_.end(), group.untouched.begin(), group.untouched.end());
     }
+    Assert(change_.operation != Operation::kAppend || removed_.bytes == 0,
+           "an append removes no file");
     snapshot_.manifest_list =
         WriteFile(fmt::format("snap-{}-1-{}.avro", snapshot_.id, file_prefix_),
                   EncodeManifestList(manifests_, snapshot_, metadata_.format_version));
@@ -110,9 +112,10 @@ class SnapshotWriter {
     if (deletes && metadata_.format_version == 1) {
       throw Failure("a table of Iceberg format 1 cannot have delete files");
     }
-    if (file->partition.size() != metadata_.spec(file->spec_id).fields.size()) {
-      throw Failure("cannot add {}: its partition does not fit spec {}", file->path, file->spec_id);
-    }
+    Assert(file->partition.size() == metadata_.spec(file->spec_id).fields.size(),
+           "a new file's partition fits its spec");
+    Assert(file->rows >= 0 && file->sequence_number <= snapshot_.sequence_number,
+           "a new file has a count of rows, and no sequence number after its snapshot's");
     if (!added_paths_.insert(file->path).second) throw Failure("cannot add {} twice", file->path);
     auto numbered = std::make_shared<DataFile>(*file);
     numbered->sequence_number = file->sequence_number.value_or(snapshot_.sequence_number);

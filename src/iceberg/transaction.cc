@@ -187,6 +187,8 @@ void Transaction::RemoveSnapshots(const std::vector<SnapshotId>& ids) {
 }
 
 CommitOutcome Transaction::Commit() {
+  Assert(next_.last_sequence_number >= base_.metadata->last_sequence_number,
+         "sequence numbers never go back");
   next_.last_updated = NotBefore(next_.last_updated, runtime_);
   if (const Snapshot* head = next_.Head();
       head != nullptr && head->id != base_.metadata->HeadId()) {

@@ -4,7 +4,7 @@
 
 #include "base/parallel.h"
 #include "iceberg/scan.h"
-#include "jobs/audit.h"
+#include "jobs/audit/audit.h"
 #include "store/layout.h"
 #include "store/pairing.h"
 #include "store/run_branch.h"
@@ -34,7 +34,7 @@ class Publication {
       Audit(rows_,
             {.snapshot = snapshot_,
              .growth = edit_.counts.added - edit_.counts.removed,
-             .unique_files = request_.prepared},
+             .baseline_files = request_.prepared},
             runtime_);
       ThrowIfStopRequested();
       if (MoveMain()) return store::PageIndex::Position{snapshot_, companion_snapshot_};

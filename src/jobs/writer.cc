@@ -75,10 +75,15 @@ std::optional<RunOutcome> Writer::Attempt(const RunRequest& request, bool trust_
   store::PageIndex index(store::IndexFolder(workspace_.index_dir, table_->rows), runtime_);
   if (trust_index) index.Load();
   if (index.position() != store::PositionOf(*table_)) {
-    store::CatchUp(index, *table_, runtime_);
+    if (const auto repeated = store::CatchUp(index, *table_, runtime_); !repeated.empty()) {
+      const auto& [wiki, keys] = *repeated.begin();
+      runtime_.reporter->Warn(fmt::format("the table holds {} more than once; run `mwhist check`",
+                                          model::Describe(wiki, keys.front())));
+    }
     index.Save(store::PositionOf(*table_));
   }
 
+  Assert(index.position() == store::PositionOf(*table_), "a run plans on an index in step");
   store::Edit edit(*table_, index, runtime_);
   request.build(edit);
   if (IsEmpty(edit.rows.Change()) && IsEmpty(edit.companion.Change()) &&

@@ -1,6 +1,8 @@
 #include "store/index_sync.h"
 
 #include <algorithm>
+#include <mutex>
+#include <ranges>
 
 #include "base/parallel.h"
 #include "iceberg/data/position_deletes.h"
@@ -21,6 +23,26 @@ bool CanRead(const iceberg::Table& table, std::optional<SnapshotId> snapshot) {
   return !snapshot || table.metadata().FindSnapshot(*snapshot) != nullptr;
 }
 
+// Adds the first of the rows that has a key which the index holds, if any has.
+void FindKnownKey(const PageIndex& index, std::span<const model::Row> rows,
+                  IndexUpdate::RepeatedKeys& known) {
+  const auto same_wiki = [](const auto& one, const auto& next) {
+    return one.wiki_id == next.wiki_id;
+  };
+  for (const auto of_wiki : rows | std::views::chunk_by(same_wiki)) {
+    const std::string wiki(of_wiki.front().wiki_id.value_or(""));
+    std::vector<model::Key> keys;
+    for (const model::Row& row : of_wiki) {
+      if (const std::optional<model::Key> key = model::KeyOf(row)) keys.push_back(*key);
+    }
+    std::ranges::sort(keys);
+    const std::unique_ptr<model::WikiPast> past = index.PastOf(wiki);
+    for (const model::Key key : keys) {
+      if (past->Find(key)) return known[wiki].push_back(key);
+    }
+  }
+}
+
 IndexUpdate::RepeatedKeys CatchUpRows(PageIndex& index, const iceberg::Table& table,
                                       const Runtime& runtime) {
   const std::optional<SnapshotId> from = index.position().rows;
@@ -30,8 +52,10 @@ IndexUpdate::RepeatedKeys CatchUpRows(PageIndex& index, const iceberg::Table& ta
   const std::vector<ScanTask> files = Scan(table, to, {}, runtime.threads);
   FileDifference difference;
   if (CanRead(table, from)) difference = Compare(Scan(table, from, {}, runtime.threads), files);
-  if (!CanRead(table, from) ||
-      RowsIn(difference.removed) + RowsIn(difference.added) >= RowsIn(files)) {
+  const bool may_remove_rows = !difference.removed.empty() || !difference.changed.empty();
+  const bool rebuilds = !CanRead(table, from) || (index.has_repeated_keys() && may_remove_rows) ||
+                        RowsIn(difference.removed) + RowsIn(difference.added) >= RowsIn(files);
+  if (rebuilds) {
     index.ForgetRows();
     difference = {.added = files};
   }
@@ -59,9 +83,20 @@ IndexUpdate::RepeatedKeys CatchUpRows(PageIndex& index, const iceberg::Table& ta
   read(difference.removed, false, [&](auto rows) { removals.RemoveRows(rows); });
   index.Apply(removals);
   IndexUpdate additions = index.NewUpdate();
-  read(difference.added, true, [&](auto rows) { additions.AddRows(rows); });
+  IndexUpdate::RepeatedKeys repeated;
+  std::mutex mutex;
+  read(difference.added, true, [&](std::span<const model::Row> rows) {
+    additions.AddRows(rows);
+    if (rebuilds) return;
+    IndexUpdate::RepeatedKeys known;
+    FindKnownKey(index, rows, known);
+    const std::scoped_lock lock(mutex);
+    repeated.merge(known);
+  });
   index.Apply(additions);
-  return additions.Finish();
+  repeated.merge(additions.Finish());
+  if (!repeated.empty()) index.MarkRepeatedKeys();
+  return repeated;
 }
 
 void CatchUpLog(PageIndex& index, const HistoryTable& table, const Runtime& runtime) {

@@ -15,8 +15,8 @@ std::filesystem::path IndexFolder(const std::filesystem::path& index_dir,
 PageIndex::Position PositionOf(const HistoryTable& table);
 
 // Brings the index from its own position to the table's, through the files that differ between the
-// two, or from nothing if that is cheaper or the only way. It does not save the index. Returns the
-// keys that the rows it read repeat.
+// two, or from nothing if that is cheaper or the only way. It does not save the index. Returns
+// some keys that the rows it read have in common with each other or with older rows, if any have.
 IndexUpdate::RepeatedKeys CatchUp(PageIndex& index, const HistoryTable& table,
                                   const Runtime& runtime);
 

@@ -84,10 +84,15 @@ class Database {
 
  private:
   [[noreturn]] void Throw() const {
-    const bool busy = sqlite3_errcode(connection_.get()) == SQLITE_BUSY;
+    const int code = sqlite3_errcode(connection_.get());
+    const bool busy = code == SQLITE_BUSY;
+    Cause cause = Cause::kTransient;
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) cause = Cause::kCorrupt;
+    if (code == SQLITE_CANTOPEN || code == SQLITE_READONLY) cause = Cause::kRefused;
     throw Error(
         busy ? ErrorKind::kNotYet : ErrorKind::kFailed,
-        fmt::format("cannot use the catalog {}: {}", path_, sqlite3_errmsg(connection_.get())));
+        fmt::format("cannot use the catalog {}: {}", path_, sqlite3_errmsg(connection_.get())),
+        cause);
   }
 
   std::string path_;

@@ -186,6 +186,7 @@ DataFile FileWriter::Close() {
   DataFile result = WithParquetErrors(state.file.path, [&] {
     state.output->Finish([&] { Check(state.writer->Close(), state.file.path); });
     const auto footer = state.writer->metadata();
+    Assert(footer->num_rows() == state.rows, "a file holds the rows that it was given");
     return DataFile{.path = state.file.path,
                     .spec_id = state.file.spec_id,
                     .partition = state.file.partition,

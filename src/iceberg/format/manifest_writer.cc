@@ -324,6 +324,9 @@ EncodedManifest EncodeManifest(std::span<const ManifestEntry> entries, const Man
   std::size_t written = 0;
   while (written < entries.size() && (written == 0 || writer.size() < target_bytes)) {
     const ManifestEntry& entry = entries[written++];
+    Assert(entry.file->spec_id == manifest.spec_id &&
+               (entry.file->content != Content::kData) == manifest.holds_deletes,
+           "a manifest's files are of its spec and its content");
     Encoder& out = writer.NewRecord();
     out.Long(std::to_underlying(entry.status));
     if (v2) out.Present(true);

@@ -193,6 +193,9 @@ CommitOutcome ExpireSnapshots(Table& table, const ExpiryPlan& plan, const Runtim
     return CommitOutcome::kDone;
   }
 
+  for (const SnapshotId id : plan.snapshots) {
+    Assert(table.metadata().FindSnapshot(id) == nullptr, "files go only after their snapshots");
+  }
   std::vector<std::string> paths;
   for (const auto* list : {&plan.data_files, &plan.delete_files, &plan.manifests,
                            &plan.manifest_lists, &plan.statistics_files}) {

@@ -8,6 +8,7 @@
 
 #include "base/parallel.h"
 #include "iceberg/data/file_reader.h"
+#include "iceberg/data/position_deletes.h"
 #include "iceberg/data/rolling_writer.h"
 #include "iceberg/data/sorted_writer.h"
 #include "iceberg/maintenance/file_swap.h"
@@ -107,7 +108,14 @@ Json PackTask(const RewriteTask& task, const TableMetadata& table) {
 std::vector<DataFilePtr> RunRewriteTask(const Table& table, const RewriteTask& task,
                                         const Runtime& runtime) {
   const Projection projection(table.metadata(), table.metadata().schema());
-  return (task.sorts ? Sort : Pack)(table, task, projection, runtime);
+  std::vector<DataFilePtr> files = (task.sorts ? Sort : Pack)(table, task, projection, runtime);
+  std::int64_t surplus = 0;
+  for (const DataFilePtr& file : files) surplus += file->rows;
+  for (const ScanTask& input : task.inputs) {
+    surplus -= input.file->rows - std::ssize(ReadDeletedPositions(table.storage(), input));
+  }
+  Assert(surplus == 0, "a rewrite keeps each live row");
+  return files;
 }
 
 std::vector<DataFilePtr> RewriteOnCluster(const Table& table, std::span<const RewriteTask> tasks,

@@ -61,9 +61,7 @@ void CheckKeysAndIndex(const store::HistoryTable& table, const Workspace& worksp
     report.findings.push_back({damage::kRepeatedKey, table.rows.metadata_path(),
                                fmt::format("the table holds {} more than once, and perhaps others",
                                            model::Describe(wiki, keys.front())),
-                               // The index would forget the key together with its extra row.
-                               fmt::format("Delete the page index, {}. {}", folder.string(),
-                                           UndoOtherEngines(table.rows.metadata()))});
+                               UndoOtherEngines(table.rows.metadata())});
     return;
   }
   runtime.reporter->Stage("Checking the page index", 0);

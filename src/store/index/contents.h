@@ -21,6 +21,7 @@ using WikiNumbers = std::map<std::string, WikiNumber, std::less<>>;
 // All that an index holds. Records of a wiki number that is not listed are dead.
 struct IndexContents {
   PageIndex::Position position;
+  bool has_repeated_keys = false;
   WikiNumbers wikis;
   std::array<SegmentStack, kSections> stacks;
 

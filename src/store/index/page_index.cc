@@ -207,7 +207,12 @@ void PageIndex::Apply(IndexUpdate& update) {
   });
 }
 
+void PageIndex::MarkRepeatedKeys() { state_->contents.has_repeated_keys = true; }
+
+bool PageIndex::has_repeated_keys() const { return state_->contents.has_repeated_keys; }
+
 void PageIndex::ForgetRows() {
+  state_->contents.has_repeated_keys = false;
   state_->contents.stacks[kByKey].clear();
   state_->contents.stacks[kByPage].clear();
 }

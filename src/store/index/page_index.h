@@ -93,6 +93,10 @@ class PageIndex {
 
   IndexUpdate NewUpdate() const;
   void Apply(IndexUpdate& update);
+  // The index holds each key once. If another engine has repeated one, it cannot tell whether a
+  // removed row was the key's last. The mark lasts until ForgetRows.
+  void MarkRepeatedKeys();
+  bool has_repeated_keys() const;
   void ForgetRows();
   void ForgetLog();
 

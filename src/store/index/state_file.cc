@@ -13,7 +13,7 @@ namespace mwhist::store {
 namespace {
 
 // A change of any layout takes a new name, and the index is then rebuilt.
-constexpr std::string_view kStateFile = "state-1";
+constexpr std::string_view kStateFile = "state-2";
 constexpr std::size_t kDigestChars = 16;
 
 std::string DigestOf(std::string_view bytes) {
@@ -62,7 +62,8 @@ std::optional<IndexContents> IndexContents::Load(const std::filesystem::path& fo
   if (!bytes.starts_with(DigestOf(body))) throw IndexDamaged(path.string() + " is damaged");
 
   model::Decoder in(body);
-  IndexContents contents{.position = {in.Optional(), in.Optional()}};
+  IndexContents contents{.position = {in.Optional(), in.Optional()},
+                         .has_repeated_keys = in.Unsigned() != 0};
   for (std::uint64_t left = in.Unsigned(); left > 0; --left) {
     const std::string_view wiki = in.Text();
     contents.wikis.emplace(wiki, in.Signed());
@@ -80,6 +81,7 @@ void IndexContents::Save(const std::filesystem::path& folder) const {
   model::Encoder out(body);
   out.Optional(position.rows);
   out.Optional(position.log);
+  out.Unsigned(has_repeated_keys ? 1 : 0);
   out.Unsigned(wikis.size());
   for (const auto& [wiki, number] : wikis) {
     out.Text(wiki);
@@ -108,6 +110,8 @@ void IndexContents::Save(const std::filesystem::path& folder) const {
   for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder)) {
     if (path.extension() == Segment::kExtension && !named.contains(path.filename())) {
       Segment::DeleteIfAbandoned(path);
+    } else if (path.filename().string().starts_with("state-") && path.filename() != kStateFile) {
+      std::filesystem::remove(path);
     }
   }
 }

@@ -20,7 +20,8 @@ class Connection {
   // The server gave a reason that is certain to have changed nothing.
   class Refused : public Error {
    public:
-    explicit Refused(const std::string& message) : Error(ErrorKind::kFailed, message) {}
+    explicit Refused(const std::string& message)
+        : Error(ErrorKind::kFailed, message, Cause::kRefused) {}
   };
 
   explicit Connection(const HiveAddress& address) : address_(&address) {}
