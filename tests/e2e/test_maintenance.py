@@ -6,9 +6,9 @@ import gzip
 import io
 import json
 import os
+import re
 import shutil
 import time
-from pathlib import Path
 
 import fastavro
 import pyarrow as pa
@@ -17,6 +17,7 @@ from pyiceberg import transforms
 
 from support import recording
 from support.compare import RUN_COLUMNS, assert_same_rows
+from support.foreign import edit_metadata, local, shift_times
 from support.warehouse import TABLE
 
 NAME = "db.events"
@@ -72,10 +73,6 @@ def files(warehouse):
     return {path: path.read_bytes() for path in found if path.is_file() and path.suffix != ".lock"}
 
 
-def local(location):
-    return Path(location.removeprefix("file://"))
-
-
 def backdate(warehouse):
     week_ago = time.time() - 7 * 86400
     for path in files(warehouse):
@@ -94,13 +91,6 @@ def rewrite_avro(location, edit=lambda record: None, codec="deflate"):
     header = {key: value for key, value in reader.metadata.items() if not key.startswith("avro.")}
     with local(location).open("wb") as out:
         fastavro.writer(out, reader.writer_schema, records, codec, metadata=header)
-
-
-def edit_metadata(table, edit):
-    path = local(table.metadata_location)
-    metadata = json.loads(path.read_text())
-    edit(metadata)
-    path.write_text(json.dumps(metadata))
 
 
 @pytest.mark.parametrize(("version", "codec"), [(1, "gzip"), (2, "null"), (2, "zstd")])
@@ -209,7 +199,7 @@ def test_check_names_equality_deletes_and_who_can_fold_them(warehouse):
     rewrite_avro(
         manifests, lambda m: m.update(manifest_length=local(m["manifest_path"]).stat().st_size)
     )
-    [finding] = warehouse.json("check", "--table", NAME, code=1)["findings"]
+    [finding] = warehouse.json("check", "--table", NAME)["findings"]
     assert (finding["kind"], "Spark" in finding["remedy"]) == ("equality-deletes", True)
 
 
@@ -368,9 +358,67 @@ def test_datasets_are_chosen_by_cadence_and_instance_and_fail_alone(warehouse):
 )
 def test_a_mistake_in_datasets_is_reported_with_its_line(warehouse, right, wrong, words):
     (warehouse.folder / "datasets.yaml").write_text(DATASETS.replace(right, wrong))
-    stderr = warehouse.run("maintain", "--datasets", "datasets.yaml", code=65).stderr
+    stderr = warehouse.run(
+        "maintain", "--datasets", "datasets.yaml", "--instance=search", code=65
+    ).stderr
     assert "datasets.yaml" + words in stderr
     assert not warehouse.path.exists()
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("retain_last: 2", "retain_lats: 2"),
+        ("table_name: db.daily", "table_name: daily"),
+        ("iceberg_disabled:", "iceberg_daily:"),
+        ("iceberg_daily:\n  datastore: iceberg", "iceberg_daily:"),
+    ],
+)
+def test_a_mistake_in_one_dataset_stops_no_other(warehouse, right, wrong):
+    create(warehouse, "db.monthly")
+    create(warehouse, "db.missing")
+    (warehouse.folder / "datasets.yaml").write_text(DATASETS.replace(right, wrong))
+    for instance, code, word in ((["--instance=main"], 0, "warning"), ([], 65, "error")):
+        result = warehouse.run(
+            "--json", "maintain", "--datasets=datasets.yaml", *instance, code=code
+        )
+        done = {r["table"] for r in json.loads(result.stdout)["results"] if r["status"] == "done"}
+        assert done == {"db.missing", "db.monthly"}
+        assert re.search(f"{word}: .*datasets.yaml:", result.stderr)
+
+
+EVERYTHING = """\
+all:
+  datastore: iceberg
+  table_name: {}
+  maintenance:
+    delete_old_rows: {{enabled: {}, older_than: 2026-02-01}}
+    rewrite_data_files: {{rewrite_all: true}}
+    expire_snapshots: {{older_than: {}}}
+"""
+
+
+@pytest.mark.parametrize("age", ["0s", "5d"])
+@pytest.mark.parametrize("name", [NAME, TABLE])
+def test_a_dry_run_foretells_the_whole_sequence(february, name, age):
+    february.ingest("--from=2026-03-01", "--to=2026-03-03")
+    create(february, appends=6, partition_by=["day"])
+    shift_times(february.table(name), -6)
+    (local(february.table(name).location()) / "stray").touch()
+    backdate(february)
+    (february.folder / "all.yaml").write_text(EVERYTHING.format(name, name == NAME, age))
+
+    def counts(*args):
+        results = february.json("maintain", "--datasets=all.yaml", *args)["results"]
+        return [{k: v for k, v in r.items() if not k.endswith("_bytes")} for r in results]
+
+    before = files(february)
+    foretold = counts("--dry-run")
+    assert files(february) == before
+    assert foretold == counts()
+    expiry = next(result for result in foretold if result["procedure"] == "expire-snapshots")
+    assert expiry["expired_snapshots"] > 2
+    assert expiry["deleted_data_files"] > 0 or age == "5d"
 
 
 def test_datasets_delete_old_rows_and_compact_with_their_options(warehouse):

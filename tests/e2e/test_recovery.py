@@ -10,6 +10,7 @@ import pytest
 
 from support import recording
 from support.compare import assert_same_rows
+from support.foreign import add_file, local, remove_file
 from support.warehouse import PROGRAM
 
 
@@ -75,6 +76,37 @@ def test_a_reconcile_replaces_a_lost_file_of_the_baseline(february):
     next(february.path.rglob("*month=2026-01/*.parquet")).unlink()
     assert "the snapshot replaces it" in february.reconcile("2026-02").stderr
     assert_same_rows(february.rows(), recording.projected("2026-02"))
+
+
+def test_a_file_that_cannot_be_opened_is_not_taken_for_lost(february):
+    file = next(february.path.rglob("*month=2026-01/*.parquet"))
+    head, whole = february.head(), file.read_bytes()
+    file.unlink()
+    file.symlink_to(file)
+    assert "levels of symbolic links" in february.reconcile("2026-02", code=1).stderr
+    result = february.run("check", code=1)
+    assert "levels of symbolic links" in result.stderr
+    assert not result.stdout
+    file.unlink()
+    file.write_bytes(whole)
+    assert february.head() == head
+
+
+@pytest.mark.parametrize("removed", ["the copy", "the original"])
+def test_a_duplicate_that_comes_and_goes_leaves_the_index_right(february, removed):
+    february.ingest("--day", "2026-03-01")
+    rows = february.rows()
+    [task] = february.table().scan("event_timestamp >= '2026-03-01T00:00:00+00:00'").plan_files()
+    ours = task.file
+    copy = shutil.copy(local(ours.file_path), february.folder / "copy.parquet")
+    add_file(february.table(), copy, ours.record_count, [ours.partition[0]])
+    # Whether or not it must patch a repeated row, it first brings the index up to date.
+    assert "more than once" in february.ingest("--day", "2026-03-01", code=(0, 1)).stderr
+    remove_file(february.table(), copy if removed == "the copy" else ours.file_path)
+
+    assert not february.ingest("--day", "2026-03-01").stderr
+    assert_same_rows(february.rows(), rows)
+    assert february.json("check")["index"] == "in-step"
 
 
 def test_a_snapshot_that_is_cut_short_or_mislabelled_is_refused(february):

@@ -44,7 +44,7 @@ def test_the_view_holds_what_pyiceberg_reads(march):
         ("SELECT ['x,y', NULL] a, []::INT[] b", [{"a": ["x,y", None], "b": []}]),
         ("select '\"' || chr(10) || 'é' a;", [{"a": '"\né'}]),
         ("/* a; /* b; */ */ -- c;\nFROM range(2) -- d;", [{"range": 0}, {"range": 1}]),
-        ("SELECT 0; CREATE TABLE t AS SELECT 1 a; (FROM t);; -- end", [{"a": 1}]),
+        ("SET threads = 1; CREATE TABLE t AS SELECT 1 a; (FROM t);; -- end", [{"a": 1}]),
         (
             """SELECT ';''' "a;", $$;'$$ b, $x$$$;$x$ c, E'\\';' d""",
             [{"a;": ";'", "b": ";'", "c": "$$;", "d": "';"}],

@@ -1,6 +1,8 @@
 """One suite for every catalog, and then what only servers can do wrong."""
 
 import json
+import os
+import re
 import signal
 import time
 
@@ -10,6 +12,7 @@ import pytest
 
 from support import recording
 from support.compare import RUN_COLUMNS, assert_same_rows
+from support.foreign import local
 from support.proxy import BUSY, CUT, LOSE_REPLY, PASS, Nth, proxy_to
 from support.served import OnHive, OnRest, Served
 from support.servers import free_port
@@ -214,3 +217,43 @@ def test_rest_logins_work_and_wrong_ones_stay_secret(tmp_path, rest):
         assert "hush" not in result.stdout + result.stderr
     for address in ("http://me:hush@127.0.0.1:1", "http://127.0.0.1:1?token=hush"):
         assert "hush" not in warehouse.run("status", "--catalog", address, code=2).stderr
+
+
+@pytest.mark.parametrize("kind", ["tag", "branch"])
+def test_a_ref_made_as_its_snapshot_expires_keeps_its_rows(rest, tmp_path, kind):
+    with proxy_to(rest.port) as proxy:
+        served = OnRest(tmp_path, rest, proxy.port)
+        catalog = served.catalog()
+        catalog.create_namespace(served.database)
+        table = catalog.create_table(served.name, pa.schema([("n", pa.int64())]))
+        table.append(pa.table({"n": [1, 2]}))
+        old = table.current_snapshot().snapshot_id
+        table.overwrite(pa.table({"n": [3]}))
+
+        def make_ref():
+            getattr(table.manage_snapshots(), f"create_{kind}")(old, "paper").commit()
+            return PASS
+
+        proxy.rule = Nth(1, make_ref, b"remove-snapshots")
+        result = served.run("maintain", "expire-snapshots", "--older-than", "0s")
+        assert proxy.rule.struck
+        assert "`paper` was made while" in result.stderr
+
+        last_week = time.time() - 7 * 86_400
+        for file in local(table.location().removeprefix("file:")).rglob("*"):
+            os.utime(file, (last_week, last_week))
+        assert served.json("maintain", "remove-orphan-files")["results"][0]["deleted_orphan_files"]
+        ref = table.refresh().refs()["paper"]
+        assert ref.snapshot_ref_type == kind
+        assert served.rows(snapshot_id=ref.snapshot_id) == [{"n": 1}, {"n": 2}]
+        assert served.rows() == [{"n": 3}]
+
+
+def test_a_clock_ahead_of_a_rest_catalogs_commits_nothing(rest, tmp_path):
+    with proxy_to(rest.port) as proxy:
+        served = OnRest(tmp_path, rest, proxy.port)
+        served.reconcile("2026-02")
+        head = served.head()
+        proxy.edit_reply = lambda data: re.sub(rb"(Date: \w+, \d+ \w+ )\d+", rb"\g<1>2020", data)
+        assert "Set the clock that is wrong" in served.ingest(*FIRST_DAY, code=1).stderr
+        assert served.head() == head

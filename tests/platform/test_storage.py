@@ -178,3 +178,16 @@ def test_kerberos_logins_to_the_metastore_and_hdfs(tmp_path_factory, march):
         )
         plain = ("--catalog", warehouse.metastore, "--retry-timeout", 0)
         assert "principal=" in warehouse.run("status", *plain, code=1).stderr
+
+
+def test_an_outage_is_not_taken_for_a_lost_file(stored):
+    stored.reconcile("2026-02")
+    head = stored.head()
+    [task] = stored.json("inspect", "files")["rows"][:1]
+    name = task["file_path"].rsplit("/", 1)[1].encode()
+    stored.proxy.rule = Nth(1, BUSY, name, every=True)
+    result = stored.reconcile("2026-02", recording.history("2026-02"), "--retry-timeout=0", code=1)
+    assert stored.proxy.rule.struck
+    assert "the snapshot replaces it" not in result.stderr
+    assert not stored.run("check", "--retry-timeout=0", code=1).stdout
+    assert stored.head() == head

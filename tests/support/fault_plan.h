@@ -16,14 +16,18 @@ enum class Fault : std::uint8_t {
   kDiskFull,    // From this step on, everything but deleting fails.
   kCrash,       // This step and all later ones fail, reads too.
   kCrashAfter,  // As kCrash, but this step takes effect.
+  // For these two, the steps are reads and nothing else.
+  kReadFails,
+  kOutage,  // This read and all later ones fail.
 };
 
-inline constexpr Fault kAllFaults[] = {Fault::kFailOnce, Fault::kLostReply, Fault::kLostCommit,
-                                       Fault::kDiskFull, Fault::kCrash,     Fault::kCrashAfter};
+inline constexpr Fault kAllFaults[] = {Fault::kFailOnce,  Fault::kLostReply, Fault::kLostCommit,
+                                       Fault::kDiskFull,  Fault::kCrash,     Fault::kCrashAfter,
+                                       Fault::kReadFails, Fault::kOutage};
 
-enum class Step : std::uint8_t { kCreate, kWrite, kClose, kSync, kDelete, kCommit };
+enum class Step : std::uint8_t { kCreate, kWrite, kClose, kSync, kDelete, kCommit, kRead };
 
-// Counts the steps that change a simulated disk or catalog, and makes one of them go wrong.
+// Counts the steps taken on a simulated disk and catalog, and makes one of them go wrong.
 class FaultPlan {
  public:
   struct Verdict {
@@ -32,7 +36,7 @@ class FaultPlan {
     bool unclear = false;    // Whether a commit must report "unknown".
 
     void ThrowIfFailed() const {
-      if (!error.empty()) throw Failure("{}", error);
+      if (!error.empty()) throw Failure(Cause::kTransient, "{}", error);
     }
   };
 
@@ -70,11 +74,15 @@ class FaultPlan {
   Verdict Take(Step step, bool counted = true) {
     const std::scoped_lock lock(mutex_);
     if (paused_) return {};
-    const bool strikes = counted && steps_++ == fault_step_;
+    const bool of_reads = fault_ == Fault::kReadFails || fault_ == Fault::kOutage;
+    const bool strikes = counted && of_reads == (step == Step::kRead) && steps_++ == fault_step_;
     if (!Fired()) return {};
     switch (fault_) {
+      case Fault::kOutage:
+        if (step != Step::kRead) return {};
+        return {.takes_effect = false, .error = "simulated outage"};
       case Fault::kDiskFull:
-        if (step == Step::kDelete) return {};
+        if (step == Step::kDelete || step == Step::kRead) return {};
         return {.takes_effect = false, .error = "simulated full disk"};
       case Fault::kCrash:
       case Fault::kCrashAfter:
@@ -87,10 +95,6 @@ class FaultPlan {
                 .error = "simulated failure",
                 .unclear = fault_ != Fault::kFailOnce};
     }
-  }
-
-  void ThrowIfCrashed() const {
-    if (crashed()) throw Failure("simulated crash");
   }
 
  private:

@@ -57,7 +57,7 @@ class MemoryCatalog final : public iceberg::PointerCatalog {
   };
 
   std::optional<std::string> ReadPointer(const iceberg::TableName& name) override {
-    plan_.ThrowIfCrashed();
+    plan_.Take(Step::kRead).ThrowIfFailed();
     const std::scoped_lock lock(mutex_);
     const auto found = pointers_.find(name);
     if (found == pointers_.end()) return std::nullopt;

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <arrow/buffer.h>
-#include <arrow/io/memory.h>
+#include <arrow/io/interfaces.h>
 
+#include <atomic>
 #include <bit>
 #include <functional>
 #include <map>
@@ -12,7 +13,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/arrow_status.h"
 #include "iceberg/storage.h"
+#include "remote/ranged_file.h"
 #include "support/fault_plan.h"
 
 namespace mwhist::testing {
@@ -24,11 +27,18 @@ class MemoryStorage final : public iceberg::Storage {
       : plan_(plan), now_(std::move(now)) {}
 
   std::shared_ptr<arrow::io::RandomAccessFile> Open(const std::string& path) override {
-    plan_.ThrowIfCrashed();
+    plan_.Take(Step::kRead).ThrowIfFailed();
     const std::scoped_lock lock(mutex_);
     const auto file = files_.find(path);
-    if (file == files_.end()) throw Failure("cannot open {}: no such file", path);
-    return std::make_shared<arrow::io::BufferReader>(file->second.bytes);
+    if (file == files_.end()) throw Failure(Cause::kNotFound, "cannot open {}: no such file", path);
+    const std::shared_ptr<arrow::Buffer> bytes = file->second.bytes;
+    // A Parquet file takes dozens of like reads, so only the 1st, 2nd, 4th... are steps.
+    const auto reads = std::make_shared<std::atomic<unsigned>>();
+    return std::make_shared<remote::RangedFile>(
+        bytes->size(), [=, this](std::int64_t at, std::int64_t size) -> remote::RangedFile::Bytes {
+          ARROW_RETURN_NOT_OK(StatusOf(plan_.Take(Step::kRead, std::has_single_bit(++*reads))));
+          return arrow::SliceBuffer(bytes, at, size);
+        });
   }
 
   std::shared_ptr<arrow::io::OutputStream> Create(const std::string& path) override {
@@ -51,7 +61,7 @@ class MemoryStorage final : public iceberg::Storage {
 
   void List(const std::string& folder,
             const std::function<void(const iceberg::StoredFile&)>& visit) override {
-    plan_.ThrowIfCrashed();
+    plan_.Take(Step::kRead).ThrowIfFailed();
     const std::string prefix = folder.ends_with('/') ? folder : folder + '/';
     for (const auto& [path, file] : Files()) {
       if (path.starts_with(prefix)) visit({path, file.bytes->size(), file.modified});
@@ -89,6 +99,11 @@ class MemoryStorage final : public iceberg::Storage {
     bool durable = false;
   };
 
+  static arrow::Status StatusOf(const FaultPlan::Verdict& verdict) {
+    if (verdict.error.empty()) return arrow::Status::OK();
+    return ToStatus(Failure(Cause::kTransient, "{}", verdict.error));
+  }
+
   class Output final : public arrow::io::OutputStream {
    public:
     Output(MemoryStorage& storage, std::string path) : storage_(storage), path_(std::move(path)) {}
@@ -119,10 +134,6 @@ class MemoryStorage final : public iceberg::Storage {
     bool closed() const override { return closed_; }
 
    private:
-    static arrow::Status StatusOf(const FaultPlan::Verdict& verdict) {
-      return verdict.error.empty() ? arrow::Status::OK() : arrow::Status::IOError(verdict.error);
-    }
-
     void Publish() {
       const std::scoped_lock lock(storage_.mutex_);
       const auto file = storage_.files_.find(path_);

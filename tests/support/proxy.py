@@ -31,7 +31,9 @@ class Relay(socketserver.BaseRequestHandler):
                         client.sendall(BUSY_ANSWER)
                     if fate in (BUSY, CUT):
                         return
-                (server if source is client else client).sendall(data)
+                    server.sendall(data)
+                else:
+                    client.sendall(proxy.edit_reply(data))
 
 
 @contextmanager
@@ -41,6 +43,7 @@ def proxy_to(port):
         proxy.daemon_threads = True
         proxy.target, proxy.port = port, proxy.server_address[1]
         proxy.lock, proxy.http_requests, proxy.rule = threading.Lock(), 0, lambda data: PASS
+        proxy.edit_reply = lambda data: data
         threading.Thread(target=proxy.serve_forever, args=[0.05], daemon=True).start()
         try:
             yield proxy

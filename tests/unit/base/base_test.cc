@@ -159,5 +159,26 @@ TEST(Runtime, MakesVersion4UuidsFromItsRandomness) {
   EXPECT_EQ(runtime.NewUuid(), "ffffffff-ffff-4fff-bfff-ffffffffffff");
 }
 
+TEST(Errors, KeepTheirCauseWhenReworded) {
+  const auto cause = [](std::errc code) {
+    return SystemFailure(std::make_error_code(code), "reading")
+        .Prefixed("x")
+        .Or(Cause::kCorrupt)
+        .cause();
+  };
+  EXPECT_EQ(cause(std::errc::no_such_file_or_directory), Cause::kNotFound);
+  EXPECT_EQ(cause(std::errc::permission_denied), Cause::kRefused);
+  EXPECT_EQ(cause(std::errc::no_space_on_device), Cause::kTransient);
+  EXPECT_EQ(cause(std::errc::io_error), Cause::kTransient);
+  EXPECT_TRUE(Failure("x").Or(Cause::kCorrupt).IsDataLoss());
+}
+
+TEST(Assertions, ThrowWhatNoRepairCatchesAndSayWhere) {
+  EXPECT_NO_THROW(Assert(true, "it holds"));
+  EXPECT_THAT([] { Assert(false, "keys ascend"); },
+              ::testing::ThrowsMessage<std::logic_error>(
+                  ::testing::HasSubstr("`keys ascend` does not hold at base_test.cc:")));
+}
+
 }  // namespace
 }  // namespace mwhist

@@ -7,16 +7,12 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "iceberg/scan.h"
 #include "jobs/check.h"
 #include "jobs/maintain.h"
 #include "jobs/rollback.h"
-#include "model/row_codec.h"
-#include "small_history.h"
+#include "machine.h"
 #include "store/companion.h"
-#include "store/row_files.h"
 #include "store/run_branch.h"
-#include "support/simulation.h"
 
 namespace mwhist::jobs {
 namespace {
@@ -24,127 +20,6 @@ namespace {
 using testing::Fault;
 using ::testing::HasSubstr;
 using testing::SmallHistory;
-
-// Everything that a reader or a later run can see of the table.
-using State = std::vector<std::string>;
-
-// A simulated machine, with a real folder for its index.
-class Machine {
- public:
-  Machine() = default;
-  Machine(const Machine& other, std::uint64_t seed) : world(other.world.Fork(seed)) {
-    std::filesystem::copy(other.index_.path(), index_.path(),
-                          std::filesystem::copy_options::recursive);
-  }
-
-  std::uint64_t Below(std::uint64_t limit) const { return world.runtime.random() % limit; }
-  iceberg::Table Table() const { return iceberg::Table::Open(world.catalog, workspace.table); }
-
-  // Returns whether the run said that it succeeded.
-  bool Try(int run) {
-    static const SmallHistory history;
-    try {
-      history.Run(run, workspace);
-      return true;
-    } catch (const Error& error) {
-      last_error = error.what();
-      return false;
-    }
-  }
-
-  // The index is never synced, so a crash may lose or tear any of its files.
-  void Recover() {
-    if (world.faults.crashed()) {
-      std::set<std::filesystem::path> files;
-      for (const auto& entry : std::filesystem::recursive_directory_iterator(index_.path())) {
-        if (entry.is_regular_file()) files.insert(entry.path());
-      }
-      const std::uint64_t fate = Below(4);
-      for (const std::filesystem::path& file : files) {
-        const std::uintmax_t bytes = file_size(file);
-        if (fate == 0) remove(file);
-        if (fate == 1 && file.has_extension()) {
-          resize_file(file, bytes / 2);
-          resize_file(file, bytes);
-        }
-      }
-    }
-    world.Recover();
-  }
-
-  State Read(bool with_highest_stamp = true) const {
-    State state;
-    std::optional<store::HistoryTable> table =
-        store::HistoryTable::Load(world.catalog, workspace.table);
-    if (!table || !table->companion_snapshot) return state;
-    const iceberg::Projection columns(table->rows.metadata().schema());
-    for (const auto& file : Scan(table->rows, table->rows.metadata().HeadId())) {
-      store::ReadRows(*world.storage, file, columns, [&](std::span<const model::Row> rows) {
-        for (const model::Row& row : rows) EncodeRow(row, state.emplace_back());
-      });
-    }
-    for (const auto& file : store::LogFiles(Scan(*table->companion, table->companion_snapshot))) {
-      store::ReadLog(*table->companion, file, [&](const store::WikiFacts& log) {
-        for (const model::Fact& fact : log.facts) {
-          model::Encoder out(state.emplace_back(log.wiki));
-          fact.Encode(out);
-        }
-      });
-    }
-    table->ledger.runs.clear();
-    if (!with_highest_stamp) table->ledger.highest_stamp.reset();
-    state.push_back(table->ledger.ToJson());
-    std::ranges::sort(state);
-    return state;
-  }
-
-  // Rewrites every file, as another engine would.
-  void CompactAsRival() {
-    std::optional<iceberg::Table> table = iceberg::Table::Load(world.catalog, workspace.table);
-    if (!table || table->metadata().Head() == nullptr) return;
-    store::Draft draft(*table, table->metadata().HeadId(), world.runtime);
-    for (const auto& file : draft.Files()) {
-      RewriteFile(draft, file, [](const model::Row&) { return false; });
-    }
-    iceberg::SnapshotChange change = draft.Change();
-    change.operation = iceberg::Operation::kReplace;
-    iceberg::Transaction transaction(*table, world.runtime);
-    transaction.AddSnapshot(change);
-    ASSERT_EQ(transaction.Commit(), iceberg::CommitOutcome::kDone);
-    draft.loose().set_spared(true);
-  }
-
-  testing::Simulation world;
-  std::string last_error;
-
- private:
-  testing::TempDir index_;
-
- public:
-  Workspace workspace{world.catalog, "/warehouse", {"db", "t"}, index_.path(), {}, world.runtime};
-};
-
-struct Checkpoint {
-  std::unique_ptr<Machine> machine;
-  State state;
-};
-
-// Before each run and after the last, with no fault.
-const std::vector<Checkpoint>& Checkpoints() {
-  static const std::vector<Checkpoint> checkpoints = [] {
-    std::vector<Checkpoint> made;
-    made.push_back({std::make_unique<Machine>()});
-    for (int run = 0; run < SmallHistory::kRuns; ++run) {
-      auto machine = std::make_unique<Machine>(*made.back().machine, run);
-      EXPECT_TRUE(machine->Try(run)) << machine->last_error;
-      State state = machine->Read();
-      EXPECT_NE(state, made.back().state);
-      made.push_back({std::move(machine), std::move(state)});
-    }
-    return made;
-  }();
-  return checkpoints;
-}
 
 // Returns whether the run got as far as the fault.
 bool ExpectAllOrNothing(Machine& machine, int run, Fault fault, std::int64_t step) {
@@ -194,19 +69,59 @@ TEST(Faults, AtEveryStepLeaveTheOldTableOrTheNew) {
   EXPECT_GT(tried * kStride, 500);
 }
 
+TEST(Faults, OfReadingAreNotTakenForLostData) {
+  // A reconcile that needs none of the old files, and a run whose index is a run behind.
+  for (const auto& [run, checkpoint] : {std::pair(0, 1), std::pair(2, 2)}) {
+    int failures = 0;
+    for (int step = 0; !HasFailure(); step += kStride) {
+      SCOPED_TRACE(fmt::format("run {}, step {}", run, step));
+      Machine machine(*Checkpoints()[checkpoint].machine, step);
+      machine.CopyIndexFrom(*Checkpoints()[1].machine);
+      machine.world.faults.Arm(Fault::kReadFails, step);
+      const bool succeeded = machine.Try(run);
+      if (!machine.world.faults.fired()) break;
+      EXPECT_THAT(machine.warnings.text, Not(HasSubstr("simulated")));
+      EXPECT_TRUE(succeeded || machine.last_cause == Cause::kTransient) << machine.last_error;
+      failures += succeeded ? 0 : 1;
+    }
+    EXPECT_GT(failures * kStride, 30);
+  }
+}
+
+TEST(Faults, OfReadingStopACheckWithNoFinding) {
+  int step = 0;
+  for (; !HasFailure(); step += kStride) {
+    Machine machine(*Checkpoints()[2].machine, step);
+    machine.world.faults.Arm(Fault::kReadFails, step);
+    try {
+      EXPECT_THAT(CheckTable(machine.workspace).findings, ::testing::IsEmpty()) << step;
+      EXPECT_FALSE(machine.world.faults.fired()) << step;
+      break;
+    } catch (const Error& error) {
+      EXPECT_EQ(error.cause(), Cause::kTransient) << error.what();
+    }
+  }
+  EXPECT_GT(step, 50);
+}
+
+// Those with several threads meet their faults at other steps each time.
 // MWHIST_FAULT_SEED and MWHIST_FAULT_SCHEDULES replay one schedule, or run many more.
 TEST(Faults, InRandomSchedulesEndInTheRightTable) {
   const int first = Setting("MWHIST_FAULT_SEED", 0);
   const int schedules = Setting("MWHIST_FAULT_SCHEDULES", 300 / kStride);
   int fired = 0;
+  int rivals = 0;
   for (int seed = first; seed < first + schedules && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("MWHIST_FAULT_SEED={}", seed));
     const int run = seed % SmallHistory::kRuns;
     Machine machine(*Checkpoints()[run].machine, seed);
+    machine.workspace.runtime.threads = seed % 3 == 0 ? 4 : 1;
     for (std::uint64_t left = 1 + machine.Below(3); left > 0; --left) {
       if (machine.Below(4) == 0) {
-        machine.world.catalog->BeforeCommit(static_cast<int>(machine.Below(4)),
-                                            [&] { machine.CompactAsRival(); });
+        machine.world.catalog->BeforeCommit(static_cast<int>(machine.Below(4)), [&] {
+          ++rivals;
+          machine.CompactAsRival();
+        });
       }
       const Fault fault = testing::kAllFaults[machine.Below(std::size(testing::kAllFaults))];
       fired += ExpectAllOrNothing(machine, run, fault, static_cast<int>(machine.Below(70))) ? 1 : 0;
@@ -216,7 +131,10 @@ TEST(Faults, InRandomSchedulesEndInTheRightTable) {
       ExpectRunToReachItsTable(machine, run + 1);
     }
   }
-  fmt::println("{} schedules, {} faults struck", schedules, fired);
+  fmt::println("{} schedules, {} faults struck, {} rivals", schedules, fired, rivals);
+  if (schedules < 20) return;
+  EXPECT_GT(fired, schedules);
+  EXPECT_GT(rivals, schedules / 10);
 }
 
 // Each procedure in turn, on the table and then on its companion, with all old enough to expire.
@@ -238,6 +156,8 @@ TEST(Faults, InMaintenanceKeepTheLedgerOfMainAndOfATag) {
       machine.world.faults.Arm(fault, step);
       const MaintenanceResult last = Maintain(machine.workspace, RoutineSteps(), false).back();
       if (!machine.world.faults.fired()) {
+        EXPECT_FALSE(last.error);
+        EXPECT_GT(step, 20);
         EXPECT_EQ(last.table.name, "t_ledger");
         EXPECT_GT(start.world.storage->Paths().size(), machine.world.storage->Paths().size());
         break;
@@ -245,7 +165,7 @@ TEST(Faults, InMaintenanceKeepTheLedgerOfMainAndOfATag) {
       machine.Recover();
       EXPECT_TRUE(machine.Read() == Checkpoints()[4].state);
       EXPECT_FALSE(Maintain(machine.workspace, RoutineSteps(), false).back().error);
-      if (step % 2 == 0) {
+      if (tried % 2 == 0) {
         ExpectRunToReachItsTable(machine, 4);
       } else {
         Rollback(machine.workspace, "paper");
@@ -255,6 +175,7 @@ TEST(Faults, InMaintenanceKeepTheLedgerOfMainAndOfATag) {
     }
   }
   fmt::println("{} faults tried", tried);
+  EXPECT_GT(tried * kStride, 200);
 }
 
 TEST(Check, FindsALedgerThatCannotBeParsedAndTheSnapshotBeforeIt) {
@@ -295,44 +216,6 @@ TEST(Rivals, MayIngestWhileAReconcileIsWritingItsFiles) {
   interruption.act = [&] { ExpectRunToReachItsTable(machine, 2); };
   ExpectRunToReachItsTable(machine, 3);
   EXPECT_FALSE(interruption.act);
-}
-
-// Publishes two rows, miscounted by `error`, after `spoil` has seen their file. Returns the error.
-std::string AuditError(int second_id, int error,
-                       const std::function<void(Machine&, const std::string&)>& spoil) {
-  Machine machine(*Checkpoints()[1].machine, 0);
-  const auto build = [&](store::Edit& edit) {
-    std::array<model::Row, 2> rows;
-    rows.fill({.wiki_id = "c", .event_entity = "revision", .event_timestamp = Timestamp()});
-    rows[0].revision_id = 1;
-    rows[1].revision_id = second_id;
-    store::RowWriter writer(edit.rows, false);
-    writer.Write(rows);
-    writer.Close();
-    edit.counts.added = 2 + error;
-    if (spoil) spoil(machine, edit.rows.Change().added.at(0)->path);
-  };
-  try {
-    Writer(machine.workspace, "test").Run({.build = build});
-    return "";
-  } catch (const Error& failure) {
-    EXPECT_TRUE(machine.Read() == Checkpoints()[1].state);
-    EXPECT_THAT(store::RunBranches(machine.Table().metadata()), ::testing::IsEmpty());
-    EXPECT_THAT(machine.world.storage->Paths(), ::testing::Each(Not(HasSubstr("1970-01"))));
-    return failure.what();
-  }
-}
-
-TEST(Audit, StopsRepeatedKeysWrongCountsAndUnreadableFiles) {
-  EXPECT_EQ(AuditError(2, 0, nullptr), "");
-  EXPECT_THAT(AuditError(1, 0, nullptr), HasSubstr("revision 1 of c would be in the table twice"));
-  EXPECT_THAT(AuditError(2, 1, nullptr), HasSubstr("by +2 rows, where the run counted +3"));
-  EXPECT_THAT(AuditError(2, 0,
-                         [](Machine& machine, const std::string& path) {
-                           machine.world.storage->Delete(path);
-                           machine.world.storage->WriteAll(path, "not Parquet");
-                         }),
-              HasSubstr("1970-01"));
 }
 
 TEST(PatchLog, BringsEachWikisFactsTogetherInTheirOrder) {

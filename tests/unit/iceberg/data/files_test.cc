@@ -355,6 +355,25 @@ TEST_F(DataFiles, APointReadNoticesAPageThatFailsItsChecksum) {
   EXPECT_THAT([&] { reader.Take(Positions{1}); }, ThrowsMessage<Error>(HasSubstr("checksum")));
 }
 
+TEST_F(DataFiles, NoFlippedBitChangesTheRowsOfOurFile) {
+  const Schema schema = WithFreshIds({Column("n", TypeId::kLong), Column("s", TypeId::kString)});
+  const Batch rows = RandomRows(8).Make(schema, 40);
+  const std::string whole = Storage::ReadAll(Write(schema, rows, kSmallPages)->path);
+  int refused = 0;
+  for (std::size_t at = 0; at < whole.size(); ++at) {
+    std::string bytes = whole;
+    bytes[at] = static_cast<char>(bytes[at] ^ (1 << (at % 8)));
+    const DataFile file{.path = folder_.Write("damaged.parquet", bytes), .rows = 40};
+    try {
+      EXPECT_TRUE(SameRows(Read({std::make_shared<DataFile>(file)}, schema), rows)) << at;
+    } catch (const Error& error) {
+      EXPECT_TRUE(error.cause() == Cause::kCorrupt) << at << ": " << error.what();
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, whole.size() / 2);
+}
+
 // Uncompressed and without checksums, so that the damage reaches the decoder. Telling under the
 // sanitizers.
 TEST_F(DataFiles, ADamagedFileGivesAnErrorThatNamesItOrWellFormedRows) {
@@ -423,7 +442,7 @@ TEST_F(DataFiles, DeletesCountPositionsFromTheStartOfTheFile) {
   live[1] = 1;
   EXPECT_EQ(seen, live);
   for (const Positions& wrong : {Positions{}, Positions{2, 2}, Positions{2000}}) {
-    EXPECT_THROW(WritePositionDeletes(*this, NewPath(), *file, wrong), Error);
+    EXPECT_THROW(WritePositionDeletes(*this, NewPath(), *file, wrong), std::logic_error);
   }
 }
 

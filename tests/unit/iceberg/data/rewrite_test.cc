@@ -5,6 +5,7 @@
 #include <set>
 
 #include "fixture.h"
+#include "iceberg/catalog/dry_run_catalog.h"
 #include "iceberg/clauses.h"
 #include "iceberg/data/position_deletes.h"
 #include "iceberg/maintenance/delete_older_rows.h"
@@ -175,7 +176,11 @@ TEST(DataRewrite, PacksPartitionsWithEnoughSmallFilesOnce) {
     DataRewriteOptions elsewhere;
     elsewhere.where = ParseFilter(kSchema, "day >= 1970-02-01");
     EXPECT_EQ(visits.Rewrite(elsewhere)->removed.data_files, 0);
-    EXPECT_EQ(PlanDataRewrite(visits.table, {}, world.runtime).expected.removed.data_files, 5);
+    Table dry = Table::Open(MakeDryRunCatalog(world.catalog), kName);
+    const auto paths = world.storage->Paths();
+    const auto plan = PlanDataRewrite(dry, {}, world.runtime);
+    EXPECT_EQ(RewriteDataFiles(dry, plan, world.runtime)->removed.data_files, 5);
+    EXPECT_EQ(world.storage->Paths(), paths);
     EXPECT_EQ(visits.Rewrite()->added.data_files, 1);
     EXPECT_THAT(visits.Files().data, SizeIs(3));
     EXPECT_EQ(visits.Contents(), before);
@@ -264,10 +269,10 @@ TEST(OldRows, GoByPartitionBoundsOrValue) {
   visits.Delete(visits.Append({41, 39, 42, 40}), {2});
   visits.Append({40, 50}, 1, no_metrics);
   const Timestamp noon = Day(std::chrono::days(40)) + std::chrono::hours(12);
-  const OldRowsPlan plan = PlanOldRowDeletion(visits.table, "DAY", noon, world.runtime);
-  EXPECT_EQ(plan.removal.rows, 5);
-  EXPECT_THAT(plan.removal.dropped, SizeIs(2));
-  EXPECT_THAT(plan.removal.copied, SizeIs(1));
+  const RowRemovalPlan plan = PlanOldRowDeletion(visits.table, "DAY", noon, world.runtime);
+  EXPECT_EQ(plan.rows, 5);
+  EXPECT_THAT(plan.dropped, SizeIs(2));
+  EXPECT_THAT(plan.copied, SizeIs(1));
   EXPECT_EQ(DeleteOlderRows(visits.table, plan, world.runtime)->removed.delete_files, 2);
   EXPECT_THAT(visits.Contents(), ElementsAre(40, 40, 41, 50));
   const auto head = visits.table.metadata().HeadId();
