@@ -2,7 +2,7 @@ file(GLOB targets CONFIGURE_DEPENDS *_fuzzer.cc)
 
 if(NOT MWHIST_FUZZ)
   # Never built, but listed, so that the linter notices when one no longer compiles.
-  add_library(fuzzers OBJECT EXCLUDE_FROM_ALL ${targets} write_seeds.cc)
+  add_library(fuzzers OBJECT EXCLUDE_FROM_ALL ${targets} entry.cc write_seeds.cc)
   target_link_libraries(fuzzers PRIVATE mwhist_sources mwhist_iceberg)
   return()
 endif()
@@ -13,7 +13,7 @@ file(GLOB sources CONFIGURE_DEPENDS ${src}/base/*.cc ${src}/remote/*.cc ${src}/i
      ${src}/sources/events/*.cc ${src}/sources/namespaces/*.cc)
 list(FILTER sources EXCLUDE REGEX event_table)
 foreach(name iceberg/data_file iceberg/partition iceberg/schema iceberg/table_metadata iceberg/value
-             sources/input_files sources/snapshot/dump_line sources/snapshot/projection)
+             sources/input_files sources/live/topics sources/snapshot/dump_line sources/snapshot/projection)
   list(APPEND sources ${src}/${name}.cc)
 endforeach()
 add_library(parsers STATIC ${sources})
@@ -24,9 +24,12 @@ target_link_libraries(parsers PUBLIC Arrow::arrow_shared CURL::libcurl fmt::fmt 
 add_executable(write_seeds write_seeds.cc)
 target_link_libraries(write_seeds PRIVATE parsers)
 
+add_library(entry OBJECT entry.cc)
+target_link_libraries(entry PRIVATE parsers)
+
 foreach(target ${targets})
   get_filename_component(name ${target} NAME_WE)
-  add_executable(${name} ${target})
+  add_executable(${name} ${target} $<TARGET_OBJECTS:entry>)
   target_link_libraries(${name} PRIVATE parsers)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()

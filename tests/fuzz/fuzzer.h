@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <cstdlib>
 #include <source_location>
 #include <string_view>
@@ -31,9 +29,3 @@ bool Succeeds(const Work& work) {
 }
 
 }  // namespace mwhist::fuzz
-
-// NOLINTNEXTLINE(misc-definitions-in-headers): each program includes this header once.
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  mwhist::fuzz::Succeeds([&] { mwhist::fuzz::Try({reinterpret_cast<const char*>(data), size}); });
-  return 0;
-}
