@@ -8,7 +8,9 @@
 #include <cstdint>
 #include <exception>
 #include <string_view>
+#include <utility>
 
+#include "base/error.h"
 #include "iceberg/data/byte_buffer.h"
 
 namespace mwhist::iceberg::point {
@@ -53,6 +55,8 @@ class ByteReader {
 };
 
 // Thrift's compact protocol, read in place: the library's parser copies every field to the heap.
+// Nothing but its own shape guards Parquet's metadata, so each value must be of the type asked for,
+// and no field may come twice.
 class ThriftReader {
  public:
   explicit ThriftReader(std::string_view bytes) : bytes_(bytes) {}
@@ -62,50 +66,89 @@ class ThriftReader {
   // Calls `read(id)` for each field. It reads the value, or calls Skip.
   template <typename Read>
   void Struct(Read read) {
+    Expect(type_ == kStruct);
     std::int64_t id = 0;
+    std::uint64_t seen = 0;
     while (const std::uint8_t header = bytes_.Byte()) {
-      id = header >> 4 != 0 ? id + (header >> 4) : static_cast<std::int16_t>(Int());
+      id = header >> 4 != 0 ? id + (header >> 4) : Zigzag();
+      const std::uint64_t bit = id >= 0 && id < 64 ? std::uint64_t{1} << id : 0;
       type_ = header & 0xf;
+      Expect(type_ != kStop && std::in_range<std::int16_t>(id) && (seen & bit) == 0);
+      seen |= bit;
       read(id);
     }
   }
   // Calls `read(index)` for each element.
   template <typename Read>
   void List(Read read) {
-    const std::uint8_t header = bytes_.Byte();
-    const std::uint64_t size = header >> 4 == 0xf ? bytes_.Varint() : header >> 4;
-    const int type = (header & 0xf) <= kFalse ? kByte : header & 0xf;
-    for (std::uint64_t i = 0; i < size; ++i) {
-      type_ = type;
-      read(i);
-    }
+    Expect(type_ == kList);
+    Elements(read);
   }
-  std::int64_t Int() {
-    const std::uint64_t zigzag = bytes_.Varint();
-    return static_cast<std::int64_t>((zigzag >> 1) ^ -(zigzag & 1));
+  std::int32_t Int32() {
+    Expect(type_ == kInt32);
+    const std::int64_t value = Zigzag();
+    Expect(std::in_range<std::int32_t>(value));
+    return static_cast<std::int32_t>(value);
   }
-  bool Bool() { return (type_ == kByte ? bytes_.Byte() : type_) == kTrue; }
-  std::string_view Binary() { return bytes_.Bytes(bytes_.Varint()); }
+  std::int64_t Int64() {
+    Expect(type_ == kInt64);
+    return Zigzag();
+  }
+  bool Bool() {
+    Expect(type_ <= kByte);
+    return (type_ == kByte ? bytes_.Byte() : type_) == kTrue;
+  }
+  std::string_view Binary() {
+    Expect(type_ == kBinary);
+    return bytes_.Bytes(bytes_.Varint());
+  }
 
   void Skip(int depth = 0) {
     Expect(depth < 16);
+    const auto skip_inner = [&](auto /*id or index*/) { Skip(depth + 1); };
     if (type_ == kStruct) {
-      Struct([&](std::int64_t) { Skip(depth + 1); });
-    } else if (type_ == kList) {
-      List([&](std::uint64_t) { Skip(depth + 1); });
+      Struct(skip_inner);
+    } else if (type_ == kList || type_ == kSet) {
+      Elements(skip_inner);
+    } else if (type_ == kMap) {
+      const std::uint64_t size = bytes_.Varint();
+      const std::uint8_t types = size > 0 ? bytes_.Byte() : 0;
+      for (std::uint64_t i = 0; i < size; ++i) {
+        for (const int type : {types >> 4, types & 0xf}) {
+          type_ = AsElement(type);
+          Skip(depth + 1);
+        }
+      }
     } else if (type_ == kBinary) {
       Binary();
     } else if (type_ == kByte || type_ == kDouble) {
       bytes_.Bytes(type_ == kByte ? 1 : 8);
     } else if (type_ > kFalse) {
-      Expect(type_ < kDouble);
+      Expect(type_ <= kInt64);
       bytes_.Varint();
     }
   }
 
  private:
-  static constexpr int kTrue = 1, kFalse = 2, kByte = 3, kDouble = 7, kBinary = 8, kList = 9,
-                       kStruct = 12;
+  static constexpr int kStop = 0, kTrue = 1, kFalse = 2, kByte = 3, kInt32 = 5, kInt64 = 6,
+                       kDouble = 7, kBinary = 8, kList = 9, kSet = 10, kMap = 11, kStruct = 12;
+
+  // A boolean that is no field takes a byte.
+  static int AsElement(int type) { return std::max(type, kByte); }
+
+  std::int64_t Zigzag() {
+    const std::uint64_t zigzag = bytes_.Varint();
+    return static_cast<std::int64_t>((zigzag >> 1) ^ -(zigzag & 1));
+  }
+  template <typename Read>
+  void Elements(Read read) {
+    const std::uint8_t header = bytes_.Byte();
+    const std::uint64_t size = header >> 4 == 0xf ? bytes_.Varint() : header >> 4;
+    for (std::uint64_t i = 0; i < size; ++i) {
+      type_ = AsElement(header & 0xf);
+      read(i);
+    }
+  }
 
   ByteReader bytes_;
   int type_ = kStruct;
@@ -139,8 +182,9 @@ class HybridReader {
     while (count > 0) count -= Advance(Available(count));
   }
 
-  // Passes `count` numbers, and returns how many equal `value`. For widths of 1 and 2.
+  // Passes `count` numbers, and returns how many equal `value`.
   std::int64_t Count(std::int64_t count, std::uint32_t value) {
+    Assert(width_ == 1 || width_ == 2, "only numbers of one or two bits are counted");
     std::int64_t matches = 0;
     while (count > 0) {
       const std::int64_t step = Step(count);
@@ -151,12 +195,13 @@ class HybridReader {
   }
 
   // Passes numbers until `zeros` zeros or `limit` numbers are behind. Returns how many it passed.
-  // For widths of 1 and 2.
   std::int64_t PassZeros(std::int64_t zeros, std::int64_t limit) {
+    Assert(width_ == 1 || width_ == 2, "only numbers of one or two bits are counted");
     std::int64_t passed = 0;
     while (zeros > 0 && passed < limit) {
-      // No more numbers than zeros are wanted, so no step can go too far.
-      const std::int64_t step = Step(std::min(zeros, limit - passed));
+      std::int64_t step = Step(limit - passed);
+      // A step that may hold zeros takes no more numbers than are wanted, so cannot go too far.
+      if (packed_ != nullptr || repeated_ == 0) step = std::min(step, zeros);
       zeros -= Matches(step, 0);
       passed += Advance(step);
     }
@@ -205,7 +250,9 @@ class HybridReader {
     } else {
       left_ = length;
       packed_ = nullptr;
-      repeated_ = Load<std::uint32_t>(bytes_.Bytes((width_ + 7) / 8).data()) & Mask(1);
+      const int size = (width_ + 7) / 8;
+      repeated_ = Load<std::uint32_t>(bytes_.Bytes(size).data()) & ((1ULL << (8 * size)) - 1);
+      Expect(repeated_ <= Mask(1));
     }
   }
 

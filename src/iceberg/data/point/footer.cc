@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <utility>
 
 #include "iceberg/data/point/byte_reader.h"
 
@@ -35,15 +36,18 @@ SchemaNode ParseSchemaNode(ThriftReader& thrift) {
   SchemaNode node;
   thrift.Struct([&](std::int64_t id) {
     if (id == 1) {
-      node.physical = static_cast<Physical>(thrift.Int());
+      node.physical = static_cast<Physical>(
+          std::min<std::uint32_t>(thrift.Int32(), std::to_underlying(Physical::kUnknown)));
     } else if (id == 3) {
-      node.repetition = static_cast<Repetition>(thrift.Int());
+      const std::uint32_t repetition = thrift.Int32();
+      Expect(repetition <= std::to_underlying(Repetition::kRepeated));
+      node.repetition = static_cast<Repetition>(repetition);
     } else if (id == 5) {
-      node.children = thrift.Int();
+      node.children = thrift.Int32();
     } else if (id == 6) {
-      if (std::ranges::contains(kUnusual, thrift.Int())) node.usual_meaning = false;
+      if (std::ranges::contains(kUnusual, thrift.Int32())) node.usual_meaning = false;
     } else if (id == 9) {
-      node.field_id = static_cast<int>(thrift.Int());
+      node.field_id = thrift.Int32();
     } else if (id == 10) {
       if (!IsInUsualUnit(thrift)) node.usual_meaning = false;
     } else {
@@ -56,7 +60,7 @@ SchemaNode ParseSchemaNode(ThriftReader& thrift) {
 void ParseStatistics(ThriftReader& thrift, Summary& summary) {
   thrift.Struct([&](std::int64_t id) {
     if (id == 3) {
-      summary.nulls = thrift.Int();
+      summary.nulls = thrift.Int64();
     } else if (id == 5) {
       summary.max = thrift.Binary();
     } else if (id == 6) {
@@ -70,10 +74,10 @@ void ParseStatistics(ThriftReader& thrift, Summary& summary) {
 void ParseColumnMetadata(ThriftReader& thrift, Chunk& chunk) {
   thrift.Struct([&](std::int64_t id) {
     if (id == 4) {
-      chunk.codec = thrift.Int();
+      chunk.codec = thrift.Int32();
     } else if (id == 9 || id == 11) {
       // Some writers give the dictionary's offset as 0, or as that of the first data page.
-      const std::int64_t offset = thrift.Int();
+      const std::int64_t offset = thrift.Int64();
       if (offset > 0 && (chunk.start == 0 || offset < chunk.start)) chunk.start = offset;
     } else if (id == 12) {
       ParseStatistics(thrift, chunk.summary);
@@ -89,7 +93,11 @@ void ParseChunk(ThriftReader& thrift, Chunk& chunk) {
       ParseColumnMetadata(thrift, chunk);
     } else if (id >= 4 && id <= 7) {
       ByteRange& index = id <= 5 ? chunk.offset_index : chunk.column_index;
-      (id % 2 == 0 ? index.offset : index.length) = thrift.Int();
+      if (id % 2 == 0) {
+        index.offset = thrift.Int64();
+      } else {
+        index.length = thrift.Int32();
+      }
     } else {
       thrift.Skip();
     }
@@ -101,20 +109,33 @@ void ParseRowGroup(ThriftReader& thrift, RowGroup& group) {
     if (id == 1) {
       thrift.List([&](std::uint64_t) { ParseChunk(thrift, group.chunks.emplace_back()); });
     } else if (id == 3) {
-      group.rows = thrift.Int();
+      group.rows = thrift.Int64();
     } else {
       thrift.Skip();
     }
   });
 }
 
-}  // namespace
+void CheckShape(const Footer& footer) {
+  std::int64_t awaited = 1;
+  for (const SchemaNode& node : footer.schema) {
+    Expect(awaited > 0 && node.children >= 0);
+    awaited += node.children - 1;
+  }
+  Expect(awaited == 0);
+  const auto leaves =
+      std::ranges::count_if(std::span(footer.schema).subspan(1), &SchemaNode::is_leaf);
+  for (const RowGroup& group : footer.row_groups) Expect(std::ssize(group.chunks) == leaves);
+}
 
-Footer ReadFooter(const RangeReader& file) {
+Footer ParseFooter(const RangeReader& file) {
   const auto read_tail = [&](std::int64_t length) {
     return file.Fetch(std::array{ByteRange{file.size() - length, length}}).memory;
   };
   Footer footer{.memory = read_tail(std::clamp(file.size(), kTrailerBytes, kTailBytes))};
+  if (footer.memory.view().ends_with("PARE")) {
+    throw Unsupported("{} is encrypted, and only plain Parquet files can be read", file.path());
+  }
   Expect(footer.memory.view().ends_with("PAR1"));
   const std::size_t length =
       Load<std::uint32_t>(footer.memory.view().end() - kTrailerBytes) + kTrailerBytes;
@@ -127,8 +148,12 @@ Footer ReadFooter(const RangeReader& file) {
       thrift.List([&](std::uint64_t) { footer.schema.push_back(ParseSchemaNode(thrift)); });
     } else if (id == 4) {
       thrift.List([&](std::uint64_t) {
+        // Going by the schema each time would let a small footer claim room quadratically.
+        const std::size_t expected_chunks = footer.row_groups.empty()
+                                                ? footer.schema.size()
+                                                : footer.row_groups.back().chunks.size();
         RowGroup& group = footer.row_groups.emplace_back(rows);
-        group.chunks.reserve(footer.schema.size());
+        group.chunks.reserve(expected_chunks);
         ParseRowGroup(thrift, group);
         Expect(group.rows >= 0 && group.rows <= std::numeric_limits<std::int64_t>::max() - rows);
         rows += group.rows;
@@ -137,7 +162,18 @@ Footer ReadFooter(const RangeReader& file) {
       thrift.Skip();
     }
   });
+  CheckShape(footer);
   return footer;
+}
+
+}  // namespace
+
+Footer ReadFooter(const RangeReader& file) {
+  try {
+    return ParseFooter(file);
+  } catch (const Unfamiliar&) {
+    throw Corrupt("{} is not a whole Parquet file: its footer is missing or damaged", file.path());
+  }
 }
 
 std::vector<PageLocation> ParseOffsetIndex(std::string_view bytes, std::int64_t rows) {
@@ -147,8 +183,13 @@ std::vector<PageLocation> ParseOffsetIndex(std::string_view bytes, std::int64_t 
   const auto parse_page = [&](std::uint64_t) {
     PageLocation page{.end_row = rows};
     thrift.Struct([&](std::int64_t id) {
-      if (id > 3) return thrift.Skip();
-      (id == 1 ? page.bytes.offset : id == 2 ? page.bytes.length : page.first_row) = thrift.Int();
+      if (id == 1 || id == 3) {
+        (id == 1 ? page.bytes.offset : page.first_row) = thrift.Int64();
+      } else if (id == 2) {
+        page.bytes.length = thrift.Int32();
+      } else {
+        thrift.Skip();
+      }
     });
     Expect(page.bytes.offset > 0 && page.first_row < rows &&
            (pages.empty() ? page.first_row == 0 : page.first_row > pages.back().first_row));
@@ -166,13 +207,13 @@ std::vector<Summary> ParseColumnIndex(std::string_view bytes,
   std::vector<bool> only_nulls(pages.size());
   ThriftReader thrift(bytes);
   thrift.Struct([&](std::int64_t id) {
-    if (id == 4 || id > 5) return thrift.Skip();
+    if (id < 1 || id == 4 || id > 5) return thrift.Skip();
     thrift.List([&](std::uint64_t page) {
       Expect(page < pages.size());
       if (id == 1) {
         only_nulls[page] = thrift.Bool();
       } else if (id == 5) {
-        summaries[page].nulls = thrift.Int();
+        summaries[page].nulls = thrift.Int64();
       } else {
         (id == 2 ? summaries[page].min : summaries[page].max) = thrift.Binary();
       }

@@ -20,17 +20,22 @@ enum class Physical : std::uint8_t {
   kFloat,
   kDouble,
   kByteArray,
+  kFixed,
+  kUnknown,
 };
 
 enum class Repetition : std::uint8_t { kRequired, kOptional, kRepeated };
 
 struct SchemaNode {
   std::optional<int> field_id;
-  Physical physical = Physical::kInt96;
+  std::optional<Physical> physical;
   Repetition repetition = Repetition::kRequired;
   std::int64_t children = 0;
   // False if its numbers are unsigned, or times in another unit than Iceberg's.
   bool usual_meaning = true;
+
+  // Whether each row group has a chunk for it. A group may be empty.
+  bool is_leaf() const { return children == 0 && physical; }
 };
 
 // What statistics say of a column chunk or a page. Bounds are plain values, and may be loose.
@@ -60,6 +65,8 @@ struct Footer {
   std::vector<RowGroup> row_groups;
 };
 
+// Its nodes make one tree, and each row group has a chunk for each leaf. Throws Corrupt, or for an
+// encrypted footer Unsupported, but never Unfamiliar.
 Footer ReadFooter(const RangeReader& file);
 
 struct PageLocation {

@@ -56,12 +56,14 @@ class PagedKeys : public KeyColumn {
     std::vector<ByteRange> ranges = {dictionary_};
     for (const std::size_t page : pages) ranges.push_back(stored_[page]);
     fetched_ = file_.Fetch(ranges);
-    decoder_.OpenChunk(leaf_, chunk_.codec, fetched_.views[0]);
+    decoder_.OpenChunk(file_.path(), leaf_, chunk_.codec, fetched_.views[0]);
   }
 
   void Decode(std::size_t page, RowRange rows, std::vector<KeyRun>& runs) override {
-    decoder_.OpenPage(fetched_.views[++decoded_]);
-    decoder_.SkipRows(rows.begin - pages_[page].rows.begin);
+    Assert(decoded_ + 1 < fetched_.views.size(), "only pages that were announced are decoded");
+    const RowRange held = pages_[page].rows;
+    decoder_.OpenPage(fetched_.views[++decoded_], held.end - held.begin);
+    decoder_.SkipRows(rows.begin - held.begin);
     for (std::int64_t row = rows.begin; row < rows.end;) {
       const auto [value, count] = decoder_.NextRun(rows.end - row);
       if (value) runs.push_back({{row, row + count}, ToKey(leaf_.physical, *value)});

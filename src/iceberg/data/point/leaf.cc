@@ -45,15 +45,12 @@ std::vector<Subtree> TopLevel(const Footer& footer) {
     const std::size_t first = next;
     const std::size_t first_chunk = chunks;
     for (std::int64_t open = 1; open > 0; ++next) {
-      Expect(next < footer.schema.size());
-      const std::int64_t children = footer.schema[next].children;
-      Expect(children >= 0 && children < std::ssize(footer.schema));
-      open += children - 1;
-      if (children == 0) ++chunks;
+      Assert(next < footer.schema.size(), "a footer's nodes make one tree");
+      open += footer.schema[next].children - 1;
+      if (footer.schema[next].is_leaf()) ++chunks;
     }
     subtrees.push_back({std::span(footer.schema).subspan(first, next - first), first_chunk});
   }
-  for (const RowGroup& group : footer.row_groups) Expect(group.chunks.size() == chunks);
   return subtrees;
 }
 
@@ -76,13 +73,13 @@ StoredField Locate(const Subtree& stored, const Field& field) {
   StoredField result{StoredField::Kind::kFamiliar};
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const SchemaNode& node = nodes[i];
-    if (node.children != 0 || node.repetition == Repetition::kRepeated || !node.usual_meaning ||
+    if (!node.is_leaf() || node.repetition == Repetition::kRepeated || !node.usual_meaning ||
         node.physical != UsualPhysical(primitives[i].type.id)) {
       return unfamiliar;
     }
     const std::uint32_t optional = node.repetition == Repetition::kOptional ? 1 : 0;
     result.leaves.push_back(
-        {stored.first_chunk + i, node.physical, element_level + optional, element_level});
+        {stored.first_chunk + i, *node.physical, element_level + optional, element_level});
   }
   return result;
 }

@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <memory>
+#include <utility>
 
 #include "base/arrow_status.h"
 
@@ -18,6 +19,10 @@ constexpr std::int64_t kDataPage = 0, kDictionaryPage = 2;
 constexpr std::int64_t kPlain = 0, kPlainDictionary = 2, kRle = 3, kRleDictionary = 8;
 
 constexpr std::int64_t kLargestPage = std::int64_t{1} << 30;
+// That of zstd, which goes furthest: a block of 128 KB from four bytes.
+constexpr std::int64_t kGreatestExpansion = 32 << 10;
+// A few bytes can stand for billions of elements, which the library holds more compactly.
+constexpr std::size_t kLongestList = 1 << 16;
 
 struct Page {
   std::int64_t type = -1;
@@ -47,23 +52,23 @@ void Decompress(std::int64_t codec, std::string_view from, char* into, std::int6
              .ValueOr(-1) == size);
 }
 
-Page Unpack(std::string_view bytes, std::int64_t codec, ByteBuffer& memory) {
+Page Unpack(std::string_view path, std::string_view bytes, std::int64_t codec, ByteBuffer& memory) {
   Page page;
   std::int64_t size = 0;
   std::int64_t stored_size = 0;
   std::optional<std::uint32_t> checksum;
   ThriftReader thrift(bytes);
   thrift.Struct([&](std::int64_t id) {
-    if (id <= 3) {
-      (id == 1 ? page.type : id == 2 ? size : stored_size) = thrift.Int();
+    if (id >= 1 && id <= 3) {
+      (id == 1 ? page.type : id == 2 ? size : stored_size) = thrift.Int32();
     } else if (id == 4) {
-      checksum = static_cast<std::uint32_t>(thrift.Int());
+      checksum = static_cast<std::uint32_t>(thrift.Int32());
     } else if (id == 5 || id == 7) {
       thrift.Struct([&](std::int64_t field) {
-        if (field <= 2) {
-          (field == 1 ? page.values : page.encoding) = thrift.Int();
-        } else if (id == 5 && field <= 4) {
-          (field == 3 ? page.definition_encoding : page.repetition_encoding) = thrift.Int();
+        if (field == 1 || field == 2) {
+          (field == 1 ? page.values : page.encoding) = thrift.Int32();
+        } else if (id == 5 && (field == 3 || field == 4)) {
+          (field == 3 ? page.definition_encoding : page.repetition_encoding) = thrift.Int32();
         } else {
           thrift.Skip();
         }
@@ -76,9 +81,12 @@ Page Unpack(std::string_view bytes, std::int64_t codec, ByteBuffer& memory) {
          size >= 0 && size <= kLargestPage);
   page.body = ByteReader(thrift.rest()).Bytes(stored_size);
   // Fetched rows are written again, and damage to them would then pass every later check.
-  Expect(!checksum || checksum == crc32_z(0, reinterpret_cast<const Bytef*>(page.body.data()),
-                                          page.body.size()));
+  if (checksum &&
+      checksum != crc32_z(0, reinterpret_cast<const Bytef*>(page.body.data()), page.body.size())) {
+    throw Corrupt("{}: a page fails its checksum", path);
+  }
   if (codec != kUncompressed) {
+    Expect(size <= kGreatestExpansion * stored_size);
     memory.Clear();
     Decompress(codec, page.body, memory.Extend(size), size);
     page.body = memory.view();
@@ -88,8 +96,9 @@ Page Unpack(std::string_view bytes, std::int64_t codec, ByteBuffer& memory) {
 
 }  // namespace
 
-void PageDecoder::OpenChunk(const Leaf& leaf, std::int64_t codec,
+void PageDecoder::OpenChunk(std::string_view path, const Leaf& leaf, std::int64_t codec,
                             std::string_view dictionary_page) {
+  path_ = path;
   leaf_ = leaf;
   width_ = leaf.width();
   codec_ = codec;
@@ -98,17 +107,21 @@ void PageDecoder::OpenChunk(const Leaf& leaf, std::int64_t codec,
   entries_.clear();
 }
 
-void PageDecoder::OpenPage(std::string_view page) {
-  const Page unpacked = Unpack(page, codec_, page_memory_);
+void PageDecoder::OpenPage(std::string_view page, std::int64_t rows) {
+  const Page unpacked = Unpack(path_, page, codec_, page_memory_);
   Expect(unpacked.type == kDataPage);
   levels_left_ = unpacked.values;
   present_ = next_bit_ = 0;
   plain_ = ByteReader(unpacked.body);
+  std::int64_t rows_held = unpacked.values;
   if (leaf_.repeated()) {
     Expect(unpacked.repetition_encoding == kRle);
     repetitions_ = HybridReader(plain_.Counted(), 1);
+    rows_held = HybridReader(repetitions_).Count(unpacked.values, 0);
     Expect(repetitions_.Next() == 0);
   }
+  // No checksum covers the offset index, and a wrong row in it would shift the page's values.
+  Expect(rows_held == rows);
   if (leaf_.value_level > 0) {
     Expect(unpacked.definition_encoding == kRle);
     definitions_ = HybridReader(plain_.Counted(), std::bit_width(leaf_.value_level));
@@ -125,12 +138,13 @@ void PageDecoder::OpenPage(std::string_view page) {
 std::int64_t PageDecoder::PassRows(std::int64_t rows) {
   std::int64_t levels = rows;
   if (leaf_.repeated()) levels = repetitions_.PassZeros(rows, levels_left_ - 1);
-  Expect(levels <= levels_left_ && levels_left_ > 0);
+  Assert(levels <= levels_left_ && levels_left_ > 0, "the rows passed are within the page");
   levels_left_ -= levels;
   return levels;
 }
 
 void PageDecoder::SkipRows(std::int64_t rows) {
+  Assert(rows >= 0 && present_ == 0, "rows are skipped forwards, and not within a run");
   if (rows == 0) return;
   std::int64_t values = PassRows(rows);
   if (leaf_.value_level > 0) values = definitions_.Count(values, leaf_.value_level);
@@ -146,6 +160,7 @@ void PageDecoder::SkipRows(std::int64_t rows) {
 }
 
 PageDecoder::Run PageDecoder::NextRun(std::int64_t limit) {
+  Assert(!leaf_.repeated() && limit > 0, "a run is of at least one row of a flat column");
   if (present_ == 0) {
     const auto [level, rows] =
         leaf_.value_level > 0 ? definitions_.NextRun(limit) : HybridReader::Run{0, limit};
@@ -160,15 +175,20 @@ PageDecoder::Run PageDecoder::NextRun(std::int64_t limit) {
 
 bool PageDecoder::NextList(std::vector<std::optional<std::string_view>>& elements) {
   elements.clear();
-  Expect(levels_left_ > 0);
-  std::uint32_t level = 0;
-  do {
+  Assert(leaf_.repeated() && levels_left_ > 0, "the page has another list");
+  const auto continues = [&] { return --levels_left_ > 0 && repetitions_.Next() != 0; };
+  std::uint32_t level = definitions_.Next();
+  if (level < leaf_.element_level) {
+    Expect(!continues());
+    return level + 1 == leaf_.element_level;
+  }
+  while (true) {
+    Expect(level >= leaf_.element_level && level <= leaf_.value_level &&
+           elements.size() < kLongestList);
+    elements.push_back(level == leaf_.value_level ? NextValues(1).value : std::nullopt);
+    if (!continues()) return true;
     level = definitions_.Next();
-    if (level >= leaf_.element_level) {
-      elements.push_back(level == leaf_.value_level ? NextValues(1).value : std::nullopt);
-    }
-  } while (--levels_left_ > 0 && repetitions_.Next() != 0);
-  return level + 1 >= leaf_.element_level;
+  }
 }
 
 PageDecoder::Run PageDecoder::NextValues(std::int64_t limit) {
@@ -187,11 +207,13 @@ PageDecoder::Run PageDecoder::NextValues(std::int64_t limit) {
 
 std::string_view PageDecoder::Lookup(std::uint32_t index) {
   if (!dictionary_) {
-    const Page page = Unpack(dictionary_page_, codec_, dictionary_memory_);
+    const Page page = Unpack(path_, dictionary_page_, codec_, dictionary_memory_);
     Expect(page.type == kDictionaryPage &&
            (page.encoding == kPlain || page.encoding == kPlainDictionary));
     dictionary_.emplace(page.body);
+    dictionary_size_ = page.values;
   }
+  Expect(std::cmp_less(index, dictionary_size_));
   if (width_ > 0) {
     ByteReader values = *dictionary_;
     values.Bytes(index * width_);

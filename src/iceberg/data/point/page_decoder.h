@@ -13,12 +13,16 @@ namespace mwhist::iceberg::point {
 
 // Moves forward through pages of one column chunk, decoding only the values asked for. It knows
 // version 1 pages of PLAIN and dictionary values. Values are in their plain form, and live until
-// the next page is opened.
+// the next page is opened. A page that fails its checksum is Corrupt; any other surprise is
+// Unfamiliar.
 class PageDecoder {
  public:
   // Turns to another chunk. `dictionary_page`, which may be empty, is unpacked when first needed.
-  void OpenChunk(const Leaf& leaf, std::int64_t codec, std::string_view dictionary_page);
-  void OpenPage(std::string_view page);
+  // `path` is for messages.
+  void OpenChunk(std::string_view path, const Leaf& leaf, std::int64_t codec,
+                 std::string_view dictionary_page);
+  // `rows` is how many the offset index gives the page. Callers must not go past them.
+  void OpenPage(std::string_view page, std::int64_t rows);
 
   void SkipRows(std::int64_t rows);
 
@@ -39,6 +43,7 @@ class PageDecoder {
   Run NextValues(std::int64_t limit);
   std::string_view Lookup(std::uint32_t index);
 
+  std::string_view path_;
   Leaf leaf_;
   std::size_t width_ = 0;
   std::int64_t codec_ = 0;
@@ -46,6 +51,7 @@ class PageDecoder {
   std::string_view dictionary_page_;
   ByteBuffer dictionary_memory_;
   std::optional<ByteReader> dictionary_;  // Where widths vary: what `entries_` has yet to take in.
+  std::int64_t dictionary_size_ = 0;
   std::vector<std::string_view> entries_;
 
   ByteBuffer page_memory_;

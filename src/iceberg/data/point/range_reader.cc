@@ -54,7 +54,10 @@ FetchedRanges RangeReader::Fetch(std::span<const ByteRange> ranges) const {
   char* into = fetched.memory.Extend(before_last_read + (reads.empty() ? 0 : reads.back().length));
   ParallelFor(is_remote ? kRequestsAtOnce : 1, reads.size(), [&](std::size_t i) {
     const auto [offset, length] = reads[i];
-    Expect(Unwrap(input_->ReadAt(offset, length, into + read_starts[i]), path_) == length);
+    // This says nothing of the stored bytes, so it must not pass for damage.
+    if (Unwrap(input_->ReadAt(offset, length, into + read_starts[i]), path_) != length) {
+      throw Failure(Cause::kTransient, "{}: a read ended before the file's end; try again", path_);
+    }
   });
   fetched.views.reserve(ranges.size());
   for (std::size_t i = 0; i < ranges.size(); ++i) {

@@ -30,8 +30,10 @@ class RangeReader {
   RangeReader(std::shared_ptr<arrow::io::RandomAccessFile> input, std::string path);
 
   const std::shared_ptr<arrow::io::RandomAccessFile>& input() const { return input_; }
+  const std::string& path() const { return path_; }
   std::int64_t size() const { return size_; }
 
+  // Throws Unfamiliar for a range that is not within the file.
   FetchedRanges Fetch(std::span<const ByteRange> ranges) const;
 
  private:

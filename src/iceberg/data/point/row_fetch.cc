@@ -1,6 +1,7 @@
 #include "iceberg/data/point/row_fetch.h"
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 namespace mwhist::iceberg::point {
@@ -43,16 +44,20 @@ std::vector<LeafRead> PlanReads(const RowGroup& group, std::size_t rows,
   return reads;
 }
 
-void AppendRow(const LeafRead& read, PageDecoder& decoder,
-               std::vector<std::optional<std::string_view>>& elements) {
-  if (!read.leaf->repeated()) return Append(*read.values, decoder.NextRun(1).value);
+// Returns how many elements the row has, or -1 if it is NULL.
+std::int64_t AppendList(const LeafRead& read, PageDecoder& decoder,
+                        std::vector<std::optional<std::string_view>>& elements) {
   const bool present = decoder.NextList(elements);
   for (const auto& element : elements) {
     Append(*read.values, element);
-    if (read.entries != nullptr) read.entries->AppendStruct();
+    if (read.entries == nullptr) continue;
+    Expect(element.has_value());  // Arrow aborts on a map with a NULL key.
+    read.entries->AppendStruct();
   }
-  if (read.collection == nullptr) return;
-  present ? read.collection->AppendList(elements.size()) : read.collection->AppendNull();
+  if (read.collection != nullptr) {
+    present ? read.collection->AppendList(elements.size()) : read.collection->AppendNull();
+  }
+  return present ? std::ssize(elements) : -1;
 }
 
 }  // namespace
@@ -60,6 +65,11 @@ void AppendRow(const LeafRead& read, PageDecoder& decoder,
 void FetchRows(const RangeReader& file, const RowGroup& group,
                std::span<const std::int64_t> positions, std::span<const WantedField> fields,
                PageDecoder& decoder) {
+  Assert(std::ranges::adjacent_find(positions, std::greater_equal()) == positions.end(),
+         "the positions ascend");
+  Assert(positions.empty() || (positions.front() >= group.first_row &&
+                               positions.back() - group.first_row < group.rows),
+         "the positions are within the row group");
   std::vector<LeafRead> reads = PlanReads(group, positions.size(), fields);
   std::vector<ByteRange> ranges;
   ranges.reserve(reads.size());
@@ -87,16 +97,25 @@ void FetchRows(const RangeReader& file, const RowGroup& group,
 
   auto bytes = fetched.views.begin();
   std::vector<std::optional<std::string_view>> elements;
+  std::vector<std::int64_t> sizes(positions.size());  // Of each row of the last list or map.
   for (const LeafRead& read : reads) {
-    decoder.OpenChunk(*read.leaf, group.chunks[read.leaf->chunk].codec, *bytes++);
+    decoder.OpenChunk(file.path(), *read.leaf, group.chunks[read.leaf->chunk].codec, *bytes++);
     auto position = positions.begin();
     for (const PageLocation& page : read.pages) {
-      decoder.OpenPage(*bytes++);
+      decoder.OpenPage(*bytes++, page.end_row - page.first_row);
       std::int64_t next = group.first_row + page.first_row;
       for (; position != positions.end() && *position < group.first_row + page.end_row;
            ++position) {
         decoder.SkipRows(*position - next);
-        AppendRow(read, decoder, elements);
+        std::int64_t& size = sizes[position - positions.begin()];
+        if (!read.leaf->repeated()) {
+          Append(*read.values, decoder.NextRun(1).value);
+        } else if (read.collection != nullptr) {
+          size = AppendList(read, decoder, elements);
+        } else {
+          // A map's values, which must pair with its keys.
+          Expect(AppendList(read, decoder, elements) == size);
+        }
         next = *position + 1;
       }
     }
