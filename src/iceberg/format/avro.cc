@@ -17,7 +17,7 @@ constexpr std::size_t kBlockBytes = 256 << 10;
 
 }  // namespace
 
-void ThrowDamaged(std::string_view what) { throw Failure("damaged Avro: {}", what); }
+void ThrowDamaged(std::string_view what) { throw Corrupt("damaged Avro: {}", what); }
 
 int Decoder::Int(const Node& type) {
   const std::int64_t number = Long(type);
@@ -90,7 +90,7 @@ void Decoder::Skip(const Node& type) {
 }
 
 FileReader::FileReader(std::string_view bytes) : blocks_(bytes) {
-  if (!bytes.starts_with(kMagic)) throw Failure("it is not an Avro file");
+  if (!bytes.starts_with(kMagic)) throw Corrupt("it is not an Avro file");
   blocks_.Take(kMagic.size());
   while (std::int64_t count = blocks_.BlockCount()) {
     for (; count > 0; --count) {

@@ -1,7 +1,8 @@
 #pragma once
 
 // As much of Avro as Iceberg's manifests need. Values are decoded straight into their destination,
-// led by the file's own schema. Damaged input throws; it cannot exhaust the stack or the memory.
+// led by the file's own schema. Damaged input throws Corrupt; it cannot exhaust the stack or the
+// memory.
 
 #include <cstdint>
 #include <functional>
@@ -37,6 +38,7 @@ struct Node {
   std::vector<Node> children;  // Fields, branches, or the type of the items.
 };
 
+// Throws Unsupported for one that is valid, but could exhaust the stack or the memory.
 Node ParseSchema(std::string_view json);
 
 [[noreturn]] void ThrowDamaged(std::string_view what);

@@ -23,10 +23,14 @@ bool Weightless(const Node& type) {
          (type.kind == Kind::kRecord && std::ranges::all_of(type.children, Weightless));
 }
 
+[[noreturn]] void ThrowBeyondUs(std::string_view what) {
+  throw Unsupported("unsupported Avro: its schema {}", what);
+}
+
 class SchemaParser {
  public:
   Node Parse(const Json& json, int depth) {
-    if (depth > kMaxDepth || ++types_ > kMaxTypes) ThrowDamaged("its schema is too large");
+    if (depth > kMaxDepth || ++types_ > kMaxTypes) ThrowBeyondUs("is too large");
     if (json.is_array()) {
       Node choice{.kind = Kind::kUnion};
       for (const Json& branch : json) choice.children.push_back(Parse(branch, depth + 1));
@@ -44,11 +48,12 @@ class SchemaParser {
     Node node{.kind = static_cast<Kind>(known - kKindNames.begin())};
     if (node.kind == Kind::kFixed) {
       node.size = json.at("size").get<std::int64_t>();
-      if (node.size <= 0) ThrowDamaged("its schema has a fixed type of no size");
+      if (node.size < 0) ThrowDamaged("its schema has a fixed type of negative size");
+      if (node.size == 0) ThrowBeyondUs("has a fixed type of no size");
     } else if (node.kind == Kind::kArray || node.kind == Kind::kMap) {
       node.children.push_back(
           Parse(json.at(node.kind == Kind::kArray ? "items" : "values"), depth + 1));
-      if (Weightless(node.children.front())) ThrowDamaged("its schema has a list of nothing");
+      if (Weightless(node.children.front())) ThrowBeyondUs("has a list of nothing");
     } else if (node.kind == Kind::kRecord) {
       for (const Json& field : json.at("fields")) {
         node.children.push_back(Parse(field.at("type"), depth + 1));
