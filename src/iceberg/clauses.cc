@@ -39,6 +39,16 @@ const TransformName& NameOf(Kind kind) {
   return *std::ranges::find(kTransforms, kind, &TransformName::kind);
 }
 
+bool IsWordPart(char letter) { return !std::string_view(" \t\r\n(),<>=!'\"`").contains(letter); }
+
+// As Words::Next reads it.
+std::string AsWord(std::string_view name) {
+  if (!name.empty() && std::ranges::all_of(name, IsWordPart)) return std::string(name);
+  std::string quoted = "`";
+  for (const char letter : name) quoted.append(letter == '`' ? 2 : 1, letter);
+  return quoted + '`';
+}
+
 class Words {
  public:
   Words(std::string_view text, std::string_view form) : text_(text), rest_(text), form_(form) {}
@@ -85,9 +95,6 @@ class Words {
   }
 
  private:
-  static bool IsWordPart(char letter) {
-    return !std::string_view(" \t\r\n(),<>=!'\"`").contains(letter);
-  }
   std::size_t WordLength() const {
     return std::ranges::find_if_not(rest_, IsWordPart) - rest_.begin();
   }
@@ -136,13 +143,14 @@ void CollectColumns(const std::vector<Field>& fields, const std::string& prefix,
   }
 }
 
-std::string DottedName(const Schema& schema, int field_id) {
+// Nothing if the column has been dropped.
+std::optional<std::string> DottedName(const Schema& schema, int field_id) {
   std::vector<std::pair<std::string, const Field*>> columns;
   CollectColumns(schema.fields, "", columns);
   for (const auto& [name, field] : columns) {
     if (field->id == field_id) return name;
   }
-  return fmt::format("dropped column {}", field_id);
+  return std::nullopt;
 }
 
 const Field& SourceOf(const Schema& schema, const Term& term) {
@@ -184,7 +192,7 @@ std::vector<PartitionField> ToPartitionFields(const Schema& schema,
   for (const Term& term : terms) {
     const int source = SourceOf(schema, term).id;
     const Kind kind = term.transform.kind;
-    std::string name = DottedName(schema, source) + std::string(NameOf(kind).field_suffix);
+    std::string name = *DottedName(schema, source) + std::string(NameOf(kind).field_suffix);
     for (const PartitionField& other : fields) {
       if (other.source_id == source &&
           (other.transform.kind == kind || (of_time(kind) && of_time(other.transform.kind)))) {
@@ -204,7 +212,9 @@ std::string FormatPartitioning(const Schema& schema, const PartitionSpec& spec) 
   for (const PartitionField& field : spec.fields) {
     const auto [kind, argument] = field.transform;
     if (kind == Kind::kVoid) continue;
-    const std::string column = DottedName(schema, field.source_id);
+    const std::string column = DottedName(schema, field.source_id)
+                                   .transform(AsWord)
+                                   .value_or(fmt::format("dropped column {}", field.source_id));
     terms.push_back(kind == Kind::kIdentity
                         ? column
                         : fmt::format("{}({}{})", NameOf(kind).name,
