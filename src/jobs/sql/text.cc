@@ -17,6 +17,7 @@ std::string Quoted(std::string_view text, char quote) {
 
 bool IsSpace(unsigned char c) { return std::isspace(c) != 0; }
 bool IsWordByte(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c >= 0x80; }
+bool IsDigit(unsigned char c) { return std::isdigit(c) != 0; }
 
 // Each of these gives the length of what `text` starts with. What is left open runs to the end.
 
@@ -31,7 +32,7 @@ std::size_t LengthThrough(std::string_view text, std::string_view closer, std::s
 
 // 0 if it starts with neither white space nor a comment.
 std::size_t BlankLength(std::string_view text) {
-  if (text.starts_with("--")) return LengthThrough(text, "\n", 2);
+  if (text.starts_with("--")) return std::min(text.find_first_of("\r\n"), text.size());
   if (!text.starts_with("/*")) return IsSpace(text.front()) ? 1 : 0;
   std::size_t at = 2;
   for (int depth = 1; depth > 0 && at < text.size();) {
@@ -43,13 +44,24 @@ std::size_t BlankLength(std::string_view text) {
   return at;
 }
 
-// A string such as E'it\'s'.
+// The same, for all such in a row. `text` may be empty.
+std::size_t BlanksLength(std::string_view text) {
+  std::size_t at = 0;
+  while (const std::size_t blank = at < text.size() ? BlankLength(text.substr(at)) : 0) at += blank;
+  return at;
+}
+
+// A string such as E'it\'s'. One that starts on a later line continues it, escapes and all.
 std::size_t EscapedStringLength(std::string_view text) {
   for (std::size_t at = 2; at < text.size(); ++at) {
     if (text[at] == '\\' || text.substr(at, 2) == "''") {
       ++at;
     } else if (text[at] == '\'') {
-      return at + 1;
+      const std::string_view rest = text.substr(at + 1);
+      const std::string_view gap = rest.substr(0, BlanksLength(rest));
+      const bool breaks_line = gap.find_first_of("\r\n") != std::string_view::npos;
+      if (!breaks_line || !rest.substr(gap.size()).starts_with('\'')) return at + 1;
+      at += gap.size() + 1;
     }
   }
   return text.size();
@@ -60,9 +72,15 @@ std::size_t TokenLength(std::string_view text) {
   if (text.starts_with("E'") || text.starts_with("e'")) return EscapedStringLength(text);
   if (text.front() == '$') {
     const std::string_view tag = text.substr(0, WordLength(text.substr(1)) + 2);
-    if (tag.size() >= 2 && tag.ends_with('$')) return LengthThrough(text, tag, tag.size());
+    if (tag.size() >= 2 && tag.ends_with('$') && !IsDigit(tag[1])) {
+      return LengthThrough(text, tag, tag.size());
+    }
   }
-  return std::max<std::size_t>(WordLength(text), 1);
+  if (!IsWordByte(text.front())) return 1;
+  if (IsDigit(text.front())) return WordLength(text);
+  // Within a name, a dollar sign opens no quote.
+  return std::ranges::find_if(text, [](char c) { return c != '$' && !IsWordByte(c); }) -
+         text.begin();
 }
 
 }  // namespace
@@ -71,9 +89,15 @@ std::string SqlString(std::string_view text) { return Quoted(text, '\''); }
 std::string SqlName(std::string_view text) { return Quoted(text, '"'); }
 
 bool MayMentionPart(std::string_view script, std::string_view part) {
-  std::string bare = LowerCase(script);
-  std::erase_if(bare, [](char c) { return c == '"' || IsSpace(c); });
-  return bare.contains("." + LowerCase(part));
+  // Strings are searched too, as query() runs them.
+  for (std::size_t dot = script.find('.'); dot != std::string_view::npos;
+       dot = script.find('.', dot + 1)) {
+    std::string_view name = script.substr(dot + 1);
+    name.remove_prefix(BlanksLength(name));
+    if (name.starts_with('"')) name.remove_prefix(1);
+    if (LowerCase(name.substr(0, part.size())) == LowerCase(part)) return true;
+  }
+  return false;
 }
 
 bool SqlStatement::IsQuery() const {
