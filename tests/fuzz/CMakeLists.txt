@@ -2,7 +2,8 @@ file(GLOB targets CONFIGURE_DEPENDS *_fuzzer.cc)
 
 if(NOT MWHIST_FUZZ)
   # Never built, but listed, so that the linter notices when one no longer compiles.
-  add_library(fuzzers OBJECT EXCLUDE_FROM_ALL ${targets} entry.cc write_seeds.cc)
+  add_library(fuzzers OBJECT EXCLUDE_FROM_ALL ${targets} entry.cc parquet_seeds.cc write_seeds.cc)
+  target_include_directories(fuzzers PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(fuzzers PRIVATE mwhist_sources mwhist_iceberg)
   return()
 endif()
@@ -10,18 +11,24 @@ endif()
 # Only what the parsers need, as instrumented code is slow to compile.
 set(src ${PROJECT_SOURCE_DIR}/src)
 file(GLOB sources CONFIGURE_DEPENDS ${src}/base/*.cc ${src}/remote/*.cc ${src}/iceberg/format/*.cc
-     ${src}/sources/events/*.cc ${src}/sources/namespaces/*.cc)
+     ${src}/iceberg/data/point/*.cc ${src}/sources/events/*.cc ${src}/sources/namespaces/*.cc)
 list(FILTER sources EXCLUDE REGEX event_table)
-foreach(name iceberg/data_file iceberg/partition iceberg/schema iceberg/table_metadata iceberg/value
-             sources/input_files sources/live/topics sources/snapshot/dump_line sources/snapshot/projection)
+foreach(name iceberg/clauses iceberg/data/arrow_schema iceberg/data/byte_buffer iceberg/data/column_builder
+             iceberg/data_file iceberg/filter iceberg/partition iceberg/schema iceberg/table_metadata
+             iceberg/value jobs/sql/text sources/input_files sources/live/topics
+             sources/snapshot/bzip2_blocks sources/snapshot/dump_line sources/snapshot/file_names
+             sources/snapshot/projection)
   list(APPEND sources ${src}/${name}.cc)
 endforeach()
 add_library(parsers STATIC ${sources})
 target_include_directories(parsers PUBLIC ${src})
-target_link_libraries(parsers PUBLIC Arrow::arrow_shared CURL::libcurl fmt::fmt nlohmann_json::nlohmann_json
-                                     simdjson::simdjson ZLIB::ZLIB)
+target_link_libraries(parsers PUBLIC ArrowCompute::arrow_compute_shared Parquet::parquet_shared CURL::libcurl
+                                     fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
+                                     zstd::libzstd_shared)
 
-add_executable(write_seeds write_seeds.cc)
+add_executable(write_seeds parquet_seeds.cc write_seeds.cc)
+target_include_directories(write_seeds PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_options(write_seeds PRIVATE -O0)
 target_link_libraries(write_seeds PRIVATE parsers)
 
 add_library(entry OBJECT entry.cc)
@@ -30,6 +37,10 @@ target_link_libraries(entry PRIVATE parsers)
 foreach(target ${targets})
   get_filename_component(name ${target} NAME_WE)
   add_executable(${name} ${target} $<TARGET_OBJECTS:entry>)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name} PRIVATE parsers)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
+
+find_package(BZip2 REQUIRED)
+target_link_libraries(bzip2_fuzzer PRIVATE BZip2::BZip2)

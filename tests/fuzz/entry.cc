@@ -10,6 +10,17 @@
 
 #include "fuzzer.h"
 
+namespace {
+thread_local std::size_t allocated_bytes = 0;
+}  // namespace
+
+std::size_t mwhist::fuzz::AllocatedBytes() { return allocated_bytes; }
+
+// AddressSanitizer calls this on each allocation.
+extern "C" void __sanitizer_malloc_hook(const volatile void* /*memory*/, std::size_t size) {
+  allocated_bytes += size;
+}
+
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   // At RLIMIT_CPU. libFuzzer takes SIGUSR1 as a request to print its figures and exit with 0.
   std::signal(SIGXCPU, [](int) { std::raise(SIGUSR1); });

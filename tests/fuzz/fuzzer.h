@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdlib>
 #include <source_location>
 #include <string_view>
@@ -26,6 +27,17 @@ bool Succeeds(const Work& work) {
   } catch (const Error&) {
     return false;
   }
+}
+
+// All that this thread has allocated so far, freed or not.
+std::size_t AllocatedBytes();
+
+template <typename Work>
+void RequireAllocationsWithin(std::size_t bytes, const Work& work,
+                              std::source_location where = std::source_location::current()) {
+  const std::size_t before = AllocatedBytes();
+  work();
+  Require(AllocatedBytes() - before <= bytes, where);
 }
 
 }  // namespace mwhist::fuzz

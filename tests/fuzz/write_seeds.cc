@@ -15,6 +15,7 @@
 #include "base/arrow_status.h"
 #include "iceberg/format/avro.h"
 #include "iceberg/format/compression.h"
+#include "parquet_seeds.h"
 #include "sample_table.h"
 #include "sources/input_files.h"
 #include "sources/snapshot/dump_layout.h"
@@ -118,6 +119,65 @@ void AddTable(Seeds& seeds) {
       R"("snapshots":[{"snapshot-id":1,"timestamp-ms":1,"manifests":["/t/m"]}]})"};
 }
 
+void AddBzip2(Seeds& seeds) {
+  std::vector<std::string> texts = {"", "one\ttwo\n" + std::string(300, 'x')};
+  // A block lists the bytes that it uses as 16-bit masks, so the choice of bytes can spell a mark.
+  for (const std::uint64_t mark : {0x3141'5926'5359, 0x1772'4538'5090}) {
+    std::string& text = texts.emplace_back();
+    for (int bit = 0; bit < 48; ++bit) {
+      if (((mark >> (47 - bit)) & 1) != 0) text += static_cast<char>(' ' + bit);
+    }
+  }
+  std::string all = "\x01";
+  for (const std::string& text : texts) {
+    const auto packer =
+        Unwrap(Unwrap(arrow::util::Codec::Create(arrow::Compression::BZ2))->MakeCompressor());
+    std::string file(1000, '\0');
+    auto* const into = reinterpret_cast<std::uint8_t*>(file.data());
+    if (!text.empty()) {
+      Unwrap(packer->Compress(std::ssize(text), reinterpret_cast<const std::uint8_t*>(text.data()),
+                              std::ssize(file), into));
+    }
+    file.resize(Unwrap(packer->End(std::ssize(file), into)).bytes_written);
+    all += file;
+    seeds["bzip2"].append_range(
+        std::vector{"\xf0" + file, fmt::format("\x02{0}\xfe{0}\xff\xff{0}", text)});
+  }
+  seeds["bzip2"].push_back(all);
+}
+
+void AddTypedText(Seeds& seeds) {
+  seeds["sql"] = {
+      R"(-- a;
+SELECT 'it''s;', "a;""b", E'\';' /* ; /* ; */ */; ; (FROM t); $x$;$x$ $$;$$ a$b $1)",
+      "/* a */ -- b\r\n\t",
+  };
+  seeds["clause"] = {
+      "Pmonths(timestamp), bucket(16, long), truncate(string, 2), s.int, \"a b\", identity(`7`)",
+      "Pyear(date), hours(timestamptz), days(timestamp), '`', INT",
+      "Sstring, days(timestamp) DESC NULLS FIRST, uuid asc nulls last, zorder(int)",
+      "Fdate >= DATE '2026-01-01' AND timestamp < TIMESTAMP '2026-01-01 10:00:00+01'",
+      "Fstring IN ('é''s', b) AND decimal BETWEEN -1.5 AND 2e3 AND double > inf",
+      "Flong <= -9223372036854775808 and int > 2147483647 and fixed = ab and binary = ''",
+      "Ftime = '10:00:00' AND uuid = 0123456789abcdef AND float = nan AND boolean == true",
+  };
+  seeds["word"] = {
+      "T2026-03-01T12:00:00.1234567+01:00",
+      "T2026-03-01 12:00 UTC",
+      "T2026-02-28",
+      "T2026-03",
+      "S1.5 GiB",
+      "S512",
+      "C13 months",
+      "C36h",
+      "C2026-03-01",
+      "As3://user@bucket:1/a%20b?key=%41&b",
+      "F/a/Wiki=x%41/2026-03.enwiki.2001.tsv.bz2",
+      "F2026-03.enwiki.all-time.TSV",
+      "Fmd5sums.txt",
+  };
+}
+
 }  // namespace
 }  // namespace mwhist::fuzz
 
@@ -126,6 +186,10 @@ int main(int argc, char** argv) {
   mwhist::fuzz::Seeds seeds;
   mwhist::fuzz::AddRecording(argv[1], seeds);
   mwhist::fuzz::AddTable(seeds);
+  mwhist::fuzz::AddBzip2(seeds);
+  mwhist::fuzz::AddTypedText(seeds);
+  seeds["parquet_file"] = mwhist::fuzz::ParquetFileSeeds();
+  seeds["parquet_page"] = mwhist::fuzz::ParquetPageSeeds();
   for (const auto& [target, inputs] : seeds) {
     const std::filesystem::path folder = std::filesystem::path(argv[2]) / target;
     std::filesystem::create_directories(folder);

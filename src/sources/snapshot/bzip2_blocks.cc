@@ -99,8 +99,9 @@ std::string AsStream(const Bzip2Piece& block) {
 }  // namespace
 
 Bzip2Splitter::Bzip2Splitter(Reader read) : read_(std::move(read)), start_bit_(kHeader.size() * 8) {
-  ReadMore();
-  if (buffer_.size() <= kHeader.size()) throw Damaged();
+  while (buffer_.size() <= kHeader.size()) {
+    if (!ReadMore()) throw Damaged();
+  }
 }
 
 bool Bzip2Splitter::ReadMore() {

@@ -25,7 +25,7 @@ struct Bzip2Piece {
 // Not thread-safe.
 class Bzip2Splitter {
  public:
-  // `read` fills its argument with the file's next bytes, and returns less only at the end.
+  // `read` puts the file's next bytes in its argument, and returns how many: 0 only at the end.
   using Reader = std::function<std::size_t(std::span<char>)>;
   explicit Bzip2Splitter(Reader read);
 
