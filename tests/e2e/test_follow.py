@@ -1,20 +1,22 @@
 """`follow`, against a stand-in for EventStreams."""
 
 import json
-import random
 import re
+import signal
 import time
 import urllib.error
 import urllib.request
 from bisect import bisect
 from datetime import UTC, datetime, timedelta
+from itertools import cycle
 
 import pytest
 
 from support import made_events, recording
-from support.following import assert_equals_batch, await_day, eventually, following
+from support.following import QUICK, assert_equals_batch, await_day, eventually, following
 from support.servers import free_port
-from support.warehouse import TABLE
+from support.stepping import staged, stepping
+from support.warehouse import TABLE, finish
 from support.wikimedia import PUBLIC, canaries, millis, recorded
 
 AFTER_THE_END = canaries("2026-03-11T01:15:00Z")
@@ -42,9 +44,14 @@ def test_every_fault_and_a_change_of_data_centre_lose_nothing(february, streams)
     streams.faults = [503, ("cut", 90), 429, ("error", 120), ("stall", 100), ("cut", 60)]
     with following(february, "--url", streams.url, "--contact=me@example.org") as run:
         await_day(february, "2026-03-03")
-        streams.faults = [("cut", 40), 502, ("cut", 70)]
+        eventually(lambda: not streams.faults)
+        # It is kept out meanwhile, so that no sound connection brings the later events.
+        streams.faults = [503] * 100
+        eventually(lambda: len(streams.faults) < 100)
         streams.produce(recorded("2026-03-06") + AFTER_THE_END, "codfw")
+        streams.faults = [("cut", 40), 502, ("cut", 70)]
         await_day(february, "2026-03-10")
+    assert not streams.faults
     assert run.ended.returncode == 0
     assert "Broker transport failure" in run.ended.stderr
     assert complete_days(february) == [("2026-03-01", "2026-03-10")]
@@ -68,17 +75,48 @@ def test_a_cut_between_events_of_one_time_loses_none(february, streams):
     february.run(
         "follow", "--url", streams.url, "--catch-up", "--stall-timeout=0.3", "--listen=off"
     )
+    assert streams.requests[1][2]["Last-Event-ID"], "it resumed"
     assert len(february.rows(row_filter="source = 'events'")) == 6
 
 
+def row_count(snapshot):
+    return int(snapshot.summary["total-records"]) - int(snapshot.summary["total-position-deletes"])
+
+
+def kill_while_writing(warehouse, command):
+    folder = warehouse.path / TABLE.replace(".", "/")
+    old_files = set(folder.rglob("*.parquet"))
+    with stepping(warehouse, *command) as run:
+        run.step_until(lambda: set(folder.rglob("*.parquet")) - old_files)
+        run.kill()
+    assert not staged(warehouse)
+
+
+def kill_before_publishing(warehouse, command):
+    published = row_count(warehouse.table().current_snapshot())
+    with stepping(warehouse, *command) as run:
+        run.step_until(lambda: any(row_count(new) > published for new in staged(warehouse)))
+        run.kill()
+    assert row_count(warehouse.table().current_snapshot()) == published
+
+
+def kill_after_publishing(warehouse, command):
+    published = row_count(warehouse.table().current_snapshot())
+    process = warehouse.start(*command)
+    try:
+        eventually(lambda: row_count(warehouse.table().current_snapshot()) > published)
+    finally:
+        process.kill()
+        finish(process, code=-signal.SIGKILL)
+
+
 def test_being_killed_again_and_again_loses_nothing(february, streams):
-    chance = random.Random(7)
+    command = ("follow", *QUICK, "--namespaces", recording.NAMESPACES, "--url", streams.url)
+    kills = cycle([kill_while_writing, kill_before_publishing, kill_after_publishing])
     for day in range(1, 11):
         start = "2026-02-28" if day == 1 else f"2026-03-{day:02}"
         streams.produce(recorded(start, f"2026-03-{day + 1:02}"))
-        with following(february, "--url", streams.url, "--interval=0") as run:
-            time.sleep(chance.uniform(0.05, 0.4))
-            run.process.kill()
+        next(kills)(february, (*command, "--interval=0"))
     streams.produce(AFTER_THE_END)
     with following(february, "--url", streams.url):
         await_day(february, "2026-03-01", "--days=10")
@@ -201,6 +239,8 @@ def test_a_slow_topic_is_not_taken_for_an_empty_one(february, streams):
     february.run(
         "follow", "--url", streams.url, "--catch-up", "--stall-timeout=0.3", "--listen=off"
     )
+    [ledger] = february.rows(f"{TABLE}_ledger", row_filter="section = 'ledger'")
+    assert all(f"codfw.{stream}" in str(ledger) for stream in PUBLIC), "it read the other centre's"
     assert complete_days(february) == []
 
 
@@ -228,7 +268,9 @@ def test_a_stream_of_unreadable_events_covers_nothing(february, streams):
         [{name: e[name] for name in e if name != "rev_id"} for e in events] + AFTER_THE_END
     )
     options = ("--catch-up", "--stall-timeout=0.3", "--listen=off", "--wiki=alphawiki,gammawiki")
-    assert "no wiki gammawiki" in february.run("follow", "--url", streams.url, *options).stderr
+    stderr = february.run("follow", "--url", streams.url, *options).stderr
+    assert "no wiki gammawiki" in stderr
+    assert "could not be read" in stderr
     assert complete_days(february, "--wiki=alphawiki") == []
 
 

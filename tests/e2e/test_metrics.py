@@ -28,7 +28,7 @@ def caveats(warehouse, *args):
 def test_it_equals_an_independent_calculation(march, name, wikis, by):
     rows = march.json("metric", name, "--wiki", ",".join(wikis), "--by", by)["rows"]
     expected = sorted(getattr(plain(march, wikis, by), name.replace("-", "_"))())
-    assert expected or by == "day"
+    assert expected
     assert [tuple(row.values())[:-2] for row in rows] == [
         pytest.approx(row, abs=1e-4) for row in expected
     ]
@@ -54,6 +54,7 @@ def test_the_sources_spellings_change_no_value(march, name):
     script = march.run("metric", name, "--show-sql").stdout
     assert "-- Source: https://" in script
     rows = march.json("metric", name)["rows"]
+    assert rows
     assert march.sql(respell + script) == [dict(list(row.items())[:-2]) for row in rows]
 
 

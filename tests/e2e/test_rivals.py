@@ -1,20 +1,23 @@
 """Runs that are killed, interrupted, or share the table with other writers."""
 
+import fcntl
 import random
 import signal
 import time
 import uuid
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from pyiceberg.exceptions import CommitFailedException
 from pyiceberg.types import StringType
 
 from support import recording
 from support.compare import RUN_COLUMNS, assert_same_rows
+from support.following import eventually
 from support.made_events import utc
-from support.warehouse import Warehouse, finish
+from support.stepping import SteppedRun, catalog_locked, staged, stepping
+from support.warehouse import TABLE, Warehouse, finish
 
 INGEST = ("ingest", recording.EVENTS, "--namespaces", recording.NAMESPACES, "--no-gate")
 RECONCILE = ("reconcile", recording.history("2026-02"), "--snapshot", "2026-02")
@@ -33,23 +36,25 @@ def test_a_stopped_run_leaves_the_old_table_or_the_new(tmp_path, march, how):
     twin, warehouse = Warehouse(tmp_path / "twin"), Warehouse(tmp_path / "stopped")
     for each in (twin, warehouse):
         each.reconcile("2026-01")
-    stopped = 0
     for job in (INGEST, RECONCILE):
         old_head = warehouse.head()
         twin.run(*job)
+        with stepping(warehouse, *job) as run:
+            run.process.send_signal(how)
+            run.finish(code=-how if how == signal.SIGKILL else 130)
+        assert warehouse.head() == old_head
         # Ever later signals cover a run's whole life, however fast the machine is just then.
         delay = 0.005
         while warehouse.head() == old_head:
             process = warehouse.start(*job)
             time.sleep(delay)
             process.send_signal(how)
-            stopped += finish(process, code=(0, 130, -how)).returncode != 0
+            finish(process, code=(0, 130, -how))
             delay *= moments.uniform(1.05, 1.3 if how == signal.SIGKILL else 2)
             if warehouse.head() == old_head:
                 warehouse.run("check")
         assert_same_rows(warehouse.rows(), twin.rows())
         warehouse.run(*job)
-    assert stopped, "every run ended before its signal"
     assert_as_if_undisturbed(warehouse, march)
     warehouse.run("check")
 
@@ -67,21 +72,31 @@ def test_a_run_that_waits_for_input_stops_cleanly(february, how):
 
 
 def test_a_range_of_days_killed_again_and_again_gets_through(february, march):
-    moments = random.Random(0)
-    for attempt in range(1, 16):
-        process = february.start(*INGEST, *recording.MARCH)
-        time.sleep(moments.uniform(0, 0.03 * attempt))
-        process.kill()
-        finish(process, code=(0, -signal.SIGKILL))
+    all_days = ("wait", "--day", "2026-03-01", "--days", 10, "--timeout", 0)
+    for day in range(1, 10):
+        with stepping(february, *INGEST, *recording.MARCH) as run:
+            run.step_past_publication()
+            if day % 3 == 1:
+                run.step()
+            elif day % 3 == 2:
+                run.step_until_staged()
+            run.kill()
+        assert february.json("status")["complete_days"][-1]["to"] == f"2026-03-{day:02}"
+        assert len(staged(february)) == (day % 3 == 2)
+    february.run(*all_days, code=75)
     february.run(*INGEST, *recording.MARCH)
     assert_same_rows(february.rows(), march.rows())
-    february.run("wait", "--day", "2026-03-01", "--days", 10, "--timeout", 0)
+    february.run(*all_days)
 
 
 def test_runs_started_together_succeed_or_say_not_yet(february, march):
     jobs = [(*INGEST, "--day", f"2026-03-{day:02}") for day in range(1, 11)] + [RECONCILE]
-    processes = [february.start(*job) for job in jobs]
+    # The first to take the slot cannot commit until the others, but for a patient reconcile, end.
+    with catalog_locked(february, "IMMEDIATE"):
+        processes = [february.start(*job) for job in jobs]
+        eventually(lambda: sum(process.poll() is None for process in processes) <= 2)
     results = [finish(process, code=(0, 75)) for process in processes]
+    assert sum("has another writer" in result.stderr for result in results) >= len(jobs) - 2
     assert any(result.returncode == 0 for result in results)
     for job, result in zip(jobs, results, strict=True):
         if result.returncode == 75:
@@ -89,12 +104,27 @@ def test_runs_started_together_succeed_or_say_not_yet(february, march):
     assert_as_if_undisturbed(february, march)
 
 
+def await_opening(process, file):
+    descriptors = Path(f"/proc/{process.pid}/fd")
+    eventually(lambda: file.resolve() in map(Path.resolve, descriptors.iterdir()), seconds=200)
+
+
 def test_patient_runs_take_turns_even_to_create_the_table(warehouse, march):
     dumps = [recording.dumps("2026-02") / wiki for wiki in recording.WIKIS]
     reconciles = [("reconcile", path, "--snapshot", "2026-02") for path in dumps]
     ingests = [(*INGEST, *FIRST_DAYS), (*INGEST, "--from", "2026-03-03", "--to", "2026-03-10")]
+    slot = warehouse.path / ".locks" / f"{TABLE}.lock"
+    slot.parent.mkdir(parents=True)
     for jobs in (reconciles, ingests):
-        for process in [warehouse.start(*job, "--lock-timeout", 200) for job in jobs]:
+        head = warehouse.head()
+        # Held until all wait for it, so that they meet.
+        with slot.open("a") as held:
+            fcntl.flock(held, fcntl.LOCK_EX)
+            processes = [warehouse.start(*job, "--lock-timeout", 400) for job in jobs]
+            for process in processes:
+                await_opening(process, slot)
+            assert warehouse.head() == head
+        for process in processes:
             finish(process)
     assert_as_if_undisturbed(warehouse, march)
 
@@ -118,19 +148,26 @@ def append_row(warehouse, revision_id):
 
 
 def test_another_engines_commits_during_a_run_are_kept(february, march):
+    with stepping(february, *INGEST, *recording.MARCH) as run:
+        added = [append_row(february, 1)]
+        run.step_past_publication()
+        run.step_until_staged()
+        added.append(append_row(february, 2))
+        result = run.finish()
+    assert result.stderr.count("another engine committed during the run") == 2
+    assert_as_if_undisturbed(february, march, added)
+
+
+def test_a_run_gives_way_to_an_engine_that_keeps_committing(february, march):
     added = []
-    process = february.start(*INGEST, *recording.MARCH)
-    while process.poll() is None or not added:
-        try:
-            added.append(append_row(february, len(added) + 1))
-        except CommitFailedException:
-            continue
-        except ValueError as error:
-            # How PyIceberg loses a race to a commit on another branch.
-            assert "older than last sequence number" in str(error)
-        time.sleep(0.05)
-    if finish(process, code=(0, 75)).returncode == 75:
-        february.run(*INGEST, *recording.MARCH)
+    with stepping(february, *INGEST, *recording.MARCH) as run:
+        for attempt in range(5):
+            run.step_until(lambda: not staged(february))
+            run.step_until_staged()
+            added.append(append_row(february, attempt + 1))
+        assert "other engines keep committing" in run.finish(code=75).stderr
+    assert_same_rows(february.rows(row_filter="source = 'events'"), added)
+    february.run(*INGEST, *recording.MARCH)
     assert_as_if_undisturbed(february, march, added)
 
 
@@ -166,39 +203,27 @@ def partition_by_month_alone(table):
     table.update_spec().remove_field("wiki_id").commit()
 
 
-def change_during(warehouse, job, change):
-    """Makes the change once the job has published something, and returns the job's process."""
-    head = warehouse.head()
-    process = warehouse.start(*job)
-    while process.poll() is None and warehouse.head() == head:
-        time.sleep(0.005)
-    while True:
-        try:
-            change(warehouse.table())
-        except CommitFailedException:
-            continue
-        return process
-
-
 @pytest.mark.parametrize(
-    ("change", "undo", "name", "during"),
+    ("change", "undo", "name", "advance"),
     [
-        (add_column, drop_added_column, "note", True),
-        (move_column, move_column_back, "source", False),
-        (rename_column, rename_column_back, "labels", False),
-        (partition_by_wiki, partition_by_month_alone, "wiki_id", False),
-        (partition_by_wiki, partition_by_month_alone, "wiki_id", True),
+        (add_column, drop_added_column, "note", SteppedRun.step_past_publication),
+        (move_column, move_column_back, "source", None),
+        (rename_column, rename_column_back, "labels", None),
+        (partition_by_wiki, partition_by_month_alone, "wiki_id", None),
+        (partition_by_wiki, partition_by_month_alone, "wiki_id", SteppedRun.step_until_staged),
     ],
 )
-def test_a_change_of_layout_is_refused_until_undone(february, march, change, undo, name, during):
-    if during:
-        # The run may be over before the change lands.
-        result = finish(change_during(february, (*INGEST, *recording.MARCH), change), code=(0, 1))
-        assert result.returncode == 0 or name in result.stderr
+def test_a_change_of_layout_is_refused_until_undone(february, march, change, undo, name, advance):
+    if advance:
+        with stepping(february, *INGEST, *recording.MARCH) as run:
+            advance(run)
+            change(february.table())
+            head = february.head()
+            assert name in run.finish(code=1).stderr
     else:
         february.run(*INGEST, *FIRST_DAYS)
         change(february.table())
-    head = february.head()
+        head = february.head()
     for job in (INGEST, RECONCILE):
         assert name in february.run(*job, code=1).stderr
     assert february.head() == head
