@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <cstdlib>
 #include <source_location>
 #include <string_view>
@@ -30,10 +29,15 @@ bool Succeeds(const Work& work) {
   }
 }
 
-}  // namespace mwhist::fuzz
+// All that this thread has allocated so far, freed or not.
+std::size_t AllocatedBytes();
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): each program includes this header once.
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  mwhist::fuzz::Succeeds([&] { mwhist::fuzz::Try({reinterpret_cast<const char*>(data), size}); });
-  return 0;
+template <typename Work>
+void RequireAllocationsWithin(std::size_t bytes, const Work& work,
+                              std::source_location where = std::source_location::current()) {
+  const std::size_t before = AllocatedBytes();
+  work();
+  Require(AllocatedBytes() - before <= bytes, where);
 }
+
+}  // namespace mwhist::fuzz
