@@ -57,6 +57,12 @@ int RunChanges(ChangesArguments& arguments, Session& session) {
   arguments.request.wikis = arguments.selection.Get().wikis;
   jobs::ChangeFeed feed = PlanChanges(table, arguments.request);
   Json summary = FeedJson(feed);
+  const auto print_rows = [&](jobs::SqlFormat format) {
+    feed.options.format = format;
+    // To keep the files' order, DuckDB would hold all that later files give.
+    RunSql(table.rows, "SET preserve_insertion_order = false;\n" + feed.query, feed.options,
+           workspace.runtime);
+  };
   if (file) {
     const std::int64_t rows = file->Write(table.rows, feed.query, feed.options, workspace.runtime);
     summary["rows_written"] = rows;
@@ -66,12 +72,10 @@ int RunChanges(ChangesArguments& arguments, Session& session) {
     // The rows may be too many to hold, so they are streamed into the object.
     const std::string head = summary.dump();
     fmt::print(R"({},"rows":)", head.substr(0, head.size() - 1));
-    feed.options.format = jobs::SqlFormat::kJson;
-    RunSql(table.rows, feed.query, feed.options, workspace.runtime);
+    print_rows(jobs::SqlFormat::kJson);
     fmt::println("}}");
   } else {
-    feed.options.format = jobs::SqlFormat::kJsonLines;
-    RunSql(table.rows, feed.query, feed.options, workspace.runtime);
+    print_rows(jobs::SqlFormat::kJsonLines);
     std::fflush(stdout);
     fmt::print(stderr, "{}", Printable(FeedText(feed)));
   }

@@ -63,6 +63,8 @@ class SpillFolder {
 };
 
 std::string Settings(const Runtime& runtime, const SpillFolder& spill) {
+  // DuckDB counts neither its own code nor its Parquet buffers.
+  const std::int64_t uncounted = std::min(runtime.memory_limit / 4, std::int64_t{256} << 20);
   return fmt::format(
       "SET autoinstall_known_extensions = false;\n"
       "SET autoload_known_extensions = false;\n"
@@ -72,7 +74,7 @@ std::string Settings(const Runtime& runtime, const SpillFolder& spill) {
       "SET threads = {};\n"
       "SET memory_limit = '{}B';\n"
       "SET temp_directory = {};\n",
-      runtime.threads, runtime.memory_limit, SqlString(spill.path().string()));
+      runtime.threads, runtime.memory_limit - uncounted, SqlString(spill.path().string()));
 }
 
 // Defines the table as `history` and `db.name`, and its metadata tables, as Spark does, as

@@ -12,7 +12,8 @@ OutputFile::OutputFile(const std::filesystem::path& path) : path_(absolute(path)
   if (is_packed) name.replace_extension();
   const std::string extension = name.extension();
   is_csv_ = extension == ".csv" || extension == ".tsv";
-  if (extension == ".parquet" && !is_packed) {
+  is_parquet_ = extension == ".parquet" && !is_packed;
+  if (is_parquet_) {
     copy_options_ = "FORMAT parquet, COMPRESSION zstd";
   } else if (is_csv_) {
     copy_options_ =
@@ -32,13 +33,18 @@ OutputFile::OutputFile(const std::filesystem::path& path) : path_(absolute(path)
 
 std::int64_t OutputFile::Write(const iceberg::Table& table, std::string_view query,
                                const SqlOptions& options, const Runtime& runtime) const {
+  // Each thread holds a row group, which DuckDB does not spill.
+  const std::string row_groups =
+      is_parquet_
+          ? fmt::format(", ROW_GROUP_SIZE_BYTES {}", runtime.memory_limit / 16 / runtime.threads)
+          : "";
   std::int64_t rows = 0;
   ReplaceFile(path_, [&](const std::filesystem::path& part) {
     rows = CopySql(table,
                    fmt::format("{}SET preserve_insertion_order = false;\n"
-                               "COPY (SELECT {} FROM (\n{}\n)) TO {} ({});",
+                               "COPY (SELECT {} FROM (\n{}\n)) TO {} ({}{});",
                                kCellMacro, is_csv_ ? "as_cell(COLUMNS(*))" : "*", query,
-                               SqlString(part.string()), copy_options_),
+                               SqlString(part.string()), copy_options_, row_groups),
                    options, runtime);
   });
   return rows;

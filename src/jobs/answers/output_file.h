@@ -31,6 +31,7 @@ class OutputFile {
   std::filesystem::path path_;
   std::string copy_options_;
   bool is_csv_ = false;
+  bool is_parquet_ = false;
 };
 
 }  // namespace mwhist::jobs

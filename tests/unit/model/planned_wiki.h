@@ -38,7 +38,7 @@ class PlannedWiki : WikiPast, Statements {
     claims_.clear();
     facts_.clear();
     for (const Event& event : events) Deriver().Derive(event, settings_, *this);
-    Plan plan = PlanWiki(claims_, facts_, *this, settings_.baseline_end.has_value());
+    Plan plan = PlanWithPatches();
 
     Effects effects;
     std::set<Key> changed;
@@ -72,6 +72,29 @@ class PlannedWiki : WikiPast, Statements {
  private:
   static Place PlaceOf(const Row& row) { return {row.page_id, *row.event_timestamp}; }
 
+  // The patches to each row are merged in order, as one more change.
+  Plan PlanWithPatches() {
+    std::map<Key, Change> patches;
+    const auto keep = [&](const Change& patch) {
+      std::string encoded;
+      Encoder out(encoded);
+      patch.amendment.Encode(out);
+      Decoder in(text_.Keep(encoded));
+      Change& merged =
+          patches.try_emplace(patch.key, patch.key, nullptr, patch.stored).first->second;
+      EXPECT_TRUE(merged.stored == patch.stored) << "patches to one row disagree on its place";
+      merged.amendment.Merge(Amendment::Decode(in));
+    };
+    Plan plan = PlanWiki(
+        claims_, facts_,
+        {.past = *this, .has_baseline = settings_.baseline_end.has_value(), .patch = keep});
+    for (const auto& [key, patch] : patches) {
+      plan.changes.push_back(patch);
+      if (const std::optional<Fact> fact = FactOf(patch)) plan.log.push_back(*fact);
+    }
+    return plan;
+  }
+
   void Add(const Claim& claim) override {
     claims_.push_back({claim.sketch, claim.origin, text_.Keep(claim.row)});
   }
@@ -86,17 +109,17 @@ class PlannedWiki : WikiPast, Statements {
     return StoredRow{PlaceOf(row), row.revision_text_bytes, row.source == kSourceSnapshot};
   }
   std::span<const Fact> Facts(FactKind kind, Key subject) override { return log_[{kind, subject}]; }
-  void RevisionsSince(std::int64_t page_id, Timestamp time, std::vector<Revision>& into) override {
-    AppendRevisions(page_id, into, [&](const Revision& stored) { return stored.time >= time; });
+  void RevisionsSince(std::int64_t page_id, Timestamp time, const RevisionVisitor& visit) override {
+    VisitRevisions(page_id, visit, [&](const Revision& stored) { return stored.time >= time; });
   }
   void RevisionsWith(std::int64_t page_id, ContentId content,
-                     std::vector<Revision>& into) override {
-    AppendRevisions(page_id, into,
-                    [&](const Revision& stored) { return stored.content == content; });
+                     const RevisionVisitor& visit) override {
+    VisitRevisions(page_id, visit,
+                   [&](const Revision& stored) { return stored.content == content; });
   }
 
   template <typename Wanted>
-  void AppendRevisions(std::int64_t page_id, std::vector<Revision>& into, Wanted wanted) const {
+  void VisitRevisions(std::int64_t page_id, const RevisionVisitor& visit, Wanted wanted) const {
     for (const auto& [key, row] : rows_) {
       if (!key.is_revision() || row.page_id != page_id) continue;
       const Revision revision = {.time = *row.event_timestamp,
@@ -105,7 +128,7 @@ class PlannedWiki : WikiPast, Statements {
                                  .content = ContentOf(row),
                                  .from_snapshot = row.source == kSourceSnapshot,
                                  .reverted = row.revision_is_identity_reverted == true};
-      if (wanted(revision)) into.push_back(revision);
+      if (wanted(revision)) visit(revision);
     }
   }
 
