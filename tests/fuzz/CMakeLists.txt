@@ -24,7 +24,7 @@ add_library(parsers STATIC ${sources})
 target_include_directories(parsers PUBLIC ${src})
 target_link_libraries(parsers PUBLIC ArrowCompute::arrow_compute_shared Parquet::parquet_shared CURL::libcurl
                                      fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
-                                     zstd::libzstd_shared)
+                                     zstd::libzstd_shared ${XXHASH_LIBRARY})
 
 add_executable(write_seeds parquet_seeds.cc write_seeds.cc)
 target_include_directories(write_seeds PRIVATE ${PROJECT_SOURCE_DIR}/tests)
