@@ -59,6 +59,9 @@ class ByteReader {
 // and no field may come twice.
 class ThriftReader {
  public:
+  static constexpr int kStop = 0, kTrue = 1, kFalse = 2, kByte = 3, kInt32 = 5, kInt64 = 6,
+                       kDouble = 7, kBinary = 8, kList = 9, kSet = 10, kMap = 11, kStruct = 12;
+
   explicit ThriftReader(std::string_view bytes) : bytes_(bytes) {}
 
   std::string_view rest() const { return bytes_.rest(); }
@@ -129,10 +132,16 @@ class ThriftReader {
     }
   }
 
- private:
-  static constexpr int kStop = 0, kTrue = 1, kFalse = 2, kByte = 3, kInt32 = 5, kInt64 = 6,
-                       kDouble = 7, kBinary = 8, kList = 9, kSet = 10, kMap = 11, kStruct = 12;
+  // For a list that the format knows. Thrift's own readers go by the declared type of its elements,
+  // so going by the stored one could read all that follows differently.
+  void SkipListOf(int element_type) {
+    List([&](std::uint64_t) {
+      type_ = element_type;
+      Skip();
+    });
+  }
 
+ private:
   // A boolean that is no field takes a byte.
   static int AsElement(int type) { return std::max(type, kByte); }
 

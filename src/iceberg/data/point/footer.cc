@@ -81,6 +81,15 @@ void ParseColumnMetadata(ThriftReader& thrift, Chunk& chunk) {
       if (offset > 0 && (chunk.start == 0 || offset < chunk.start)) chunk.start = offset;
     } else if (id == 12) {
       ParseStatistics(thrift, chunk.summary);
+    } else if (id == 2 || id == 3) {
+      thrift.SkipListOf(id == 2 ? ThriftReader::kInt32 : ThriftReader::kBinary);
+    } else if (id == 8 || id == 13) {
+      thrift.SkipListOf(ThriftReader::kStruct);
+    } else if (id == 16 || id == 17) {
+      thrift.Struct([&](std::int64_t inner) {
+        const bool is_list = inner == 2 || (id == 16 && inner == 3);
+        is_list ? thrift.SkipListOf(ThriftReader::kInt64) : thrift.Skip();
+      });
     } else {
       thrift.Skip();
     }
@@ -110,6 +119,8 @@ void ParseRowGroup(ThriftReader& thrift, RowGroup& group) {
       thrift.List([&](std::uint64_t) { ParseChunk(thrift, group.chunks.emplace_back()); });
     } else if (id == 3) {
       group.rows = thrift.Int64();
+    } else if (id == 4) {
+      thrift.SkipListOf(ThriftReader::kStruct);
     } else {
       thrift.Skip();
     }
@@ -158,6 +169,8 @@ Footer ParseFooter(const RangeReader& file) {
         Expect(group.rows >= 0 && group.rows <= std::numeric_limits<std::int64_t>::max() - rows);
         rows += group.rows;
       });
+    } else if (id == 5 || id == 7) {
+      thrift.SkipListOf(ThriftReader::kStruct);
     } else {
       thrift.Skip();
     }

@@ -61,6 +61,14 @@ TEST(ParquetFooter, MayHoldFieldsOfAnyTypeThatWeDoNotKnow) {
   EXPECT_EQ(Read(FooterOf({Root(1), node.Int(9, 7)})).schema.at(1).field_id, 7);
 }
 
+TEST(ParquetFooter, SkipsAListByTheTypeThatTheFormatDeclares) {
+  // Three encodings, which a flipped bit calls doubles.
+  const ThriftStruct column = ThriftStruct().Field(2, 9, "\x37\x02\x06\x10").Int(4, 6);
+  const ThriftStruct group = ThriftStruct().Structs(1, {ThriftStruct().Struct(3, column)});
+  const Footer footer = Read(ThriftStruct().Structs(2, {Root(1), IntNode(7)}).Structs(4, {group}));
+  EXPECT_EQ(footer.row_groups.at(0).chunks.at(0).codec, 6);
+}
+
 TEST(ParquetFooter, LeavesAnUnknownTypeAndAnEmptyGroupToTheLibrary) {
   const ThriftStruct empty_group = ThriftStruct().Int(9, 1);
   const ThriftStruct unknown = ThriftStruct().Int(1, 257).Int(9, 2);
