@@ -81,7 +81,7 @@ std::string StatusText(const jobs::Status& status, const jobs::Workspace& worksp
     for (const store::Coverage& period : status.ledger.coverage) apart.insert_range(period.wikis);
     if (!apart.empty()) {
       holes.push_back(fmt::format("(for some wiki; {} had runs of their own, which --wiki shows)",
-                                  fmt::join(apart | std::views::take(kWikisShown), ", ")));
+                                  ListSome(apart, kWikisShown)));
     }
   }
   AddSection(lines, "Missing", holes);

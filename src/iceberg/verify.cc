@@ -81,9 +81,11 @@ std::string RemedyFor(std::string_view kind, std::optional<SnapshotId> sound) {
     return "It may well be sound. Check it with the engine that wrote it.";
   }
   if (kind == damage::kWrongTotals) {
-    return "No file is damaged, but engines that count by the summary get it wrong. Any snapshot "
-           "that mwhist writes has the right totals, such as that of `mwhist maintain "
-           "rewrite-data-files --rewrite-all`.";
+    return "Some engines miscount, and then no row is lost: any snapshot that mwhist writes has "
+           "the "
+           "right totals, such as that of `mwhist maintain rewrite-data-files --rewrite-all`. But "
+           "if rows are missing, the manifest list is damaged. " +
+           RemedyFor(damage::kUnreadableFile, sound);
   }
   if (!sound) {
     return "Restore the file from a backup, or build the table again under another name: no "

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "base/list_some.h"
 #include "jobs/rejects.h"
 #include "model/derive.h"
 
@@ -184,7 +185,7 @@ void JudgeInput(const IngestRequest& request, const sources::EventCounts& read,
     throw BadInput(
         "no page_change, revision tags, revision visibility or user_change event is among the {} "
         "records of {}{}; nothing was published",
-        records, fmt::join(request.paths | std::views::take(5), ", "),
+        records, ListSome(request.paths, 5),
         request.days && records == 0 ? " for the days named" : "");
   }
 }

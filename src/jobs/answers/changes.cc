@@ -41,6 +41,7 @@ ChangeFeed PlanChanges(const store::HistoryTable& table, const ChangesRequest& r
   feed.query =
       fmt::format("FROM history WHERE ({}) AND {}", wanted, selection.WikiCondition("wiki_id"));
   const iceberg::TableMetadata& metadata = table.rows.metadata();
+  feed.options.verifies_headers = true;
   feed.options.prune = selection.WikiFilter(table.rows);
   feed.options.prune.push_back(
       iceberg::Predicate::AtLeast(*metadata.schema().Find("row_update_dt"), ToMicros(earliest)));

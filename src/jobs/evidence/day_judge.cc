@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/list_some.h"
 #include "jobs/evidence/past_sightings.h"
 #include "store/companion.h"
 
@@ -53,8 +54,8 @@ DayVerdict DayJudge::Judge(Day day, const store::Wikis& active) {
 
   DayVerdict verdict;
   if (const store::Wikis absent = AbsentWikis(day, active); !absent.empty()) {
-    verdict.reasons.push_back(fmt::format("the input has no events of {}, which usually has many",
-                                          fmt::join(absent | std::views::take(5), ", ")));
+    verdict.reasons.push_back(
+        fmt::format("the input has no events of {}, which usually has many", ListSome(absent, 5)));
     if (covering.wikis.empty()) {
       covering.wikis = active;
       covering.wikis.insert_range(table_->ledger.wikis | std::views::keys);

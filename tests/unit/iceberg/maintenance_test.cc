@@ -94,7 +94,8 @@ TEST_F(MaintenanceTest, ExpiryFollowsEachRetentionSetting) {
     table.properties["history.expire.max-ref-age-ms"] = "1";
     table.refs["stale"] = {.snapshot_id = ids[0], .is_tag = true};
   });
-  EXPECT_THAT(chosen({}), ElementsAre(ids[0], ids[1]));
+  // The second was made three days ago, but replaced only two days ago.
+  EXPECT_THAT(chosen({}), ElementsAre(ids[0]));
   Edit([&](TableMetadata& table) { table.refs["main"].min_snapshots_to_keep = 3; });
   const ExpiryPlan plan = Expire({.older_than = yesterday, .retain_last = 1});
   EXPECT_THAT(plan.snapshots, ElementsAre(ids[0]));
