@@ -210,8 +210,6 @@ def test_rows_of_another_engine_are_undone_by_a_rollback(two_days, march, change
     two_days.ingest("--day", "2026-03-03", code=(0, 1))
     [fault] = faults(two_days)
     assert fault["kind"] == kind
-    if kind == "repeated-key":
-        shutil.rmtree(re.match(r"Delete the page index, (.*?)\. ", fault["remedy"])[1])
     run_advised(two_days, fault)
     assert_carries_on(two_days, march)
 

@@ -83,7 +83,7 @@ def test_the_query_may_come_on_standard_input(march):
 @pytest.mark.parametrize(
     ("query", "cause"),
     [
-        ("SELECT no_such_column FROM history; SELECT 1", "no_such_column"),
+        ("CREATE TABLE t AS SELECT no_such_column FROM history; SELECT 1", "no_such_column"),
         ("SELECT if(range = 500000, error('midway'), 1) FROM range(600000)", "midway"),
         ("SELECT 'unfinished", "unfinished"),
     ],

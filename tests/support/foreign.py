@@ -1,7 +1,6 @@
 """Changes to a table that only other engines, or none, would make."""
 
 import json
-import os
 from pathlib import Path
 
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
@@ -45,7 +44,7 @@ def add_file(table, path, rows, partition=(), form=FileFormat.PARQUET):
         file_format=form,
         partition=Record(*partition),
         record_count=rows,
-        file_size_in_bytes=os.path.getsize(path),
+        file_size_in_bytes=Path(path).stat().st_size,
     )
     file.spec_id = table.spec().spec_id
     with table.transaction() as change, change.update_snapshot().fast_append() as append:
