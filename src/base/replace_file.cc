@@ -17,6 +17,9 @@ void ReplaceFile(const std::filesystem::path& path,
   if (fs::exists(before) && !fs::is_regular_file(before)) {
     throw UsageError("{} is not a plain file, so it cannot be replaced", path.string());
   }
+  if (::access(target.parent_path().c_str(), W_OK) != 0) {
+    throw SystemFailure(LastSystemError(), "cannot write {}", path.string());
+  }
   const fs::path part = target.parent_path() / (".mwhist-" + Runtime().NewUuid());
   std::error_code error;
   try {

@@ -55,7 +55,7 @@ std::string CheckText(const jobs::CheckReport& report, const std::string& table)
   if (report.faults() > 0) {
     return text + fmt::format("{} has {}.\n", table, FormatCount(report.faults(), "fault"));
   }
-  if (report.rows_checked()) return text + fmt::format("{} is sound.\n", table);
+  if (report.rows_checked) return text + fmt::format("{} is sound.\n", table);
   return text + fmt::format("No fault was found in {}, but not all its rows were read.\n", table);
 }
 
@@ -74,7 +74,7 @@ Json CheckJson(const jobs::CheckReport& report, const std::string& table) {
           {"rows", report.rows},
           {"data_files", report.data_files},
           {"delete_files", report.delete_files},
-          {"rows_checked", report.rows_checked()},
+          {"rows_checked", report.rows_checked},
           {"history_checked", report.history_checked},
           {"index", WordsFor(report.index).json},
           {"findings", findings}};

@@ -9,8 +9,9 @@
 namespace mwhist::iceberg {
 namespace {
 
-// A clock that was set back by less will catch up soon enough.
-constexpr std::chrono::days kLongestSetBack{1};
+// Within this, the clock may as well be behind, as on a restored machine. Dating sound commits back
+// would have them expire early, which is worse than waiting for wrong times to pass.
+constexpr std::chrono::days kLongestSetBack{365};
 
 std::vector<Timestamp*> TimesOf(TableMetadata& table) {
   std::vector<Timestamp*> times = {&table.last_updated};
@@ -46,7 +47,7 @@ void CorrectFutureTimes(const Table& table, TableMetadata& next, const Runtime& 
     if (*time <= now) last_past = std::max(last_past, std::optional(*time));
   }
   // A server's clock is a second opinion. A local file's time is only this machine's clock again,
-  // which is believed unless it says that the table is yet to be made.
+  // which is believed only about a time that is years off, in a table that it knows to be older.
   const Timestamp stored = WhenStored(table);
   if (stored > now + kClockTolerance &&
       (remote::IsRemote(table.metadata_path()) || ahead < now + kLongestSetBack || !last_past)) {

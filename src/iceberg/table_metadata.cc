@@ -116,7 +116,10 @@ const Snapshot* TableMetadata::SnapshotAsOf(Timestamp time) const {
 
 const Snapshot& TableMetadata::ResolveSnapshot(std::string_view text) const {
   if (const Snapshot* head = Head(text)) return *head;
-  if (text == "now" && Head() != nullptr) return *Head();
+  if (text == "now") {
+    if (Head() == nullptr) throw UsageError("the table has no snapshot yet");
+    return *Head();
+  }
   if (const auto id = ParseNumber(text)) {
     if (const Snapshot* snapshot = FindSnapshot(*id)) return *snapshot;
     throw UsageError("the table has no snapshot {}; `mwhist inspect snapshots` lists them", *id);

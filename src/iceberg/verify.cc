@@ -124,6 +124,13 @@ Verification Verify(const Table& table, std::optional<SnapshotId> snapshot,
         result.readable = false;
       } else if (snapshot && damage.at(*snapshot).contains(file)) {
         finding.remedy = RemedyFor(kind, sound);
+        if ((kind == damage::kWrongColumnCount || kind == damage::kWrongBounds) &&
+            metadata.properties.contains("schema.name-mapping.default")) {
+          finding.remedy.insert(0,
+                                "If the file has no field ids it may be whole: before any rewrite, "
+                                "see that schema.name-mapping.default gives its columns to the "
+                                "right fields. If it does, the file is damaged. ");
+        }
         if (std::ranges::contains(kKindsThatStopReads, kind)) result.readable = false;
       } else {
         AdviseOnThePast(metadata, damage, finding);

@@ -58,12 +58,16 @@ class Checker {
     report_.data_files = files.data_files;
     report_.delete_files = files.delete_files;
     report_.rows = files.rows - files.deleted_rows;
+    report_.rows_checked = !std::ranges::contains(files.findings, Harm::kUnchecked, &Finding::harm);
     if (!store::IsHistoryTable(*rows_)) return;
 
     const bool has_ledger = CheckCompanion(files.sound_snapshots);
-    // No run can write to a history table whose rows it cannot read.
     for (Finding& finding : report_.findings) {
-      if (finding.harm == Harm::kUnchecked) finding.harm = Harm::kSnapshot;
+      if (finding.harm != Harm::kUnchecked) continue;
+      finding.harm = Harm::kSnapshot;
+      finding.remedy =
+          "No run can write to a history table whose rows it cannot read. Have the engine that "
+          "wrote this file rewrite the rows as Parquet, such as by Spark's rewrite_data_files.";
     }
     if (CheckLayout() && files.readable && has_ledger) CheckHistory();
   }
@@ -158,10 +162,6 @@ class Checker {
 
 std::int64_t CheckReport::faults() const {
   return std::ranges::count_if(findings, &Finding::fault);
-}
-
-bool CheckReport::rows_checked() const {
-  return !std::ranges::contains(findings, Harm::kUnchecked, &Finding::harm);
 }
 
 CheckReport CheckTable(const Workspace& workspace) { return Checker(workspace).Run(); }

@@ -34,11 +34,10 @@ struct CheckReport {
   // Whether the keys and the ledger were compared with the rows. That takes a history table whose
   // files and ledger can be read.
   bool history_checked = false;
+  bool rows_checked = true;  // False if some rows are in a form that we cannot read.
   IndexState index = IndexState::kNotChecked;
 
   std::int64_t faults() const;
-  // False if some rows are in a form that we cannot read.
-  bool rows_checked() const;
 };
 
 // Checks any Iceberg table's `main`, and a history table's keys, companion and page index too. It

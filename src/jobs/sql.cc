@@ -32,7 +32,8 @@ struct Version {
 
 // As in Spark, a branch has the current columns, and a past state those that it had then.
 Version Resolve(const iceberg::TableMetadata& metadata, const std::optional<std::string>& at) {
-  if (!at) return {metadata.HeadId(), &metadata.schema()};
+  const bool is_now = !at || (at == "now" && !metadata.refs.contains(*at));
+  if (is_now) return {metadata.HeadId(), &metadata.schema()};
   const iceberg::Snapshot& snapshot = metadata.ResolveSnapshot(*at);
   const auto ref = metadata.refs.find(*at);
   const bool is_branch = ref != metadata.refs.end() && !ref->second.is_tag;
@@ -64,7 +65,7 @@ class SpillFolder {
 
 std::string Settings(const Runtime& runtime, const SpillFolder& spill) {
   // DuckDB counts neither its own code nor its Parquet buffers.
-  const std::int64_t uncounted = std::min(runtime.memory_limit / 4, std::int64_t{256} << 20);
+  const std::int64_t uncounted = std::min(runtime.memory_limit / 16 * 7, std::int64_t{256} << 20);
   return fmt::format(
       "SET autoinstall_known_extensions = false;\n"
       "SET autoload_known_extensions = false;\n"
@@ -137,10 +138,12 @@ std::string CopyingLast(std::vector<SqlStatement> statements, SqlFormat format) 
     return std::string(last.text);
   }
   statements.pop_back();
-  std::string script = ".mode trash\n";
+  // Some others print too, such as EXPLAIN and CALL.
+  std::string script = ".output stderr\n";
   for (const SqlStatement& statement : statements) script += fmt::format("{}\n;\n", statement.text);
-  return script + fmt::format("COPY (FROM (\n{}\n)) TO '/dev/stdout' (FORMAT {});\n", last.text,
-                              format == SqlFormat::kCsv ? "csv, HEADER" : "json");
+  return script +
+         fmt::format(".output\n.mode trash\nCOPY (FROM (\n{}\n)) TO '/dev/stdout' (FORMAT {});\n",
+                     last.text, format == SqlFormat::kCsv ? "csv, HEADER" : "json");
 }
 
 void Print(std::string_view text) {

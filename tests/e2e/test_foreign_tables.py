@@ -204,7 +204,7 @@ def test_a_file_without_ids_that_leaves_doubt_needs_a_mapping(warehouse, stored,
     if reuses_name:
         table.update_schema().union_by_name(pa.schema([("city", pa.string())])).commit()
     before = table.metadata_location
-    for command in (("sql", "FROM history", *ON_TABLE), REWRITE):
+    for command in (("sql", "FROM history", *ON_TABLE), REWRITE, (*REWRITE, "--dry-run")):
         assert MAPPING in warehouse.run(*command, code=1).stderr
     [finding] = warehouse.json("check", *ON_TABLE)["findings"]
     assert (finding["severity"], finding["kind"]) == ("warning", "unsupported-file")
@@ -214,6 +214,43 @@ def test_a_file_without_ids_that_leaves_doubt_needs_a_mapping(warehouse, stored,
     table.transaction().set_properties({MAPPING: json.dumps(mapping)}).commit_transaction()
     expected = {"id": 1, "town": "Ayr"} | ({"city": None} if reuses_name else {})
     assert_every_reader_finds(warehouse, [expected])
+
+
+def test_a_mapping_that_has_lost_a_column_is_named_before_any_restore(warehouse):
+    table = create(warehouse, id=pa.int64(), city=pa.string())
+    table.add_files([str(write(warehouse, {"id": [1], "city": ["Ayr"]}))])
+    mapping = [{"field-id": 1, "names": ["id"]}, {"field-id": 2, "names": ["town"]}]
+    table.transaction().set_properties({MAPPING: json.dumps(mapping)}).commit_transaction()
+    [finding] = warehouse.json("check", *ON_TABLE, code=1)["findings"]
+    assert finding["remedy"].index(MAPPING) < finding["remedy"].index("Restore")
+
+
+def test_a_damaged_arrow_schema_is_damage(warehouse):
+    table = create(warehouse, id=pa.int64())
+    path = write(warehouse, {"id": [1]}, ids=[1])
+    stored = pq.read_metadata(path).metadata[b"ARROW:schema"]
+    path.write_bytes(path.read_bytes().replace(stored, stored[:12].ljust(len(stored), b"z")))
+    add_file(table, path, 1)
+    assert warehouse.json("check", *ON_TABLE, code=1)["findings"][0]["kind"] == "unreadable-file"
+
+
+def test_now_has_the_current_columns(warehouse):
+    table = create(warehouse, id=pa.int64())
+    assert "no snapshot yet" in warehouse.run("tag", "t", "--at=now", *ON_TABLE, code=2).stderr
+    table.append(pa.table({"id": [1]}))
+    table.update_schema().rename_column("id", "key").commit()
+    assert warehouse.sql("FROM history", "--at=now", *ON_TABLE) == [{"key": 1}]
+
+
+def test_orc_in_a_history_table_is_a_fault(february):
+    table = february.table()
+    path = february.folder / "a.orc"
+    pyarrow.orc.write_table(pa.table({"id": [1]}), path)
+    partition = next(iter(table.scan().plan_files())).file.partition
+    add_file(table, path, 1, [partition[i] for i in range(len(partition))], FileFormat.ORC)
+    report = february.json("check", code=1)
+    assert not report["rows_checked"]
+    assert "rewrite the rows as Parquet" in report["findings"][0]["remedy"]
 
 
 def test_orc_is_left_unchecked_but_missed_when_it_is_gone(warehouse):

@@ -1,5 +1,6 @@
 """An answer that is wrong, or does not reach its reader, is an error."""
 
+import json
 import random
 import resource
 import subprocess
@@ -100,6 +101,24 @@ def test_two_queries_do_not_fit_one_answer(march, form):
     assert "only one query's rows" in result.stderr
     assert not result.stdout
     assert {"111", "222"} <= set(march.run("sql", "SELECT 111; SELECT 222").stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("first", "printed"),
+    [
+        ("EXPLAIN SELECT 1", "Physical Plan"),
+        ("CALL range(111, 112)", "111"),
+        ("PREPARE p AS SELECT 111; EXECUTE p", "111"),
+        (
+            "CREATE TABLE t(a INT); WITH w(a) AS (SELECT 111) INSERT INTO t FROM w RETURNING a",
+            "111",
+        ),
+    ],
+)
+def test_what_other_statements_print_goes_to_standard_error(march, first, printed):
+    result = march.run("sql", "--format=json", f"{first}; WITH w AS (SELECT 2 AS b) FROM w")
+    assert json.loads(result.stdout) == [{"b": 2}]
+    assert printed in result.stderr
 
 
 @pytest.mark.parametrize("command", [("report", "out.html"), ("export", "out.csv")], ids=" ".join)

@@ -387,6 +387,16 @@ def test_a_mistake_in_one_dataset_stops_no_other(warehouse, right, wrong):
         assert re.search(f"{word}: .*datasets.yaml:", result.stderr)
 
 
+def test_a_disabled_dataset_needs_no_name_and_one_of_no_instance_is_pointed_out(warehouse):
+    create(warehouse, "db.monthly")
+    create(warehouse, "db.missing")
+    text = DATASETS.replace("db.disabled", "disabled").replace("instance: search", "instanse: main")
+    (warehouse.folder / "datasets.yaml").write_text(text)
+    assert not warehouse.run("maintain", "--datasets=datasets.yaml").stderr
+    result = warehouse.run("maintain", "--datasets=datasets.yaml", "--instance=main")
+    assert "db.daily names no produced_by.airflow.instance" in result.stderr
+
+
 EVERYTHING = """\
 all:
   datastore: iceberg

@@ -97,7 +97,7 @@ def test_settings_are_ours_and_not_the_home_folders(march):
     names = ["threads", "memory_limit", "TimeZone", "autoinstall_known_extensions"]
     query = "SELECT " + ", ".join(f"current_setting('{name}') AS {name}" for name in names)
     [found] = march.sql(query, "--threads", 3, "--memory-limit", "512MB")
-    assert list(found.values()) == [3, "384.0 MiB", "UTC", False]
+    assert list(found.values()) == [3, "288.0 MiB", "UTC", False]
 
 
 def test_a_terminal_gets_a_shell(march):

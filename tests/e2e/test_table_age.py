@@ -31,6 +31,20 @@ def test_a_snapshot_ages_only_once_it_is_replaced(february):
     february.run("rollback", head)
 
 
+def test_a_snapshot_whose_successor_has_expired_is_not_taken_for_old(february):
+    baseline = february.head()
+    shift_times(february.table(), -100)
+    february.ingest("--day", "2026-03-01")
+    successor = february.head()
+    february.ingest("--day", "2026-03-02")
+    february.run("maintain", "expire-snapshots", "--snapshot-ids", successor)
+    february.run("maintain", "expire-snapshots")
+    assert february.table().snapshot_by_id(baseline)
+    shift_times(february.table(), -6)
+    february.run("maintain", "expire-snapshots")
+    assert not february.table().snapshot_by_id(baseline)
+
+
 def test_a_snapshot_that_was_just_rolled_back_from_is_kept(february):
     baseline = february.head()
     february.ingest("--day", "2026-03-01")
@@ -64,14 +78,18 @@ def test_a_run_under_a_clock_that_is_years_ahead_is_dated_back(february, files_t
     assert len(february.table().snapshots()) == 1
 
 
-def test_a_clock_that_is_behind_changes_no_date(february):
+@pytest.mark.parametrize(("days", "of_all"), [(3000, True), (10, False)])
+def test_a_clock_that_is_behind_changes_no_date(february, days, of_all):
+    started = time.time() * 1000
+    february.ingest("--day", "2026-03-01")
     table = february.table()
-    shift_times(table, 3000)
-    ahead = time.time() + 3000 * 86_400
+    shift_times(table, days, since=0 if of_all else started)
+    ahead = time.time() + days * 86_400
     os.utime(local(table.metadata_location), (ahead, ahead))
-    before = min(times_of(table))
+    before = read_metadata(table)["snapshots"]
     assert not february.run("tag", "kept").stderr
-    assert min(times_of(february.table())) == before > time.time() * 1000 + DAY_MS
+    assert read_metadata(february.table())["snapshots"] == before
+    assert before[-1]["timestamp-ms"] > time.time() * 1000 + DAY_MS
 
 
 def ingest_one_row_days(warehouse, first, last):

@@ -183,7 +183,7 @@ def test_kerberos_logins_to_the_metastore_and_hdfs(tmp_path_factory, march):
 def test_an_outage_is_not_taken_for_a_lost_file(stored):
     stored.reconcile("2026-02")
     head = stored.head()
-    [task] = stored.json("inspect", "files")["rows"][:1]
+    task = stored.sql("SELECT file_path FROM history.files")[0]
     name = task["file_path"].rsplit("/", 1)[1].encode()
     stored.proxy.rule = Nth(1, BUSY, name, every=True)
     result = stored.reconcile("2026-02", recording.history("2026-02"), "--retry-timeout=0", code=1)

@@ -45,7 +45,12 @@ std::unique_ptr<parquet::arrow::FileReader> OpenReader(
   return Decoding(path, [&] {
     Check(builder.Open(std::move(input), streaming, footer.metadata), path);
     auto reader = builder.properties(properties)->Build();
-    CheckSchema(reader.status(), path);
+    if (!reader.ok()) {
+      // If the columns alone are fine, the fault is in the Arrow schema that is stored beside them.
+      std::shared_ptr<arrow::Schema> columns;
+      CheckSchema(parquet::arrow::FromParquetSchema(footer.metadata->schema(), &columns), path);
+      throw Corrupt("{} has a damaged footer: {}", path, reader.status().message());
+    }
     return std::move(reader).ValueUnsafe();
   });
 }

@@ -21,6 +21,7 @@ constexpr std::int64_t kDefaultMaxAgeMillis =
 std::map<SnapshotId, Timestamp> LastCurrent(const TableMetadata& table) {
   std::map<SnapshotId, Timestamp> times;
   for (const Snapshot& snapshot : table.snapshots) times[snapshot.id] = snapshot.time;
+  const auto present = std::ranges::to<std::set>(std::views::keys(times));
   const auto note = [&](SnapshotId replaced, Timestamp time) {
     times[replaced] = std::max(times[replaced], time);
   };
@@ -33,6 +34,18 @@ std::map<SnapshotId, Timestamp> LastCurrent(const TableMetadata& table) {
   // Only the log shows a rollback, or when `main` took on a snapshot that was staged earlier.
   for (const auto& [entry, next] : table.snapshot_log | std::views::pairwise) {
     note(entry.snapshot_id, next.time);
+  }
+  // A snapshot whose child has expired may have been current until the first one after that gap.
+  std::set<SnapshotId> parents;
+  std::set<Timestamp> gap_ends;
+  for (const Snapshot& snapshot : table.snapshots) {
+    if (!snapshot.parent_id) continue;
+    parents.insert(*snapshot.parent_id);
+    if (!present.contains(*snapshot.parent_id)) gap_ends.insert(snapshot.time);
+  }
+  for (const Snapshot& snapshot : table.snapshots) {
+    const auto end = gap_ends.upper_bound(snapshot.time);
+    if (!parents.contains(snapshot.id) && end != gap_ends.end()) note(snapshot.id, *end);
   }
   return times;
 }

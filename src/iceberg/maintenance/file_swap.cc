@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/parallel.h"
 #include "iceberg/data/parquet_scanner.h"
 #include "iceberg/data/rolling_writer.h"
 #include "iceberg/scan.h"
@@ -15,6 +16,7 @@ namespace mwhist::iceberg {
 namespace {
 
 constexpr std::int64_t kDefaultRetries = 4;
+constexpr std::string_view kEstimateSuffix = ".estimate";
 
 std::set<std::string_view> PathsOf(const std::vector<DataFilePtr>& files) {
   std::set<std::string_view> paths;
@@ -107,7 +109,18 @@ void FileSwap::AddEstimate(DataFile file) {
   Assert(is_dry_run(), "no real table gets a file that was not written");
   file.path = table_.NewDataPath(table_.metadata().spec(file.spec_id), file.partition, runtime_,
                                  file.content);
+  file.path += kEstimateSuffix;
   Add({std::make_shared<DataFile>(std::move(file))});
+}
+
+void FileSwap::RequireReadable(const std::vector<ScanTask>& inputs) const {
+  const Projection projection(table_.metadata(), table_.metadata().schema());
+  ParallelFor(runtime_.threads, inputs.size(), [&](std::size_t i) {
+    const DataFile& file = *inputs[i].file;
+    if (file.path.ends_with(kEstimateSuffix)) return;
+    const ParquetScanner opened(OpenParquet(table_.storage(), file), file, projection,
+                                AllFields(projection));
+  });
 }
 
 std::optional<SwapReport> FileSwap::Commit(const Scope& scope) {

@@ -59,6 +59,8 @@ class FileSwap {
   bool is_dry_run() const { return table_.catalog()->is_dry_run(); }
   // Gives the file a new path. Safe to call from several threads.
   void AddEstimate(DataFile file);
+  // Throws what a real run would on opening these files. Passes over estimates.
+  void RequireReadable(const std::vector<ScanTask>& inputs) const;
 
   // Commits on top of whatever others have committed meanwhile, provided that every input is still
   // live with just the same deletes. Otherwise it returns nothing, and has changed nothing.

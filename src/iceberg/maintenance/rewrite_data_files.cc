@@ -65,6 +65,7 @@ class Rewriter {
  private:
   // Rows of another spec could go to any partition, and are taken to go to one.
   void Estimate(const FileGroup& group, FileSwap& swap) const {
+    swap.RequireReadable(group.tasks);
     const std::int64_t files = ExpectedFiles(group.bytes, plan_.target_file_bytes);
     DataFile like = *group.tasks.front().file;
     if (std::exchange(like.spec_id, plan_.spec_id) != plan_.spec_id) {

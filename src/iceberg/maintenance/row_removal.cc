@@ -97,6 +97,7 @@ RowRemovalPlan PlanRowRemoval(const Table& table, const std::vector<ScanTask>& c
 void CopyKeptRows(const Table& table, const RowRemovalPlan& plan, FileSwap& swap,
                   const Runtime& runtime) {
   if (swap.is_dry_run()) {
+    swap.RequireReadable(plan.copied);
     for (const ScanTask& task : plan.copied) {
       DataFile like = *task.file;
       like.sequence_number.reset();

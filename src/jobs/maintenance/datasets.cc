@@ -221,11 +221,16 @@ class DatasetsReader {
     const auto maintenance = Find(entry, "maintenance");
     if (!maintenance || maintenance->value.IsNull()) return false;
     const auto name = Find(entry, "table_name");
-    if (name) {
-      Text([&](std::string_view text) { dataset.table = iceberg::TableName::Parse(text); })(*name);
+    const auto read_name =
+        Text([&](std::string_view text) { dataset.table = iceberg::TableName::Parse(text); });
+    try {
+      if (!ReadMaintenance(*maintenance, dataset)) return false;
+    } catch (const Error&) {
+      if (name) read_name(*name);  // To say which table the mistake stops.
+      throw;
     }
-    if (!ReadMaintenance(*maintenance, dataset)) return false;
     if (!name) throw Mistake(entry, "needs `table_name`");
+    read_name(*name);
     return true;
   }
 
@@ -273,6 +278,10 @@ std::vector<MaintenanceResult> MaintainDatasets(Workspace workspace,
       results.push_back({.table = dataset.table, .error = dataset.mistake});
     } else if (dataset.mistake) {
       workspace.runtime.reporter->Warn(dataset.mistake->what());
+    } else if (!is_ours && dataset.instance.empty()) {
+      workspace.runtime.reporter->Warn(
+          fmt::format("{} names no produced_by.airflow.instance, so no --instance maintains it",
+                      dataset.table.ToString()));
     }
     if (dataset.mistake || dataset.cadence != cadence || !is_ours) continue;
     workspace.table = dataset.table;

@@ -13,11 +13,6 @@ class FileMetaData;
 
 namespace mwhist::jobs {
 
-// The DuckDB type that holds an Iceberg type.
-std::string SqlType(const iceberg::Type& type);
-// An expression of that type.
-std::string SqlLiteral(const iceberg::Type& type, const arrow::Scalar& value);
-
 // Files of equal layout can share one call of read_parquet.
 struct FileLayout {
   // The entries of read_parquet's `schema` map.

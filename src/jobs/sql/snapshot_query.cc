@@ -12,6 +12,7 @@
 #include "base/parallel.h"
 #include "jobs/sql/file_layout.h"
 #include "jobs/sql/text.h"
+#include "jobs/sql/types.h"
 #include "remote/uri.h"
 
 namespace mwhist::jobs {

@@ -83,6 +83,24 @@ std::size_t TokenLength(std::string_view text) {
          text.begin();
 }
 
+// Whether a statement that opens with WITH goes on to a change, and not to a query.
+bool ChangesRows(std::string_view text) {
+  constexpr auto kChanges =
+      std::to_array<std::string_view>({"delete", "insert", "merge", "update"});
+  int depth = 0;
+  std::string last;
+  while (text.remove_prefix(BlanksLength(text)), !text.empty()) {
+    std::string token = LowerCase(text.substr(0, TokenLength(text)));
+    text.remove_prefix(token.size());
+    if (depth == 0 && last == ")" && token != "," && token != "as" && token != "using") {
+      return std::ranges::contains(kChanges, token);
+    }
+    depth += static_cast<int>(token == "(") - static_cast<int>(token == ")");
+    last = std::move(token);
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string SqlString(std::string_view text) { return Quoted(text, '\''); }
@@ -104,7 +122,8 @@ bool SqlStatement::IsQuery() const {
   constexpr auto kOpeners =
       std::to_array<std::string_view>({"(", "desc", "describe", "from", "pivot", "select", "show",
                                        "summarize", "table", "unpivot", "values", "with"});
-  return std::ranges::contains(kOpeners, LowerCase(text.substr(0, TokenLength(text))));
+  const std::string opener = LowerCase(text.substr(0, TokenLength(text)));
+  return std::ranges::contains(kOpeners, opener) && (opener != "with" || !ChangesRows(text));
 }
 
 std::vector<SqlStatement> SplitStatements(std::string_view script) {
