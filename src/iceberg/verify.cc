@@ -125,11 +125,11 @@ Verification Verify(const Table& table, std::optional<SnapshotId> snapshot,
       } else if (snapshot && damage.at(*snapshot).contains(file)) {
         finding.remedy = RemedyFor(kind, sound);
         if ((kind == damage::kWrongColumnCount || kind == damage::kWrongBounds) &&
-            metadata.properties.contains("schema.name-mapping.default")) {
-          finding.remedy.insert(0,
-                                "If the file has no field ids it may be whole: before any rewrite, "
-                                "see that schema.name-mapping.default gives its columns to the "
-                                "right fields. If it does, the file is damaged. ");
+            metadata.properties.contains(std::string(kMappingProperty))) {
+          finding.remedy = fmt::format(
+              "If the file has no field ids it may be whole: before any rewrite, see that {} gives "
+              "its columns to the right fields. If it does, the file is damaged. {}",
+              kMappingProperty, finding.remedy);
         }
         if (std::ranges::contains(kKindsThatStopReads, kind)) result.readable = false;
       } else {

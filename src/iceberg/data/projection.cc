@@ -18,8 +18,6 @@ namespace {
 
 using Mapping = std::span<const MappedField>;
 
-constexpr std::string_view kMappingProperty = "schema.name-mapping.default";
-
 void AddNames(const std::vector<Field>& fields, std::vector<MappedField>& mapping) {
   for (const Field& field : fields) {
     auto mapped = std::ranges::find(mapping, std::optional(field.id), &MappedField::id);
@@ -33,7 +31,9 @@ std::vector<MappedField> ParseMapping(const Json& fields) {
   std::vector<MappedField> mapping;
   for (const Json& entry : fields) {
     MappedField& field = mapping.emplace_back();
-    if (entry.contains("field-id") && !entry["field-id"].is_null()) field.id = entry["field-id"];
+    if (const Json id = entry.value("field-id", Json()); !id.is_null()) {
+      field.id = IntegerIn<int>(id);
+    }
     entry.at("names").get_to(field.names);
     if (entry.contains("fields")) field.children = ParseMapping(entry["fields"]);
   }

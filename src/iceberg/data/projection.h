@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "iceberg/data/arrow_schema.h"
@@ -14,6 +15,8 @@
 #include "iceberg/table_metadata.h"
 
 namespace mwhist::iceberg {
+
+inline constexpr std::string_view kMappingProperty = "schema.name-mapping.default";
 
 // Which field the columns of a file without field ids stand for.
 struct MappedField {

@@ -46,8 +46,8 @@ class Object {
       if (value.is_string()) return value.get<T>();
     } else if constexpr (std::is_same_v<T, bool>) {
       if (value.is_boolean()) return value.get<T>();
-    } else if (value.is_number_integer() && std::in_range<T>(value.get<std::int64_t>())) {
-      return value.get<T>();
+    } else if (value.is_number()) {
+      return IntegerIn<T>(value);
     }
     throw Failure("its field `{}` has a value of the wrong type", key);
   }
@@ -140,8 +140,7 @@ Schema ReadSchema(Json json) {
   schema.Take("type");
   return {.id = schema.Maybe<int>("schema-id").value_or(0),
           .fields = schema.List("fields", ReadField),
-          .identifier_field_ids =
-              schema.List("identifier-field-ids", [](const Json& id) { return id.get<int>(); }),
+          .identifier_field_ids = schema.List("identifier-field-ids", IntegerIn<int>),
           .unknown = schema.Rest()};
 }
 

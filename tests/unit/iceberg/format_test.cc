@@ -144,6 +144,17 @@ TEST(Avro, RefusesSchemasThatWouldExhaustUs) {
   }
 }
 
+TEST(Avro, TakesNoFieldIdThatItWouldHaveToRoundOrWrap) {
+  const auto with_id = [](std::string_view id) {
+    return avro::ParseSchema(
+        fmt::format(R"({{"type":"record","fields":[{{"type":"long","field-id":{}}}]}})", id));
+  };
+  EXPECT_EQ(with_id("2147483647").children.at(0).field_id, 2147483647);
+  for (const char* id : {"5e34", "1.5", "4294967297", "-2147483649", "18446744073709551615"}) {
+    EXPECT_THAT([&] { with_id(id); }, Refuses("no whole number")) << id;
+  }
+}
+
 TEST(Compression, StopsAtTheLimitAndAtACut) {
   const std::string packed = Deflate(std::string(100'000, 'x'));
   EXPECT_EQ(Decompress("deflate", packed, 100'000), std::string(100'000, 'x'));
