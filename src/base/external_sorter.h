@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -116,7 +115,7 @@ class ExternalSorter {
       const std::optional<std::string_view> record = cursor.reader.Next();
       if (!record) return;
       cursor.entry.payload = record->substr(sizeof(Key));
-      std::memcpy(&cursor.entry.key, record->data(), sizeof(Key));
+      record->copy(reinterpret_cast<char*>(&cursor.entry.key), sizeof(Key));
       heap_.push_back(&cursor);
       std::ranges::push_heap(heap_, ComesLater());
     }

@@ -150,8 +150,9 @@ Runtime Session::runtime() const {
     throw UsageError("--threads must be from 1 to {}", kMostThreads);
   }
   runtime.memory_limit = settings_.memory_limit.bytes;
-  if (runtime.memory_limit < 1024)
+  if (runtime.memory_limit < 1024) {
     throw UsageError("--memory-limit is too small, or needs a unit, as in 4GB");
+  }
   runtime.scratch_dir = settings_.scratch_dir.value_or(IndexDirOf(settings_).string());
   runtime.reporter = terminal_;
   runtime.cluster = cluster_.get();

@@ -60,7 +60,7 @@ class AuditTest : public ::testing::Test {
     const State before = machine_.Read();
     const auto of_rows = [&] {
       return std::ranges::count_if(storage_.Paths(),
-                                   [](auto path) { return path.contains("1970-01"); });
+                                   [](const auto& path) { return path.contains("1970-01"); });
     };
     const auto files = of_rows();
     try {
