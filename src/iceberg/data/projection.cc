@@ -32,7 +32,7 @@ std::vector<MappedField> ParseMapping(const Json& fields) {
   for (const Json& entry : fields) {
     MappedField& field = mapping.emplace_back();
     if (const Json id = entry.value("field-id", Json()); !id.is_null()) {
-      field.id = IntegerIn<int>(id);
+      field.id = IntegerIn<int>(id, "field-id");
     }
     entry.at("names").get_to(field.names);
     if (entry.contains("fields")) field.children = ParseMapping(entry["fields"]);

@@ -47,7 +47,7 @@ class SchemaParser {
     }
     Node node{.kind = static_cast<Kind>(known - kKindNames.begin())};
     if (node.kind == Kind::kFixed) {
-      node.size = IntegerIn<std::int64_t>(json.at("size"));
+      node.size = IntegerIn<std::int64_t>(json.at("size"), "size");
       if (node.size < 0) ThrowDamaged("its schema has a fixed type of negative size");
       if (node.size == 0) ThrowBeyondUs("has a fixed type of no size");
     } else if (node.kind == Kind::kArray || node.kind == Kind::kMap) {
@@ -57,7 +57,8 @@ class SchemaParser {
     } else if (node.kind == Kind::kRecord) {
       for (const Json& field : json.at("fields")) {
         node.children.push_back(Parse(field.at("type"), depth + 1));
-        node.children.back().field_id = IntegerIn<int>(field.value("field-id", Json(-1)));
+        node.children.back().field_id =
+            IntegerIn<int>(field.value("field-id", Json(-1)), "field-id");
       }
     }
     if (json.contains("name")) named_[Unqualified(json.at("name").get<std::string>())] = &json;

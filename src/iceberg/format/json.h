@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <nlohmann/json.hpp>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -14,7 +15,7 @@ Json ParseJson(std::string_view text);
 
 // Where get<T>() would cut a fraction off or wrap around, this throws a Json::exception.
 template <typename T>
-T IntegerIn(const Json& json) {
+T IntegerIn(const Json& json, const std::string& field) {
   if (json.is_number_unsigned()
           ? std::in_range<T>(json.get<std::uint64_t>())
           : json.is_number_integer() && std::in_range<T>(json.get<std::int64_t>())) {
@@ -22,7 +23,7 @@ T IntegerIn(const Json& json) {
   }
   constexpr int kNumberOverflow = 406;
   throw Json::out_of_range::create(
-      kNumberOverflow, json.dump() + " is no whole number of its field's size", nullptr);
+      kNumberOverflow, "its field `" + field + "` is no whole number in range", nullptr);
 }
 
 }  // namespace mwhist::iceberg

@@ -47,7 +47,7 @@ class Object {
     } else if constexpr (std::is_same_v<T, bool>) {
       if (value.is_boolean()) return value.get<T>();
     } else if (value.is_number()) {
-      return IntegerIn<T>(value);
+      return IntegerIn<T>(value, key);
     }
     throw Failure("its field `{}` has a value of the wrong type", key);
   }
@@ -140,7 +140,9 @@ Schema ReadSchema(Json json) {
   schema.Take("type");
   return {.id = schema.Maybe<int>("schema-id").value_or(0),
           .fields = schema.List("fields", ReadField),
-          .identifier_field_ids = schema.List("identifier-field-ids", IntegerIn<int>),
+          .identifier_field_ids = schema.List(
+              "identifier-field-ids",
+              [](const Json& id) { return IntegerIn<int>(id, "identifier-field-ids"); }),
           .unknown = schema.Rest()};
 }
 

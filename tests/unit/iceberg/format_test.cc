@@ -120,6 +120,8 @@ TEST(MetadataJson, RefusesByName) {
       {R"("location")", R"("place")", "`location`"},
       {R"("current-snapshot-id": 7)", R"("current-snapshot-id": 8)", "no snapshot 8"},
       {R"("last-updated-ms": 5)", R"("last-updated-ms": 1e300)", "`last-updated-ms`"},
+      {R"("current-snapshot-id": 7)", R"("current-snapshot-id": 18446744073709551615)",
+       "`current-snapshot-id`"},
       {"[1]", std::string(100'000, '[') + std::string(100'000, ']'), "nested"},
       {"]}", "", "not Iceberg table metadata"},
   };
