@@ -372,6 +372,8 @@ def test_a_mistake_in_datasets_is_reported_with_its_line(warehouse, right, wrong
         ("table_name: db.daily", "table_name: daily"),
         ("iceberg_disabled:", "iceberg_daily:"),
         ("iceberg_daily:\n  datastore: iceberg", "iceberg_daily:"),
+        ("iceberg_daily:\n  datastore: iceberg", "iceberg_daily:\n  datastore:"),
+        ("iceberg_daily:\n  datastore: iceberg", "iceberg_daily:\n  datastore: icebreg"),
     ],
 )
 def test_a_mistake_in_one_dataset_stops_no_other(warehouse, right, wrong):

@@ -9,7 +9,9 @@
 #include <map>
 #include <set>
 
+#include "base/text.h"
 #include "base/units.h"
+#include "base/unknown_name.h"
 
 namespace mwhist::jobs {
 namespace {
@@ -207,10 +209,14 @@ class DatasetsReader {
   // Returns whether it is an Iceberg table whose maintenance is enabled.
   bool ReadDataset(const Entry& entry, Dataset& dataset) const {
     const auto store = Find(entry, "datastore");
-    if (!store && Find(entry, "maintenance") && Find(entry, "table_name")) {
-      throw Mistake(entry, "has `maintenance` but no `datastore: iceberg`");
+    const std::string store_name = store ? LowerCase(store->value.Scalar()) : "";
+    if (store_name != "iceberg") {
+      const bool is_slip = !NearestNames(store_name, {"iceberg"}).empty();  // Or it is empty.
+      if (is_slip && Find(entry, "maintenance") && Find(entry, "table_name")) {
+        throw Mistake(entry, "has `maintenance` but no `datastore: iceberg`");
+      }
+      return false;
     }
-    if (!store || ::strcasecmp(store->value.Scalar().c_str(), "iceberg") != 0) return false;
     // Other tools have keys of their own here, so only a near miss is taken for a mistake.
     for (const Entry& key : EntriesOf(entry)) {
       if (key.key != "maintenance" && ::strncasecmp(key.key.c_str(), "main", 4) == 0 &&
