@@ -169,6 +169,13 @@ def test_tagging_old_rows_and_replaying_that(long_page):
     long_page.run("check")
 
 
+def test_a_snapshot_whose_one_month_fills_the_limit_several_times(warehouse):
+    size = (f"--rows={3 * REVISIONS}", "--wikis=1", "--months=1", "--days=0")
+    snapshot = warehouse.json("simulate", "sim", *size)["snapshot"]
+    run_within_limit(warehouse, "reconcile", snapshot["path"], "--snapshot=2025-12")
+    assert count(warehouse, "true") == snapshot["rows"]
+
+
 def test_spilled_input_is_read_a_fixed_number_of_times(tmp_path):
     def bytes_read(tags):
         warehouse = Warehouse(tmp_path / str(tags))

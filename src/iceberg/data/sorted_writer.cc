@@ -30,6 +30,13 @@ constexpr std::int64_t kMergedBatchRows = 8192;
 constexpr std::int64_t kTargetsPerRange = 8;
 constexpr std::int64_t kSamplesPerRange = 256;
 constexpr std::int64_t kPieceOverhead = 256;
+constexpr std::int64_t kLeastRowGroupBytes = 16 << 20;
+// What the program, the readers that feed the writer and the allocator's slack take.
+constexpr std::int64_t kBesideWriter = 176 << 20;
+
+std::int64_t DefaultBudget(std::int64_t limit) {
+  return std::clamp(limit - kBesideWriter, limit / 4, limit / 2);
+}
 
 // How the memory budget is spent. Half holds rows that wait. The rest goes first to the runs being
 // sorted, and then to the blocks being merged and the row groups being written.
@@ -89,9 +96,14 @@ struct WriteTask {
   std::vector<DataFilePtr> files;
 };
 
-WriterOptions LayoutOf(const Table& table, const SortedWriterOptions& options) {
+WriterOptions LayoutOf(const Table& table, const SortedWriterOptions& options,
+                       const Runtime& runtime) {
   WriterOptions layout = WriterOptions::From(table.metadata().properties);
   if (options.target_file_bytes > 0) layout.target_file_bytes = options.target_file_bytes;
+  // A row group is held whole until it is written.
+  layout.row_group_bytes =
+      std::min(layout.row_group_bytes,
+               std::max(DefaultBudget(runtime.memory_limit) / 2, kLeastRowGroupBytes));
   return layout;
 }
 
@@ -105,9 +117,10 @@ struct SortedWriter::State {
   const PartitionSpec& spec =
       table.metadata().spec(options.spec_id.value_or(table.metadata().default_spec_id));
   std::shared_ptr<arrow::Schema> arrow_schema = ToArrow(schema);
-  WriterOptions layout = LayoutOf(table, options);
-  Limits limits{options.memory_budget > 0 ? options.memory_budget : runtime.memory_limit / 2,
-                runtime.threads, layout};
+  WriterOptions layout = LayoutOf(table, options, runtime);
+  Limits limits{
+      options.memory_budget > 0 ? options.memory_budget : DefaultBudget(runtime.memory_limit),
+      runtime.threads, layout};
 
   std::mutex mutex;
   std::map<std::string, Bucket> buckets;  // By the partition's values, as a sort key.

@@ -17,7 +17,7 @@ namespace mwhist::iceberg {
 struct SortedWriterOptions {
   // Often `metadata().sort_order()`. Files record its id unless that is 0.
   SortOrder order;
-  // For all that the writer holds, in bytes. 0 is half of the runtime's limit.
+  // For all that the writer holds, in bytes. 0 is up to half of the runtime's limit.
   std::int64_t memory_budget = 0;
   // 0 is the table's `write.target-file-size-bytes`.
   std::int64_t target_file_bytes = 0;
