@@ -97,8 +97,10 @@ std::vector<Id> Wiki::RevisionIds(std::uint32_t rank) const {
   return ids;
 }
 
+// Edits go on to the month's last seconds, or the snapshot would seem cut off.
 double Wiki::TimeAt(double part) const {
-  return start_ + 2 * kHour + (end_ - start_ - 3 * kHour) * std::sqrt(part);
+  const Seconds first = start_ + 2 * kHour;
+  return first + (end_ - 3 - first) * std::sqrt(part);
 }
 
 Seconds Wiki::RevisionTime(Id revision) const {

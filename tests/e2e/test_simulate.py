@@ -63,6 +63,12 @@ def test_the_snapshot_has_the_monthly_tables_columns_and_the_rows_asked_for(worl
     assert table.num_rows == pytest.approx(5000, rel=0.1)
 
 
+def test_a_busy_wikis_snapshot_does_not_seem_cut_off(warehouse):
+    made = warehouse.json("simulate", "out", "--rows=100000", "--wikis=1", "--months=1", "--days=0")
+    result = warehouse.run("reconcile", made["snapshot"]["path"], "--snapshot=2025-12")
+    assert "warning" not in result.stderr
+
+
 def test_the_snapshot_follows_the_monthly_revert_rule(world):
     columns = [
         "revision_first_identity_reverting_revision_id",
