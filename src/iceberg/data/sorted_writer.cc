@@ -39,19 +39,19 @@ std::int64_t DefaultBudget(std::int64_t limit) {
 }
 
 // How the memory budget is spent. Half holds rows that wait. The rest goes first to the runs being
-// sorted, and then to the blocks being merged and the row groups being written.
+// sorted, and then to the frames being merged and the row groups being written.
 struct Limits {
   Limits(std::int64_t budget, int threads, const WriterOptions& layout)
       : waiting_bytes(budget / 2),
         run_bytes(std::min<std::int64_t>(budget / 4 / threads, 128 << 20)),
-        block_bytes(std::clamp<std::int64_t>(run_bytes / 256, 4 << 10, 128 << 10)),
-        merged_runs(std::max<std::int64_t>(run_bytes / 2 / block_bytes, 4)),
+        frame_bytes(std::clamp<std::int64_t>(run_bytes / 256, 4 << 10, 128 << 10)),
+        merged_runs(std::max<std::int64_t>(run_bytes / 2 / frame_bytes, 4)),
         writers(static_cast<int>(
             std::clamp<std::int64_t>(budget / 3 / layout.row_group_bytes, 1, threads))) {}
 
   std::int64_t waiting_bytes;
   std::int64_t run_bytes;
-  std::int64_t block_bytes;
+  std::int64_t frame_bytes;
   std::int64_t merged_runs;
   int writers;
 };
@@ -188,7 +188,7 @@ struct SortedWriter::State {
       Bucket& bucket = (next_to_spill++)->second;
       if (bucket.waiting_bytes * std::ssize(buckets) < waiting_bytes) continue;
       if (!scratch) scratch.emplace(runtime.scratch_dir);
-      sort::RunWriter spill(&*scratch, limits.block_bytes);
+      sort::RunWriter spill(&*scratch, limits.frame_bytes);
       waiting_bytes -= bucket.waiting_bytes;
       std::vector<ByteBuffer> pieces = bucket.TakePieces(limits.run_bytes);
       waiting_bytes += bucket.waiting_bytes;
@@ -207,7 +207,7 @@ struct SortedWriter::State {
     }
     ParallelFor(runtime.threads, tasks.size(), [&](std::size_t i) {
       sort::Run run = sort::SortPieces(std::exchange(tasks[i].second, {}),
-                                       sort::RunWriter(nullptr, limits.block_bytes));
+                                       sort::RunWriter(nullptr, limits.frame_bytes));
       const std::scoped_lock lock(mutex);
       tasks[i].first->runs.push_back(std::move(run));
     });
@@ -219,7 +219,7 @@ struct SortedWriter::State {
       ThrowIfStopRequested();
       const std::int64_t count =
           std::min(limits.merged_runs, std::ssize(runs) - limits.merged_runs + 1);
-      sort::RunWriter merged(&*scratch, limits.block_bytes);
+      sort::RunWriter merged(&*scratch, limits.frame_bytes);
       sort::Merger merger({runs.begin(), runs.begin() + count}, {});
       while (const auto row = merger.Next()) merged.Append(*row);
       runs.erase(runs.begin(), runs.begin() + count);

@@ -13,6 +13,9 @@ namespace mwhist::iceberg::sort {
 namespace {
 
 constexpr std::size_t kPrefetchDistance = 8;
+// Each block keeps a row in memory, so a spilled one spans frames, up to either of these.
+constexpr std::size_t kFramesPerBlock = 16;
+constexpr std::size_t kSpilledBlockBytes = 512 << 10;
 
 arrow::util::Codec& SpillCodec() {
   thread_local const auto kCodec = Unwrap(arrow::util::Codec::Create(arrow::Compression::LZ4));
@@ -45,32 +48,34 @@ Run::const_iterator BlockFrom(const Run& run, std::string_view body) {
 }  // namespace
 
 void RunWriter::Append(PackedRow row) {
-  if (count_ > 0 && rows_.size() + row.whole().size() > block_bytes_) EndBlock();
+  if (count_ > 0 && rows_.size() + row.whole().size() > frame_bytes_) EndFrame();
   rows_.Append(row.whole());
   ++count_;
 }
 
-void RunWriter::EndBlock() {
-  Block block{.first = std::string(PackedRow(rows_.data()).body()),
-              .rows = std::exchange(count_, 0),
-              .size = rows_.size(),
-              .file = file_};
+void RunWriter::EndFrame() {
+  if (file_ == nullptr || run_.empty() || run_.back().frames.size() == kFramesPerBlock ||
+      run_.back().frames.size() * frame_bytes_ >= kSpilledBlockBytes) {
+    run_.push_back({.first = std::string(PackedRow(rows_.data()).body()), .file = file_});
+  }
+  Block& block = run_.back();
+  block.rows += std::exchange(count_, 0);
   if (file_ == nullptr) {
     block.memory.Append(rows_.view());
   } else {
     const std::int64_t size = std::ssize(rows_);
     const std::int64_t room = SpillCodec().MaxCompressedLen(size, Unsigned(rows_.data()));
     compressed_.Clear();
-    block.stored_size = Unwrap(SpillCodec().Compress(size, Unsigned(rows_.data()), room,
-                                                     Unsigned(compressed_.Extend(room))));
-    block.offset = file_->Append(compressed_.view().substr(0, block.stored_size));
+    const std::size_t stored_size = Unwrap(SpillCodec().Compress(
+        size, Unsigned(rows_.data()), room, Unsigned(compressed_.Extend(room))));
+    block.frames.push_back(
+        {file_->Append(compressed_.view().substr(0, stored_size)), stored_size, rows_.size()});
   }
   rows_.Clear();
-  run_.push_back(std::move(block));
 }
 
 Run RunWriter::Finish() && {
-  if (count_ > 0) EndBlock();
+  if (count_ > 0) EndFrame();
   return std::move(run_);
 }
 
@@ -115,19 +120,25 @@ Merger::Merger(std::span<const Run> runs, const BodyRange& range)
 bool Merger::Advance(Cursor& cursor) {
   if (!cursor.rest.empty()) cursor.rest.remove_prefix(cursor.row().whole().size());
   if (!cursor.rest.empty()) return true;
-  if (cursor.blocks.empty()) return false;
-  const Block& block = cursor.blocks.front();
-  cursor.blocks = cursor.blocks.subspan(1);
-  if (block.file == nullptr) {
-    cursor.rest = block.memory.view();
-    return true;
+  if (cursor.frames.empty()) {
+    if (cursor.blocks.empty()) return false;
+    const Block& block = cursor.blocks.front();
+    cursor.blocks = cursor.blocks.subspan(1);
+    if (block.file == nullptr) {
+      cursor.rest = block.memory.view();
+      return true;
+    }
+    cursor.file = block.file;
+    cursor.frames = block.frames;
   }
+  const Frame& frame = cursor.frames.front();
+  cursor.frames = cursor.frames.subspan(1);
   compressed_.Clear();
-  block.file->Read(block.offset, {compressed_.Extend(block.stored_size), block.stored_size});
+  cursor.file->Read(frame.offset, {compressed_.Extend(frame.stored_size), frame.stored_size});
   cursor.memory.Clear();
   Unwrap(SpillCodec().Decompress(std::ssize(compressed_), Unsigned(compressed_.data()),
-                                 static_cast<std::int64_t>(block.size),
-                                 Unsigned(cursor.memory.Extend(block.size))),
+                                 static_cast<std::int64_t>(frame.size),
+                                 Unsigned(cursor.memory.Extend(frame.size))),
          "spilled rows");
   cursor.rest = cursor.memory.view();
   return true;

@@ -15,15 +15,20 @@
 
 namespace mwhist::iceberg::sort {
 
+// Where some spilled rows lie, compressed together.
+struct Frame {
+  std::int64_t offset = 0;
+  std::size_t stored_size = 0;
+  std::size_t size = 0;
+};
+
+// The rows from one place at which a run can be entered to the next.
 struct Block {
   std::string first;  // The body of its first row.
   std::int64_t rows = 0;
-  std::size_t size = 0;
   ByteBuffer memory;  // Empty if spilled.
-  // Where it lies compressed, if spilled.
   const ScratchFile* file = nullptr;
-  std::int64_t offset = 0;
-  std::size_t stored_size = 0;
+  std::vector<Frame> frames;
 };
 
 using Run = std::vector<Block>;
@@ -32,16 +37,16 @@ using Run = std::vector<Block>;
 class RunWriter {
  public:
   // With no file, the run stays in memory.
-  RunWriter(ScratchFile* file, std::size_t block_bytes) : file_(file), block_bytes_(block_bytes) {}
+  RunWriter(ScratchFile* file, std::size_t frame_bytes) : file_(file), frame_bytes_(frame_bytes) {}
 
   void Append(PackedRow row);
   Run Finish() &&;
 
  private:
-  void EndBlock();
+  void EndFrame();
 
   ScratchFile* file_;
-  std::size_t block_bytes_;
+  std::size_t frame_bytes_;
   ByteBuffer rows_;
   std::int64_t count_ = 0;
   ByteBuffer compressed_;
@@ -60,7 +65,7 @@ struct BodyRange {
 // Exact for all rows; otherwise good to a block for each run.
 std::int64_t EstimateRows(std::span<const Run> runs, const BodyRange& range);
 
-// Reads a range of several runs as one, holding a block of each.
+// Reads a range of several runs as one, holding a frame of each.
 class Merger {
  public:
   // What both arguments point to must outlive the merger.
@@ -72,8 +77,10 @@ class Merger {
  private:
   struct Cursor {
     std::span<const Block> blocks;  // Those not yet begun.
+    const ScratchFile* file = nullptr;
+    std::span<const Frame> frames;  // Those of the current block that are not yet begun.
     ByteBuffer memory;
-    std::string_view rest;  // Of the block, from the current row on.
+    std::string_view rest;  // Of the frame, from the current row on.
 
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a row knows its length.
     PackedRow row() const { return PackedRow(rest.data()); }
