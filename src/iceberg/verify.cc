@@ -82,9 +82,8 @@ std::string RemedyFor(std::string_view kind, std::optional<SnapshotId> sound) {
   }
   if (kind == damage::kWrongTotals) {
     return "Some engines miscount, and then no row is lost: any snapshot that mwhist writes has "
-           "the "
-           "right totals, such as that of `mwhist maintain rewrite-data-files --rewrite-all`. But "
-           "if rows are missing, the manifest list is damaged. " +
+           "the right totals, such as that of `mwhist maintain rewrite-data-files --rewrite-all`. "
+           "But if rows are missing, the manifest list is damaged. " +
            RemedyFor(damage::kUnreadableFile, sound);
   }
   if (!sound) {
