@@ -66,7 +66,7 @@ function(mwhist_layer name)
   mwhist_unite(mwhist_${name})
 endfunction()
 
-foreach(layer base model columnar remote iceberg sources simulate store jobs cli)
+foreach(layer base io model columnar iceberg sources simulate store query analytics load admin migrate cli)
   add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(bench)

@@ -1,4 +1,4 @@
-mwhist_layer(cli mwhist_jobs mwhist_simulate CLI11::CLI11 indicators::indicators)
+mwhist_layer(cli mwhist_analytics mwhist_load mwhist_migrate mwhist_simulate CLI11::CLI11 indicators::indicators)
 # Nothing here is hot, and optimising these headers is slow.
 target_compile_options(mwhist_cli PRIVATE ${MWHIST_COLD})
 

@@ -1,4 +1,4 @@
-#include "jobs/adopt.h"
+#include "load/adopt.h"
 
 #include <fmt/format.h>
 
@@ -11,7 +11,7 @@
 namespace mwhist::cli {
 namespace {
 
-void Print(const jobs::AdoptReport& report, const Session& session) {
+void Print(const load::AdoptReport& report, const Session& session) {
   Json baselines = Json::object();
   std::optional<Month> newest;
   for (const auto& [wiki, baseline] : report.ledger.wikis) {
@@ -34,7 +34,7 @@ void Print(const jobs::AdoptReport& report, const Session& session) {
 }  // namespace
 
 void AddAdopt(Command& program) {
-  const auto request = std::make_shared<jobs::AdoptRequest>();
+  const auto request = std::make_shared<load::AdoptRequest>();
   Command command =
       program.Subcommand("adopt", "Take over a history table that another job filled");
   command.Value("--through", "YYYY-MM-DD", request->through,
@@ -46,7 +46,7 @@ void AddAdopt(Command& program) {
       "Stop the other job first. No data file is rewritten.\n\n"
       "  mwhist adopt --through 2026-03-09");
   command.Run([request](Session& session) {
-    Print(jobs::Adopt(session.OpenWorkspace(), *request), session);
+    Print(load::Adopt(session.OpenWorkspace(), *request), session);
     return 0;
   });
 }

@@ -1,26 +1,26 @@
-#include "jobs/answers/changes.h"
+#include "analytics/changes.h"
 
 #include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 
+#include "analytics/output_file.h"
 #include "cli/commands.h"
 #include "cli/questions.h"
 #include "cli/terminal.h"
-#include "jobs/answers/output_file.h"
 
 namespace mwhist::cli {
 namespace {
 
 struct ChangesArguments {
-  jobs::ChangesRequest request;
+  analytics::ChangesRequest request;
   SelectionOptions selection;
   std::optional<std::string> output;
 };
 
-Json FeedJson(const jobs::ChangeFeed& feed) {
+Json FeedJson(const analytics::ChangeFeed& feed) {
   Json resets = Json::array();
-  for (const jobs::Reset& reset : feed.resets) {
+  for (const analytics::Reset& reset : feed.resets) {
     resets.push_back({{"cause", reset.snapshot ? "reconcile" : "rollback"},
                       {"snapshot", reset.snapshot.transform(FormatMonth)},
                       {"drop_wikis", reset.wikis.empty() ? Json() : Json(reset.wikis)},
@@ -32,9 +32,9 @@ Json FeedJson(const jobs::ChangeFeed& feed) {
           {"files_read", feed.files_read}};
 }
 
-std::string FeedText(const jobs::ChangeFeed& feed) {
+std::string FeedText(const analytics::ChangeFeed& feed) {
   std::string text;
-  for (const jobs::Reset& reset : feed.resets) {
+  for (const analytics::Reset& reset : feed.resets) {
     text += reset.snapshot
                 ? fmt::format("The reconcile of {} removed rows: drop all that you have of {}. ",
                               FormatMonth(*reset.snapshot), fmt::join(reset.wikis, ", "))
@@ -47,17 +47,17 @@ std::string FeedText(const jobs::ChangeFeed& feed) {
 }
 
 int RunChanges(ChangesArguments& arguments, Session& session) {
-  const auto file =
-      arguments.output.transform([](const std::string& path) { return jobs::OutputFile(path); });
+  const auto file = arguments.output.transform(
+      [](const std::string& path) { return analytics::OutputFile(path); });
   if (file && file->is_csv()) {
     throw UsageError("CSV cannot hold an exact copy; choose .parquet or .jsonl, or use `export`");
   }
-  const jobs::Workspace workspace = session.OpenWorkspace();
+  const store::Workspace workspace = session.OpenWorkspace();
   const store::HistoryTable table = OpenHistory(workspace);
   arguments.request.wikis = arguments.selection.Get().wikis;
-  jobs::ChangeFeed feed = PlanChanges(table, arguments.request);
+  analytics::ChangeFeed feed = PlanChanges(table, arguments.request);
   Json summary = FeedJson(feed);
-  const auto print_rows = [&](jobs::SqlFormat format) {
+  const auto print_rows = [&](query::SqlFormat format) {
     feed.options.format = format;
     // To keep the files' order, DuckDB would hold all that later files give.
     RunSql(table.rows, "SET preserve_insertion_order = false;\n" + feed.query, feed.options,
@@ -72,10 +72,10 @@ int RunChanges(ChangesArguments& arguments, Session& session) {
     // The rows may be too many to hold, so they are streamed into the object.
     const std::string head = summary.dump();
     fmt::print(R"({},"rows":)", head.substr(0, head.size() - 1));
-    print_rows(jobs::SqlFormat::kJson);
+    print_rows(query::SqlFormat::kJson);
     fmt::println("}}");
   } else {
-    print_rows(jobs::SqlFormat::kJsonLines);
+    print_rows(query::SqlFormat::kJsonLines);
     std::fflush(stdout);
     fmt::print(stderr, "{}", Printable(FeedText(feed)));
   }

@@ -1,4 +1,4 @@
-#include "jobs/check.h"
+#include "admin/check.h"
 
 #include <fmt/format.h>
 
@@ -20,7 +20,7 @@ struct IndexWords {
   std::string_view text;
 };
 
-// In the order of jobs::IndexState.
+// In the order of admin::IndexState.
 constexpr auto kIndexWords = std::to_array<IndexWords>({
     {"not-checked", "not checked"},
     {"absent", "absent; the next run builds it"},
@@ -29,7 +29,7 @@ constexpr auto kIndexWords = std::to_array<IndexWords>({
     {"faulty", "faulty"},
 });
 
-const IndexWords& WordsFor(jobs::IndexState state) {
+const IndexWords& WordsFor(admin::IndexState state) {
   return kIndexWords.at(static_cast<std::size_t>(state));
 }
 
@@ -37,7 +37,7 @@ std::string_view Severity(const iceberg::Finding& finding) {
   return finding.fault() ? "fault" : "warning";
 }
 
-std::string CheckText(const jobs::CheckReport& report, const std::string& table) {
+std::string CheckText(const admin::CheckReport& report, const std::string& table) {
   std::string text;
   for (const iceberg::Finding& finding : report.findings | std::views::take(kFindingsShown)) {
     text += fmt::format("{} ({}): {}\n  {}\n  {}\n\n", Severity(finding), finding.kind,
@@ -59,7 +59,7 @@ std::string CheckText(const jobs::CheckReport& report, const std::string& table)
   return text + fmt::format("No fault was found in {}, but not all its rows were read.\n", table);
 }
 
-Json CheckJson(const jobs::CheckReport& report, const std::string& table) {
+Json CheckJson(const admin::CheckReport& report, const std::string& table) {
   Json findings = Json::array();
   for (const iceberg::Finding& finding : report.findings) {
     findings.push_back({{"severity", Severity(finding)},
@@ -89,8 +89,8 @@ void AddCheck(Command& program) {
       "Reads every row, changes nothing, and exits with 1 if it finds a fault. Each finding says\n"
       "how to recover. Damage that only older snapshots suffer is a warning.");
   command.Run([](Session& session) {
-    const jobs::Workspace workspace = session.OpenWorkspace();
-    const jobs::CheckReport report = jobs::CheckTable(workspace);
+    const store::Workspace workspace = session.OpenWorkspace();
+    const admin::CheckReport report = admin::CheckTable(workspace);
     const std::string table = workspace.table.ToString();
     session.Print(CheckJson(report, table), CheckText(report, table));
     return report.faults() == 0 ? 0 : 1;

@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analytics/metric.h"
 #include "cli/commands.h"
 #include "cli/session.h"
-#include "jobs/answers/metric.h"
 
 namespace mwhist::cli {
 namespace {
@@ -62,7 +62,7 @@ void AddCompletion(Command& program) {
   command.Footer("  eval \"$(mwhist completion bash)\"");
   command.Run([shell, program](Session& session) {
     Vocabulary vocabulary = program.Vocabulary();
-    for (const jobs::Metric& metric : jobs::Metric::All())
+    for (const analytics::Metric& metric : analytics::Metric::All())
       vocabulary["metric"].push_back(metric.name);
     std::string script = *shell == "fish" ? FishScript(vocabulary) : BashScript(vocabulary);
     if (*shell == "zsh") script.insert(0, "autoload -U +X bashcompinit && bashcompinit\n");

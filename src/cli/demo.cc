@@ -5,9 +5,9 @@
 #include "base/installation.h"
 #include "cli/commands.h"
 #include "cli/reports.h"
-#include "jobs/ingest.h"
-#include "jobs/reconcile.h"
-#include "jobs/sql.h"
+#include "load/ingest/ingest.h"
+#include "load/reconcile/reconcile.h"
+#include "query/sql.h"
 
 namespace mwhist::cli {
 namespace {
@@ -16,7 +16,7 @@ using std::chrono::March;
 using std::chrono_literals::operator""y;
 
 constexpr Month kBaseline = 2026y / 2;
-constexpr jobs::DayRange kDays = {2026y / March / 1, 2026y / March / 10};
+constexpr load::DayRange kDays = {2026y / March / 1, 2026y / March / 10};
 constexpr std::array<std::string_view, 2> kWikis = {"alphawiki", "betawiki"};
 
 struct Question {
@@ -60,7 +60,7 @@ std::filesystem::path FindRecording() {
 }
 
 // Whether the table already has the demo's baseline. Throws if it holds real wikis.
-bool HasBaseline(const jobs::Workspace& workspace) {
+bool HasBaseline(const store::Workspace& workspace) {
   const auto table = store::HistoryTable::Load(workspace.catalog, workspace.table);
   if (!table) return false;
   for (const auto& [wiki, baseline] : table->ledger.wikis) {
@@ -73,7 +73,7 @@ bool HasBaseline(const jobs::Workspace& workspace) {
 }
 
 int RunDemo(Session& session) {
-  const jobs::Workspace workspace = session.OpenWorkspace();
+  const store::Workspace workspace = session.OpenWorkspace();
   const std::filesystem::path recording = FindRecording();
   Json result = {{"warehouse", workspace.warehouse}, {"reconcile", nullptr}};
 
@@ -83,8 +83,8 @@ int RunDemo(Session& session) {
   if (HasBaseline(workspace)) {
     session.Say("(done before)\n");
   } else {
-    const jobs::ReconcileReport report =
-        jobs::Reconcile(workspace, {{{recording / "dumps/2026-02"}, kBaseline}});
+    const load::ReconcileReport report =
+        load::Reconcile(workspace, {{{recording / "dumps/2026-02"}, kBaseline}});
     result["reconcile"] = JsonOf(report);
     session.Say(TextOf(report));
   }
@@ -92,8 +92,8 @@ int RunDemo(Session& session) {
   session.Say(
       "\n$ mwhist ingest data/recording/events --from 2026-03-01 --to 2026-03-10 \\\n"
       "    --namespaces data/recording/namespaces.csv\n");
-  const jobs::IngestReport report =
-      jobs::Ingest(workspace, {.paths = {recording / "events"},
+  const load::IngestReport report =
+      load::Ingest(workspace, {.paths = {recording / "events"},
                                .days = kDays,
                                .namespace_paths = {recording / "namespaces.csv"}});
   result["ingest"] = JsonOf(report);
@@ -103,7 +103,7 @@ int RunDemo(Session& session) {
     const iceberg::Table table = iceberg::Table::Open(workspace.catalog, workspace.table);
     for (const auto& [text, sql] : kQuestions) {
       session.Say(fmt::format("\n-- {}{};\n", text, sql));
-      jobs::RunSql(table, sql, {}, workspace.runtime);
+      query::RunSql(table, sql, {}, workspace.runtime);
     }
   }
   session.PrintRun(

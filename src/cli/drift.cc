@@ -1,4 +1,4 @@
-#include "jobs/answers/drift.h"
+#include "analytics/drift.h"
 
 #include <nlohmann/json.hpp>
 
@@ -46,7 +46,7 @@ std::string DriftText(const Json& drift) {
 Json FindRecordedDrift(const store::HistoryTable& table, std::optional<Month> month,
                        const store::Wikis& wikis) {
   Json found;
-  for (const Json& drift : jobs::RecordedDrift(table)) {
+  for (const Json& drift : analytics::RecordedDrift(table)) {
     if (month && drift.at("snapshot") != FormatMonth(*month)) continue;
     if (std::ranges::includes(drift.at("wikis").get<store::Wikis>(), wikis)) found = drift;
   }
@@ -75,15 +75,15 @@ void AddDrift(Command& program) {
   command.Footer("It changes nothing.\n\n  mwhist drift dumps/2026-03 --snapshot 2026-03");
   command.Run([options](Session& session) {
     if (!options->paths.empty() && !options->month) throw UsageError("a PATH needs --snapshot");
-    const jobs::Workspace workspace = session.OpenWorkspace();
+    const store::Workspace workspace = session.OpenWorkspace();
     const store::HistoryTable table = OpenHistory(workspace);
-    const jobs::Selection selection = options->selection.Get();
+    const analytics::Selection selection = options->selection.Get();
     selection.Check(table);
     const Json drift =
         options->paths.empty()
             ? FindRecordedDrift(table, options->month, selection.wikis)
-            : jobs::MeasureDrift(table, {options->paths, *options->month, selection.wikis},
-                                 workspace.runtime);
+            : analytics::MeasureDrift(table, {options->paths, *options->month, selection.wikis},
+                                      workspace.runtime);
     session.Print(drift, DriftText(drift));
     return 0;
   });

@@ -1,4 +1,4 @@
-#include "jobs/answers/export.h"
+#include "analytics/export.h"
 
 #include <nlohmann/json.hpp>
 
@@ -12,10 +12,10 @@ void AddExport(Command& program) {
   struct Options {
     std::string file;
     SelectionOptions selection;
-    jobs::ExportRequest request;
+    analytics::ExportRequest request;
   };
   const auto options = std::make_shared<Options>();
-  jobs::ExportRequest& request = options->request;
+  analytics::ExportRequest& request = options->request;
   Command command =
       program.Subcommand("export", "Write rows to a file, without what the wikis have hidden");
   command.Value("file", "FILE", options->file, "Ends in .parquet, .csv, .tsv or .jsonl").Required();
@@ -29,8 +29,8 @@ void AddExport(Command& program) {
   command.Flag("--unmasked", request.unmasked, "Keep hidden values. Do not publish the result");
   command.Footer("  mwhist export march.csv --wiki simplewiki --from 2026-03 --entity revision");
   command.Run([options](Session& session) {
-    const jobs::OutputFile file(options->file);
-    const jobs::Workspace workspace = session.OpenWorkspace();
+    const analytics::OutputFile file(options->file);
+    const store::Workspace workspace = session.OpenWorkspace();
     options->request.selection = options->selection.Get();
     const std::int64_t rows =
         Export(OpenHistory(workspace), options->request, file, workspace.runtime);

@@ -77,12 +77,12 @@ void AddFollow(Command& program) {
       "Goes on from the positions stored in the table. SIGTERM or Ctrl-C publishes what it has.\n\n"
       "  mwhist follow --wiki simplewiki --contact you@example.org");
   command.Run([options](Session& session) {
-    jobs::FollowRequest request = options->ToRequest(session);
+    load::FollowRequest request = options->ToRequest(session);
     if (options->brokers)
       request.feed = sources::OpenKafka(*options->brokers, KafkaSettings(*options));
     if (!options->streams.empty())
       request.required_streams.emplace().insert_range(options->streams);
-    const jobs::FollowReport report = jobs::Follow(session.OpenWorkspace(), request);
+    const load::FollowReport report = load::Follow(session.OpenWorkspace(), request);
     session.PrintRun(JsonOf(report), TextOf(report));
     return 0;
   });

@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 #include "cli/terminal.h"
-#include "remote/http.h"
-#include "remote/uri.h"
+#include "io/http.h"
+#include "io/uri.h"
 
 namespace mwhist::cli {
 namespace {
@@ -24,7 +24,7 @@ std::pair<std::string, int> AddressIn(const std::string& text) {
   return {text.substr(0, colon), port};
 }
 
-void PrintBatch(const Session& session, const jobs::FollowBatch& batch) {
+void PrintBatch(const Session& session, const load::FollowBatch& batch) {
   const std::int64_t events = std::reduce(batch.events.values.begin(), batch.events.values.end());
   if (events == 0 || !batch.outcome.snapshot) return;
   session.Say(fmt::format(
@@ -61,8 +61,8 @@ Option FollowingOptions::Declare(Command& command) {
   return url;
 }
 
-jobs::FollowRequest FollowingOptions::ToRequest(Session& session) const {
-  jobs::FollowRequest result = request;
+load::FollowRequest FollowingOptions::ToRequest(Session& session) const {
+  load::FollowRequest result = request;
   if (result.snapshots_kept < 1) throw UsageError("--keep-snapshots must be at least 1");
   if (service.stall_timeout.count() <= 0) throw UsageError("--stall-timeout must be above 0");
   if (retention_days) {
@@ -78,15 +78,15 @@ jobs::FollowRequest FollowingOptions::ToRequest(Session& session) const {
   result.serves_metrics = listen != "off";
   if (listen && result.serves_metrics) result.listen = AddressIn(*listen);
   // Refuses a password, which messages would show.
-  if (remote::IsRemote(service.url)) remote::Uri::Parse(service.url);
+  if (io::IsRemote(service.url)) io::Uri::Parse(service.url);
   sources::EventStreamsOptions options = service;
-  options.user_agent = remote::UserAgent(contact);
+  options.user_agent = io::UserAgent(contact);
   result.feed = sources::OpenEventStreams(std::move(options));
-  result.on_batch = [&session](const jobs::FollowBatch& batch) { PrintBatch(session, batch); };
+  result.on_batch = [&session](const load::FollowBatch& batch) { PrintBatch(session, batch); };
   return result;
 }
 
-Json JsonOf(const jobs::FollowReport& report) {
+Json JsonOf(const load::FollowReport& report) {
   return {{"events", report.events},
           {"rows_added", report.rows.added},
           {"rows_patched", report.rows.patched},
@@ -94,7 +94,7 @@ Json JsonOf(const jobs::FollowReport& report) {
           {"commits", report.commits}};
 }
 
-std::string TextOf(const jobs::FollowReport& report) {
+std::string TextOf(const load::FollowReport& report) {
   return fmt::format("{} from the streams: {} added, {} patched\n",
                      FormatCount(report.events, "event"), FormatCount(report.rows.added, "row"),
                      FormatCount(report.rows.patched));

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "cli/session.h"
-#include "jobs/follow.h"
+#include "load/follow/follow.h"
 
 namespace mwhist::cli {
 
 struct FollowingOptions {
-  jobs::FollowRequest request;
+  load::FollowRequest request;
   sources::EventStreamsOptions service;
   std::vector<std::string> wikis;
   std::vector<std::string> implicit_groups;
@@ -23,10 +23,10 @@ struct FollowingOptions {
   // Returns --url.
   Option Declare(Command& command);
   // One that reads EventStreams, and prints a line for each batch.
-  jobs::FollowRequest ToRequest(Session& session) const;
+  load::FollowRequest ToRequest(Session& session) const;
 };
 
-Json JsonOf(const jobs::FollowReport& report);
-std::string TextOf(const jobs::FollowReport& report);
+Json JsonOf(const load::FollowReport& report);
+std::string TextOf(const load::FollowReport& report);
 
 }  // namespace mwhist::cli

@@ -1,4 +1,4 @@
-#include "jobs/ingest.h"
+#include "load/ingest/ingest.h"
 
 #include <nlohmann/json.hpp>
 
@@ -9,7 +9,7 @@ namespace mwhist::cli {
 namespace {
 
 struct IngestArguments {
-  jobs::IngestRequest request;
+  load::IngestRequest request;
   std::optional<Day> day;
   std::optional<Day> from;
   std::optional<Day> to;
@@ -18,8 +18,8 @@ struct IngestArguments {
   bool no_gate = false;
 };
 
-jobs::IngestRequest RequestOf(const IngestArguments& options) {
-  jobs::IngestRequest request = options.request;
+load::IngestRequest RequestOf(const IngestArguments& options) {
+  load::IngestRequest request = options.request;
   if (options.day) request.days = {*options.day, *options.day};
   if (options.from) request.days = {*options.from, *options.to};
   if (request.require_complete && !request.days)
@@ -40,7 +40,7 @@ jobs::IngestRequest RequestOf(const IngestArguments& options) {
 
 void AddIngest(Command& program) {
   const auto options = std::make_shared<IngestArguments>();
-  jobs::IngestRequest& request = options->request;
+  load::IngestRequest& request = options->request;
   Command command = program.Subcommand("ingest", "Add events to the table: the daily job");
   command
       .Value("paths", "PATH", request.paths,
@@ -80,7 +80,7 @@ void AddIngest(Command& program) {
       "Events may come in any order and any number of times: the table ends up the same.\n\n"
       "  mwhist ingest events/ --day 2026-03-01 --namespaces namespaces.csv");
   command.Run([options](Session& session) {
-    const jobs::IngestReport report = jobs::Ingest(session.OpenWorkspace(), RequestOf(*options));
+    const load::IngestReport report = load::Ingest(session.OpenWorkspace(), RequestOf(*options));
     session.PrintRun(JsonOf(report), TextOf(report));
     return 0;
   });

@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
-#include "iceberg/metadata_tables.h"
+#include "iceberg/table/metadata_tables.h"
 
 namespace mwhist::cli {
 namespace {
@@ -59,7 +59,7 @@ std::string RowsAsText(const MetadataTable& table) {
 }
 
 int Run(const InspectArguments& arguments, Session& session) {
-  const jobs::Workspace workspace = session.OpenWorkspace();
+  const store::Workspace workspace = session.OpenWorkspace();
   const auto table = iceberg::Table::Open(workspace.catalog, workspace.table);
   const iceberg::TableMetadata& metadata = table.metadata();
   const MetadataTable rows = iceberg::Inspect(

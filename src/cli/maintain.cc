@@ -1,23 +1,23 @@
-#include "jobs/maintain.h"
+#include "admin/maintain.h"
 
 #include <algorithm>
 #include <list>
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "admin/datasets.h"
 #include "cli/commands.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
-#include "jobs/maintenance/datasets.h"
 
 namespace mwhist::cli {
 namespace {
 
-using jobs::MaintenanceResult;
+using admin::MaintenanceResult;
 
 // One of a procedure's options, as the command line sets it.
 struct Setting {
-  jobs::Procedure::Option option;
+  admin::Procedure::Option option;
   bool flag = false;
 };
 
@@ -106,18 +106,18 @@ int Report(const std::vector<MaintenanceResult>& results, bool dry_run, Session&
 }
 
 int RunAll(const MaintainArguments& arguments, Session& session) {
-  const jobs::Workspace workspace = session.OpenWorkspace();
+  const store::Workspace workspace = session.OpenWorkspace();
   const bool dry_run = arguments.dry_run;
   if (!arguments.datasets) {
-    return Report(jobs::Maintain(workspace, jobs::RoutineSteps(), dry_run), dry_run, session);
+    return Report(admin::Maintain(workspace, admin::RoutineSteps(), dry_run), dry_run, session);
   }
-  const jobs::Cadence cadence = jobs::ParseCadence(arguments.cadence);
-  return Report(jobs::MaintainDatasets(workspace, jobs::ReadDatasets(*arguments.datasets), cadence,
-                                       arguments.instance, dry_run),
+  const admin::Cadence cadence = admin::ParseCadence(arguments.cadence);
+  return Report(admin::MaintainDatasets(workspace, admin::ReadDatasets(*arguments.datasets),
+                                        cadence, arguments.instance, dry_run),
                 dry_run, session);
 }
 
-int RunOne(const MaintainArguments& arguments, const std::shared_ptr<jobs::Procedure>& procedure,
+int RunOne(const MaintainArguments& arguments, const std::shared_ptr<admin::Procedure>& procedure,
            Session& session) {
   if (arguments.datasets) {
     throw UsageError("--datasets chooses the procedures itself; name none beside it");
@@ -125,8 +125,8 @@ int RunOne(const MaintainArguments& arguments, const std::shared_ptr<jobs::Proce
   for (const Setting& setting : arguments.settings) {
     if (setting.flag) setting.option.set("true");
   }
-  return Report(jobs::Maintain(session.OpenWorkspace(), {{.procedure = procedure, .named = true}},
-                               arguments.dry_run),
+  return Report(admin::Maintain(session.OpenWorkspace(), {{.procedure = procedure, .named = true}},
+                                arguments.dry_run),
                 arguments.dry_run, session);
 }
 
@@ -148,11 +148,11 @@ void AddMaintain(Command& program) {
   all.Footer("With no procedure named, all but delete-old-rows run, in the order above.");
   all.Run([arguments](Session& session) { return RunAll(*arguments, session); });
 
-  for (const std::shared_ptr<jobs::Procedure>& procedure : jobs::AllProcedures()) {
-    const jobs::Procedure::Traits traits = procedure->traits();
+  for (const std::shared_ptr<admin::Procedure>& procedure : admin::AllProcedures()) {
+    const admin::Procedure::Traits traits = procedure->traits();
     Command one = all.Subcommand(std::string(traits.name), std::string(traits.summary));
     one.Flag("--dry-run", arguments->dry_run, dry_run_help);
-    for (const jobs::Procedure::Option& option : procedure->Options()) {
+    for (const admin::Procedure::Option& option : procedure->Options()) {
       Setting& setting = arguments->settings.emplace_back(option);
       const std::string name = fmt::format("--{}", option.name);
       const std::string help(option.help);

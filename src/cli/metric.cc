@@ -1,12 +1,12 @@
-#include "jobs/answers/metric.h"
+#include "analytics/metric.h"
 
 #include <nlohmann/json.hpp>
 
+#include "analytics/output_file.h"
 #include "cli/commands.h"
 #include "cli/questions.h"
 #include "cli/terminal.h"
-#include "jobs/answers/output_file.h"
-#include "store/completeness.h"
+#include "store/table/completeness.h"
 
 namespace mwhist::cli {
 namespace {
@@ -15,7 +15,7 @@ struct MetricArguments {
   std::optional<std::string> name;
   SelectionOptions selection;
   std::string by = "month";
-  int top = jobs::MetricRequest().top_size;
+  int top = analytics::MetricRequest().top_size;
   std::optional<std::string> format;
   bool show_sql = false;
 };
@@ -23,7 +23,7 @@ struct MetricArguments {
 void ListMetrics(const Session& session) {
   std::vector<std::vector<std::string>> lines;
   Json summaries;
-  for (const jobs::Metric& metric : jobs::Metric::All()) {
+  for (const analytics::Metric& metric : analytics::Metric::All()) {
     lines.push_back({metric.name, std::string(metric.Summary())});
     summaries[metric.name] = metric.Summary();
   }
@@ -31,15 +31,15 @@ void ListMetrics(const Session& session) {
 }
 
 void RunMetric(const MetricArguments& arguments, Session& session) {
-  const jobs::Metric metric = jobs::Metric::Named(*arguments.name);
+  const analytics::Metric metric = analytics::Metric::Named(*arguments.name);
   if (arguments.top < 1) throw UsageError("--top must be at least 1");
-  jobs::MetricRequest request{arguments.selection.Get(), arguments.by == "day", arguments.top};
+  analytics::MetricRequest request{arguments.selection.Get(), arguments.by == "day", arguments.top};
   if (arguments.show_sql) {
     const std::string script = PlainMetricScript(metric, request);
     session.Print({{"metric", metric.name}, {"sql", script}}, script);
     return;
   }
-  const jobs::Workspace workspace = session.OpenWorkspace();
+  const store::Workspace workspace = session.OpenWorkspace();
   const store::HistoryTable table = OpenHistory(workspace);
   request.now = workspace.runtime.now();
   request.selection.CheckOrUnknown(table, request.now);
@@ -49,18 +49,18 @@ void RunMetric(const MetricArguments& arguments, Session& session) {
     workspace.runtime.reporter->Warn("the table is complete only until " + FormatTimestamp(*known));
   }
   const std::string script = FlaggedMetricScript(metric, request, table.ledger);
-  jobs::SqlOptions options;
+  query::SqlOptions options;
   if (!metric.ReadsAllWikis()) options.prune = request.selection.WikiFilter(table.rows);
   if (session.settings().json) {
     const Json rows = FetchSql(table.rows, script + "FROM result", options, workspace.runtime);
     session.Print({{"metric", metric.name}, {"by", arguments.by}, {"rows", rows}}, {});
   } else if (arguments.format == "csv") {
-    options.format = jobs::SqlFormat::kCsv;
+    options.format = query::SqlFormat::kCsv;
     RunSql(table.rows,
-           fmt::format("{}{}SELECT as_cell(COLUMNS(*)) FROM result", script, jobs::kCellMacro),
+           fmt::format("{}{}SELECT as_cell(COLUMNS(*)) FROM result", script, analytics::kCellMacro),
            options, workspace.runtime);
   } else {
-    if (arguments.format == "json") options.format = jobs::SqlFormat::kJson;
+    if (arguments.format == "json") options.format = query::SqlFormat::kJson;
     RunSql(table.rows, script + "FROM result", options, workspace.runtime);
   }
 }

@@ -1,4 +1,4 @@
-#include "jobs/migrate.h"
+#include "migrate/migrate.h"
 
 #include <arrow/util/string.h>
 #include <fmt/ranges.h>
@@ -19,7 +19,7 @@ namespace {
 constexpr int kMismatchesShown = 10;
 
 struct MigrateArguments {
-  jobs::MigrateRequest request;
+  migrate::MigrateRequest request;
   std::vector<std::string> partitioning;
   std::vector<std::string> key_types;
   std::vector<std::string> properties;
@@ -34,8 +34,8 @@ std::pair<std::string, std::string> SplitAssignment(const std::string& text) {
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-jobs::MigrateRequest ToRequest(const MigrateArguments& arguments) {
-  jobs::MigrateRequest request = arguments.request;
+migrate::MigrateRequest ToRequest(const MigrateArguments& arguments) {
+  migrate::MigrateRequest request = arguments.request;
   if (!arguments.partitioning.empty()) {
     request.partitioning =
         iceberg::ParseTerms(fmt::to_string(fmt::join(arguments.partitioning, ", ")));
@@ -54,7 +54,7 @@ jobs::MigrateRequest ToRequest(const MigrateArguments& arguments) {
   return request;
 }
 
-Json ToJson(const std::string& table, const jobs::MigrateReport& report, bool dry_run) {
+Json ToJson(const std::string& table, const migrate::MigrateReport& report, bool dry_run) {
   Json columns = Json::array();
   for (const iceberg::Field& column : report.columns) {
     columns.push_back({{"name", column.name}, {"type", ToString(column.type)}});
@@ -82,7 +82,7 @@ Json ToJson(const std::string& table, const jobs::MigrateReport& report, bool dr
           {"mismatches", std::move(mismatches)}};
 }
 
-std::string ToText(const std::string& table, const jobs::MigrateReport& report, bool dry_run) {
+std::string ToText(const std::string& table, const migrate::MigrateReport& report, bool dry_run) {
   std::string text;
   if (report.created) {
     std::vector<std::vector<std::string>> columns;
@@ -119,9 +119,9 @@ std::string ToText(const std::string& table, const jobs::MigrateReport& report, 
 
 int Run(const MigrateArguments& arguments, Session& session) {
   if (!session.settings().table) throw UsageError("name the table to fill with --table DB.NAME");
-  const jobs::MigrateRequest request = ToRequest(arguments);
-  const jobs::Workspace workspace = session.OpenWorkspace();
-  const jobs::MigrateReport report = jobs::Migrate(workspace, request);
+  const migrate::MigrateRequest request = ToRequest(arguments);
+  const store::Workspace workspace = session.OpenWorkspace();
+  const migrate::MigrateReport report = migrate::Migrate(workspace, request);
   const std::string table = workspace.table.ToString();
   session.Print(ToJson(table, report, request.dry_run), ToText(table, report, request.dry_run));
   return report.mismatches.empty() ? 0 : 1;
@@ -131,7 +131,7 @@ int Run(const MigrateArguments& arguments, Session& session) {
 
 void AddMigrate(Command& program) {
   auto arguments = std::make_shared<MigrateArguments>();
-  jobs::MigrateRequest& request = arguments->request;
+  migrate::MigrateRequest& request = arguments->request;
   Command command =
       program.Subcommand("migrate", "Copy a Hive-partitioned Parquet table into an Iceberg table");
   command.Value("path", "PATH", request.source, "The Hive table's folder").Required();

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "analytics/selection.h"
 #include "cli/session.h"
-#include "jobs/answers/selection.h"
 
 namespace mwhist::cli {
 
@@ -22,7 +22,7 @@ class SelectionOptions {
     command.Value("--to", "DATE", to_, "Up to and including this one");
   }
 
-  jobs::Selection Get() const {
+  analytics::Selection Get() const {
     return {{wikis_.begin(), wikis_.end()},
             from_.transform([](Days days) { return days.first; }),
             to_.transform([](Days days) { return days.last; })};
@@ -34,7 +34,7 @@ class SelectionOptions {
   std::optional<Days> to_;
 };
 
-inline store::HistoryTable OpenHistory(const jobs::Workspace& workspace) {
+inline store::HistoryTable OpenHistory(const store::Workspace& workspace) {
   return store::HistoryTable::Open(workspace.catalog, workspace.table);
 }
 

@@ -1,4 +1,4 @@
-#include "jobs/reconcile.h"
+#include "load/reconcile/reconcile.h"
 
 #include <nlohmann/json.hpp>
 
@@ -9,7 +9,7 @@ namespace mwhist::cli {
 
 void AddReconcile(Command& program) {
   struct Options {
-    jobs::ReconcileRequest request;
+    load::ReconcileRequest request;
     std::vector<std::string> wikis;
     Size target_file_size;
     std::optional<Share> max_loss;
@@ -17,7 +17,7 @@ void AddReconcile(Command& program) {
     Size task_size{request.task_bytes};
   };
   const auto options = std::make_shared<Options>();
-  jobs::ReconcileRequest& request = options->request;
+  load::ReconcileRequest& request = options->request;
   Command command =
       program.Subcommand("reconcile", "Make a monthly snapshot the baseline: the monthly job");
   command
@@ -43,13 +43,13 @@ void AddReconcile(Command& program) {
       "supersedes. Other wikis keep theirs. Events delivered after the month are applied again.\n\n"
       "  mwhist reconcile dumps/2026-02/simplewiki --snapshot 2026-02");
   command.Run([options](Session& session) {
-    jobs::ReconcileRequest& request = options->request;
+    load::ReconcileRequest& request = options->request;
     request.snapshot.wikis = {options->wikis.begin(), options->wikis.end()};
     request.target_file_bytes = options->target_file_size.bytes;
     if (options->max_loss) request.max_loss = options->max_loss->fraction;
     request.records_drift = !options->no_drift;
     request.task_bytes = options->task_size.bytes;
-    const jobs::ReconcileReport report = jobs::Reconcile(session.OpenWorkspace(), request);
+    const load::ReconcileReport report = load::Reconcile(session.OpenWorkspace(), request);
     session.PrintRun(JsonOf(report), TextOf(report));
     return 0;
   });

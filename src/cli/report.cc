@@ -1,4 +1,4 @@
-#include "jobs/answers/report.h"
+#include "analytics/report.h"
 
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -28,8 +28,8 @@ void AddReport(Command& program) {
     if (!LowerCase(std::filesystem::path(options->file).extension().string()).starts_with(".htm")) {
       throw UsageError("the report is a web page, so end its name in .html");
     }
-    const std::string page =
-        jobs::MakeReport(session.OpenWorkspace(), {options->selection.Get(), options->by == "day"});
+    const std::string page = analytics::MakeReport(
+        session.OpenWorkspace(), {options->selection.Get(), options->by == "day"});
     ReplaceFile(options->file, [&](const std::filesystem::path& part) {
       if (!(std::ofstream(part, std::ios::binary) << page << std::flush)) {
         throw SystemFailure(LastSystemError(), "cannot write {}", options->file);

@@ -5,12 +5,12 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/terminal.h"
-#include "jobs/ingest.h"
-#include "jobs/reconcile.h"
+#include "load/ingest/ingest.h"
+#include "load/reconcile/reconcile.h"
 
 namespace mwhist::cli {
 
-std::string TextOf(const jobs::IngestReport& report) {
+std::string TextOf(const load::IngestReport& report) {
   std::string text;
   for (const auto& [day, events, outcome, is_complete] : report.runs) {
     text += fmt::format("{}{}: ", day ? FormatDay(*day) + "  " : "", FormatCount(events, "event"));
@@ -32,7 +32,7 @@ std::string TextOf(const jobs::IngestReport& report) {
   return text + fmt::format("Passed over: {}\n", fmt::join(passed_over, "; "));
 }
 
-Json JsonOf(const jobs::IngestReport& report) {
+Json JsonOf(const load::IngestReport& report) {
   Json runs = Json::array();
   std::int64_t taken = 0;
   store::RowCounts total;
@@ -74,7 +74,7 @@ Json JsonOf(const jobs::IngestReport& report) {
           {"runs", runs}};
 }
 
-std::string TextOf(const jobs::ReconcileReport& report) {
+std::string TextOf(const load::ReconcileReport& report) {
   std::string text =
       fmt::format("{} is the baseline of {}: {} in {}\n", FormatMonth(report.month),
                   FormatCount(std::ssize(report.read.wikis), "wiki"),
@@ -93,7 +93,7 @@ std::string TextOf(const jobs::ReconcileReport& report) {
   return text;
 }
 
-Json JsonOf(const jobs::ReconcileReport& report) {
+Json JsonOf(const load::ReconcileReport& report) {
   Json wikis = Json::object();
   for (const auto& [wiki, extent] : report.read.wikis) wikis[wiki] = extent.rows;
   return {{"snapshot", FormatMonth(report.month)},

@@ -5,20 +5,20 @@
 #include <string>
 
 #include "cli/session.h"
-#include "store/completeness.h"
+#include "store/table/completeness.h"
 
-namespace mwhist::jobs {
+namespace mwhist::load {
 struct IngestReport;
 struct ReconcileReport;
-}  // namespace mwhist::jobs
+}  // namespace mwhist::load
 
 namespace mwhist::cli {
 
-std::string TextOf(const jobs::IngestReport& report);
-Json JsonOf(const jobs::IngestReport& report);
+std::string TextOf(const load::IngestReport& report);
+Json JsonOf(const load::IngestReport& report);
 
-std::string TextOf(const jobs::ReconcileReport& report);
-Json JsonOf(const jobs::ReconcileReport& report);
+std::string TextOf(const load::ReconcileReport& report);
+Json JsonOf(const load::ReconcileReport& report);
 
 Json JsonOf(const store::Doubts& doubts);
 Json JsonOf(const std::vector<store::Hole>& holes);

@@ -1,4 +1,4 @@
-#include "jobs/rollback.h"
+#include "admin/rollback.h"
 
 #include <fmt/format.h>
 
@@ -19,7 +19,7 @@ void AddRollback(Command& program) {
       "  mwhist inspect history\n"
       "  mwhist rollback 2026-03-05T06:00:00Z");
   command.Run([target](Session& session) {
-    const auto [from, to] = jobs::Rollback(session.OpenWorkspace(), *target);
+    const auto [from, to] = admin::Rollback(session.OpenWorkspace(), *target);
     session.Print({{"previous_snapshot_id", from}, {"snapshot_id", to}},
                   from == to ? fmt::format("The table is already at snapshot {}\n", to)
                              : fmt::format("The table is at snapshot {}; it was at {}\n", to,

@@ -14,12 +14,12 @@
 #include "base/parallel.h"
 #include "cli/socket_cluster.h"
 #include "cli/terminal.h"
-#include "iceberg/any_storage.h"
 #include "iceberg/catalog/server_catalogs.h"
-#include "iceberg/locations.h"
-#include "remote/files.h"
-#include "remote/settings.h"
-#include "remote/uri.h"
+#include "iceberg/spec/locations.h"
+#include "io/any_storage.h"
+#include "io/files.h"
+#include "io/settings.h"
+#include "io/uri.h"
 
 namespace mwhist::cli {
 namespace {
@@ -41,8 +41,8 @@ void StopOnSignals() {
 
 std::string WarehouseFolder(const Settings& settings) {
   std::string given = settings.warehouse.value_or(std::string(kDefaultWarehouse));
-  if (remote::IsRemote(given)) return iceberg::WithoutTrailingSlashes(given);
-  return given.starts_with("file:") ? iceberg::LocalPath(given)
+  if (io::IsRemote(given)) return iceberg::WithoutTrailingSlashes(given);
+  return given.starts_with("file:") ? io::LocalPath(given)
                                     : std::filesystem::absolute(given).lexically_normal().string();
 }
 
@@ -62,7 +62,7 @@ std::filesystem::path UserCacheFolder() {
 std::filesystem::path IndexDirOf(const Settings& settings) {
   if (settings.index_dir) return *settings.index_dir;
   const std::string warehouse = WarehouseFolder(settings);
-  if (remote::IsRemote(warehouse) || LeavesPlaceToCatalog(settings)) return UserCacheFolder();
+  if (io::IsRemote(warehouse) || LeavesPlaceToCatalog(settings)) return UserCacheFolder();
   return std::filesystem::path(warehouse) / "index";
 }
 
@@ -70,7 +70,7 @@ std::filesystem::path IndexDirOf(const Settings& settings) {
 class Connections {
  public:
   Connections(const Settings& settings, const Runtime& runtime) {
-    remote::Settings& process = remote::ProcessSettings();
+    io::Settings& process = io::ProcessSettings();
     process.webhdfs_urls = settings.webhdfs_urls;
     process.retry_time = settings.retry_timeout.value_or(process.retry_time);
     process.scratch_dir = runtime.scratch_dir;
@@ -81,7 +81,7 @@ class Connections {
   }
   Connections(const Connections&) = delete;
   Connections& operator=(const Connections&) = delete;
-  ~Connections() { remote::Disconnect(); }
+  ~Connections() { io::Disconnect(); }
 };
 
 }  // namespace
@@ -159,21 +159,21 @@ Runtime Session::runtime() const {
   return runtime;
 }
 
-jobs::Workspace Session::OpenWorkspace() const {
+store::Workspace Session::OpenWorkspace() const {
   const std::string warehouse = settings_.warehouse.value_or(
       std::string(LeavesPlaceToCatalog(settings_) ? "" : kDefaultWarehouse));
   return {
-      .catalog = iceberg::OpenCatalog(settings_.catalog, warehouse, iceberg::MakeAnyStorage()),
+      .catalog = iceberg::OpenCatalog(settings_.catalog, warehouse, io::MakeAnyStorage()),
       .warehouse = WarehouseFolder(settings_),
       .table = iceberg::TableName::Parse(settings_.table.value_or(std::string(kDefaultTable))),
       .index_dir = IndexDirOf(settings_),
       .patience = settings_.lock_timeout,
       .runtime = runtime(),
-      .on_create = [this](const jobs::NewTable& table) { NoteCreated(table); },
+      .on_create = [this](const store::NewTable& table) { NoteCreated(table); },
   };
 }
 
-void Session::NoteCreated(const jobs::NewTable& table) const {
+void Session::NoteCreated(const store::NewTable& table) const {
   created_ = table;
   Say(fmt::format("Created the table {} in {}\n", table.name, table.location));
   if (table.similar.empty()) return;
@@ -183,7 +183,7 @@ void Session::NoteCreated(const jobs::NewTable& table) const {
 
 void Session::PrintRun(Json object, std::string_view text) const {
   object["created"] = created_.has_value();
-  object["similar_tables"] = created_.value_or(jobs::NewTable()).similar;
+  object["similar_tables"] = created_.value_or(store::NewTable()).similar;
   Print(object, text);
 }
 

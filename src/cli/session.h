@@ -8,7 +8,7 @@
 
 #include "base/runtime.h"
 #include "cli/command.h"
-#include "jobs/workspace.h"
+#include "store/table/workspace.h"
 
 namespace mwhist::cli {
 
@@ -44,7 +44,7 @@ class Session {
   Settings& settings() { return settings_; }
   Runtime runtime() const;
   // Opens the catalog. Creates nothing.
-  jobs::Workspace OpenWorkspace() const;
+  store::Workspace OpenWorkspace() const;
 
   // Prints the command's result: `object` under --json, else `text`.
   void Print(const Json& object, std::string_view text) const;
@@ -59,12 +59,12 @@ class Session {
   Session(Settings settings, Terminal& terminal)
       : settings_(std::move(settings)), terminal_(&terminal) {}
 
-  void NoteCreated(const jobs::NewTable& table) const;
+  void NoteCreated(const store::NewTable& table) const;
 
   Settings settings_;
   Terminal* terminal_;
   std::unique_ptr<Cluster> cluster_;
-  mutable std::optional<jobs::NewTable> created_;
+  mutable std::optional<store::NewTable> created_;
 };
 
 }  // namespace mwhist::cli

@@ -1,4 +1,4 @@
-#include "jobs/set_partitioning.h"
+#include "admin/set_partitioning.h"
 
 #include <fmt/ranges.h>
 
@@ -26,9 +26,9 @@ int Run(const SetPartitioningArguments& arguments, Session& session) {
   std::vector<iceberg::Term> terms;
   if (!arguments.none)
     terms = iceberg::ParseTerms(fmt::to_string(fmt::join(arguments.fields, ", ")));
-  const jobs::Workspace workspace = session.OpenWorkspace();
-  const jobs::PartitioningChange change =
-      jobs::SetPartitioning(workspace, terms, arguments.dry_run);
+  const store::Workspace workspace = session.OpenWorkspace();
+  const admin::PartitioningChange change =
+      admin::SetPartitioning(workspace, terms, arguments.dry_run);
   const auto spelled = [](const std::string& fields) {
     return fields.empty() ? "unpartitioned" : "partitioned by " + Printable(fields);
   };

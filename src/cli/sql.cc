@@ -1,4 +1,4 @@
-#include "jobs/sql.h"
+#include "query/sql.h"
 
 #include <unistd.h>
 
@@ -20,20 +20,20 @@ struct SqlArguments {
 
 int Run(const SqlArguments& arguments, Session& session) {
   const std::string format = arguments.format.value_or(session.settings().json ? "json" : "table");
-  jobs::SqlOptions options{.at = arguments.at};
-  if (format == "csv") options.format = jobs::SqlFormat::kCsv;
-  if (format == "json") options.format = jobs::SqlFormat::kJson;
+  query::SqlOptions options{.at = arguments.at};
+  if (format == "csv") options.format = query::SqlFormat::kCsv;
+  if (format == "json") options.format = query::SqlFormat::kJson;
 
-  const jobs::Workspace workspace = session.OpenWorkspace();
+  const store::Workspace workspace = session.OpenWorkspace();
   const auto table = iceberg::Table::Open(workspace.catalog, workspace.table);
   if (!arguments.query && isatty(STDIN_FILENO) != 0) {
-    jobs::StartSqlShell(table, options, workspace.runtime);
+    query::StartSqlShell(table, options, workspace.runtime);
     return 0;
   }
   const std::string script = arguments.query.value_or("-") == "-"
                                  ? std::string(std::istreambuf_iterator<char>(std::cin), {})
                                  : *arguments.query;
-  jobs::RunSql(table, script, options, workspace.runtime);
+  query::RunSql(table, script, options, workspace.runtime);
   return 0;
 }
 

@@ -1,4 +1,4 @@
-#include "jobs/status.h"
+#include "analytics/status.h"
 
 #include <fmt/ranges.h>
 
@@ -23,7 +23,7 @@ void AddSection(Lines& lines, const std::string& title, std::vector<std::string>
   for (const std::string& item : items) lines.push_back({&item == items.data() ? title : "", item});
 }
 
-std::vector<std::string> Baselines(const store::Ledger& ledger, const jobs::DayQuery& query) {
+std::vector<std::string> Baselines(const store::Ledger& ledger, const analytics::DayQuery& query) {
   std::map<std::optional<Month>, std::vector<std::string_view>, std::greater<>> by_month;
   for (const auto& [wiki, month] : ledger.wikis) {
     if (query.IsFor(wiki)) by_month[month].push_back(wiki);
@@ -37,8 +37,8 @@ std::vector<std::string> Baselines(const store::Ledger& ledger, const jobs::DayQ
   return items;
 }
 
-std::string StatusText(const jobs::Status& status, const jobs::Workspace& workspace,
-                       const jobs::DayQuery& query) {
+std::string StatusText(const analytics::Status& status, const store::Workspace& workspace,
+                       const analytics::DayQuery& query) {
   std::vector<std::string> complete;
   std::vector<std::string> gaps;
   for (const auto& [first, last, missing] : status.days) {
@@ -97,8 +97,8 @@ std::string StatusText(const jobs::Status& status, const jobs::Workspace& worksp
   return FormatColumns(lines);
 }
 
-Json StatusJson(const jobs::Status& status, const jobs::Workspace& workspace,
-                const jobs::DayQuery& query) {
+Json StatusJson(const analytics::Status& status, const store::Workspace& workspace,
+                const analytics::DayQuery& query) {
   Json baselines = Json::object();
   for (const auto& [wiki, month] : status.ledger.wikis) {
     if (query.IsFor(wiki)) baselines[wiki] = month.transform(FormatMonth);
@@ -156,10 +156,10 @@ void AddStatus(Command& program) {
              "The streams that make a day complete [as its ingest said]")
       .CommaSeparated();
   command.Run([options](Session& session) {
-    jobs::DayQuery query{{options->wikis.begin(), options->wikis.end()}};
+    analytics::DayQuery query{{options->wikis.begin(), options->wikis.end()}};
     if (!options->streams.empty()) query.required.emplace().insert_range(options->streams);
-    const jobs::Workspace workspace = session.OpenWorkspace();
-    const jobs::Status status = jobs::ReadStatus(workspace, query);
+    const store::Workspace workspace = session.OpenWorkspace();
+    const analytics::Status status = analytics::ReadStatus(workspace, query);
     session.Print(StatusJson(status, workspace, query), StatusText(status, workspace, query));
     return 0;
   });

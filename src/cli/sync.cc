@@ -1,28 +1,28 @@
-#include "jobs/sync.h"
+#include "load/sync.h"
 
 #include <nlohmann/json.hpp>
 
+#include "analytics/status.h"
 #include "cli/commands.h"
 #include "cli/following.h"
 #include "cli/reports.h"
 #include "cli/terminal.h"
-#include "jobs/status.h"
-#include "remote/http.h"
-#include "remote/uri.h"
+#include "io/http.h"
+#include "io/uri.h"
 
 namespace mwhist::cli {
 namespace {
 
 struct SyncArguments : FollowingOptions {
-  jobs::SyncRequest sync;
+  load::SyncRequest sync;
   std::optional<std::string> download_dir;
   bool yes = false;
 };
 
 // Says how far each wiki is covered, and what it lacks.
-void AddCoverage(const jobs::Workspace& workspace, const std::string& wiki, Json& json,
+void AddCoverage(const store::Workspace& workspace, const std::string& wiki, Json& json,
                  std::string& text) {
-  const jobs::Status status = jobs::ReadStatus(workspace, {.wikis = {wiki}});
+  const analytics::Status status = analytics::ReadStatus(workspace, {.wikis = {wiki}});
   const std::optional<std::string> baseline = status.ledger.BaselineOf(wiki).transform(FormatMonth);
   const std::optional<std::string> until = status.covered_until.transform(FormatTimestamp);
   json["wikis"][wiki] = {
@@ -38,11 +38,11 @@ void AddCoverage(const jobs::Workspace& workspace, const std::string& wiki, Json
 }
 
 int RunSync(const SyncArguments& options, Session& session) {
-  const jobs::Workspace workspace = session.OpenWorkspace();
-  jobs::SyncRequest request = options.sync;
-  if (remote::IsRemote(request.dumps_url)) remote::Uri::Parse(request.dumps_url);
+  const store::Workspace workspace = session.OpenWorkspace();
+  load::SyncRequest request = options.sync;
+  if (io::IsRemote(request.dumps_url)) io::Uri::Parse(request.dumps_url);
   request.follow = options.ToRequest(session);
-  request.user_agent = remote::UserAgent(options.contact);
+  request.user_agent = io::UserAgent(options.contact);
   request.download_dir = options.download_dir.value_or(workspace.runtime.scratch_dir / "downloads");
   if (options.yes) request.most_download_bytes = std::numeric_limits<std::int64_t>::max();
   request.open_workspace = [&] { return session.OpenWorkspace(); };
@@ -50,8 +50,8 @@ int RunSync(const SyncArguments& options, Session& session) {
     session.Say(
         fmt::format("Downloading {} of {}: {}\n", FormatMonth(month), wiki, FormatBytes(bytes)));
   };
-  request.on_reconcile = [&](const jobs::ReconcileReport& report) { session.Say(TextOf(report)); };
-  const jobs::SyncReport report = jobs::Sync(workspace, request);
+  request.on_reconcile = [&](const load::ReconcileReport& report) { session.Say(TextOf(report)); };
+  const load::SyncReport report = load::Sync(workspace, request);
 
   Json json = JsonOf(report.followed);
   json["downloaded_bytes"] = report.downloaded_bytes;

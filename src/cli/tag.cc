@@ -1,4 +1,4 @@
-#include "jobs/tag.h"
+#include "admin/tag.h"
 
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -11,17 +11,17 @@ namespace mwhist::cli {
 namespace {
 
 struct TagArguments {
-  jobs::TagRequest request;
+  admin::TagRequest request;
   std::optional<std::string> keep_for;
   bool remove = false;
 };
 
 int Run(const TagArguments& arguments, Session& session) {
-  jobs::TagRequest request = arguments.request;
+  admin::TagRequest request = arguments.request;
   if (arguments.keep_for) request.keep_for = ParseAge(*arguments.keep_for);
-  const jobs::Workspace workspace = session.OpenWorkspace();
-  const iceberg::Snapshot snapshot = arguments.remove ? jobs::DeleteTag(workspace, request.name)
-                                                      : jobs::SetTag(workspace, request);
+  const store::Workspace workspace = session.OpenWorkspace();
+  const iceberg::Snapshot snapshot = arguments.remove ? admin::DeleteTag(workspace, request.name)
+                                                      : admin::SetTag(workspace, request);
   const std::string committed = FormatTimestamp(snapshot.time);
   session.Print(
       {{"table", workspace.table.ToString()},
@@ -38,7 +38,7 @@ int Run(const TagArguments& arguments, Session& session) {
 
 void AddTag(Command& program) {
   auto arguments = std::make_shared<TagArguments>();
-  jobs::TagRequest& request = arguments->request;
+  admin::TagRequest& request = arguments->request;
   Command command =
       program.Subcommand("tag", "Name a snapshot, so that it is kept and can be cited");
   command.Value("name", "NAME", request.name, "The tag's name").Required();

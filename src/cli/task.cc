@@ -1,4 +1,4 @@
-#include "jobs/task.h"
+#include "load/task.h"
 
 #include <iostream>
 
@@ -13,7 +13,7 @@ void AddTask(Command& program) {
   command.Run([](Session& session) {
     std::string message;
     std::getline(std::cin, message);
-    fmt::println("{}", jobs::DoTask(message, session.runtime()));
+    fmt::println("{}", load::DoTask(message, session.runtime()));
     return 0;
   });
 }

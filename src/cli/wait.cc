@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
+#include "analytics/wait.h"
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/session.h"
-#include "jobs/wait.h"
 
 namespace mwhist::cli {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 constexpr int kMostDays = 36'600;
 
 struct WaitArguments {
-  jobs::WaitRequest request;
+  analytics::WaitRequest request;
   std::optional<Day> day;
   int days = 1;
   std::vector<std::string> wikis;
@@ -19,7 +19,7 @@ struct WaitArguments {
 };
 
 int RunWait(const WaitArguments& options, const Session& session) {
-  jobs::WaitRequest request = options.request;
+  analytics::WaitRequest request = options.request;
   if (!options.day && !request.snapshot)
     throw UsageError("say what to wait for: --day or --snapshot");
   if (options.days < 1 || options.days > kMostDays) {
@@ -29,7 +29,7 @@ int RunWait(const WaitArguments& options, const Session& session) {
     request.days = {*options.day, *options.day + std::chrono::days(options.days - 1)};
   request.wikis = {options.wikis.begin(), options.wikis.end()};
   if (!options.streams.empty()) request.required_streams.emplace().insert_range(options.streams);
-  jobs::Wait(session.OpenWorkspace(), request);
+  analytics::Wait(session.OpenWorkspace(), request);
 
   if (request.snapshot) {
     const std::string month = FormatMonth(*request.snapshot);

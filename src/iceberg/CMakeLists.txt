@@ -13,7 +13,7 @@ target_include_directories(metastore SYSTEM PRIVATE ${THRIFT_HEADERS})
 set_target_properties(metastore PROPERTIES UNITY_BUILD ${MWHIST_UNITY})
 target_link_libraries(metastore PUBLIC ${THRIFT_LIBRARY})
 
-mwhist_layer(iceberg mwhist_remote Parquet::parquet_shared ArrowCompute::arrow_compute_shared
+mwhist_layer(iceberg mwhist_io Parquet::parquet_shared ArrowCompute::arrow_compute_shared
              nlohmann_json::nlohmann_json SQLite3::SQLite3 ZLIB::ZLIB zstd::libzstd_shared)
 
 target_include_directories(mwhist_iceberg SYSTEM PRIVATE ${generated})

@@ -1,2 +1,2 @@
-mwhist_layer(sources mwhist_columnar mwhist_remote Parquet::parquet_shared ArrowCompute::arrow_compute_shared
+mwhist_layer(sources mwhist_columnar mwhist_io Parquet::parquet_shared ArrowCompute::arrow_compute_shared
              simdjson::simdjson ${RDKAFKA_LIBRARY})

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "remote/uri.h"
+#include "io/uri.h"
 #include "sources/snapshot/file_names.h"
 
 namespace mwhist::sources {
@@ -22,7 +22,7 @@ class Partition {
  public:
   explicit Partition(const std::string& file) : values_(HiveValues(file)) {
     const std::string path =
-        remote::IsRemote(file) ? file : std::filesystem::absolute(file).lexically_normal().string();
+        io::IsRemote(file) ? file : std::filesystem::absolute(file).lexically_normal().string();
     const std::string lower = LowerCase(path);
     table_ = path.substr(0, std::min(lower.rfind("/datacenter="), lower.rfind("/year=")));
   }

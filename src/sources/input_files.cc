@@ -19,8 +19,8 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/posix_io.h"
-#include "remote/files.h"
-#include "remote/uri.h"
+#include "io/files.h"
+#include "io/uri.h"
 #include "sources/limits.h"
 
 namespace mwhist::sources {
@@ -41,9 +41,9 @@ class Listing {
   void Add(const std::string& path) {
     if (path == "-") {
       if (seen_.insert(path).second) files.push_back({.path = path, .is_pipe = true});
-    } else if (!remote::IsRemote(path)) {
+    } else if (!io::IsRemote(path)) {
       AddLocal(path);
-    } else if (const std::optional<remote::Entry> entry = remote::Stat(path)) {
+    } else if (const std::optional<io::Entry> entry = io::Stat(path)) {
       AddRemote(*entry);
     } else {
       throw BadInput("{}: no such file or folder", path);
@@ -77,11 +77,11 @@ class Listing {
     }
   }
 
-  void AddRemote(const remote::Entry& entry) {
+  void AddRemote(const io::Entry& entry) {
     if (!entry.is_folder) {
       if (seen_.insert(entry.path).second) files.push_back({entry.path, entry.bytes});
     } else if (Enters(entry.path)) {
-      for (const remote::Entry& child : remote::List(entry.path, /*recursive=*/false)) {
+      for (const io::Entry& child : io::List(entry.path, /*recursive=*/false)) {
         if (Takes(child.path)) AddRemote(child);
       }
     }
@@ -120,8 +120,8 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kOtherPac
 class StoredBytes final : public arrow::io::InputStream {
  public:
   explicit StoredBytes(const InputFile& file) : name_(file.name()) {
-    if (file.content || remote::IsRemote(file.path)) {
-      stream_ = file.content ? OpenAtRandom(file) : remote::OpenStream(file.path);
+    if (file.content || io::IsRemote(file.path)) {
+      stream_ = file.content ? OpenAtRandom(file) : io::OpenStream(file.path);
       return;
     }
     descriptor_ =
@@ -203,7 +203,7 @@ std::vector<InputFile> ListInputFiles(std::span<const std::string> paths,
 }
 
 bool Exists(const std::string& path) {
-  if (remote::IsRemote(path)) return remote::Stat(path).has_value();
+  if (io::IsRemote(path)) return io::Stat(path).has_value();
   std::error_code error;
   return path == "-" || fs::exists(path, error) || error;
 }
@@ -213,7 +213,7 @@ std::shared_ptr<arrow::io::RandomAccessFile> OpenAtRandom(const InputFile& file)
     return std::make_shared<arrow::io::BufferReader>(
         std::make_shared<arrow::Buffer>(*file.content));
   }
-  if (remote::IsRemote(file.path)) return remote::Open(file.path);
+  if (io::IsRemote(file.path)) return io::Open(file.path);
   return Unwrap(arrow::io::ReadableFile::Open(file.path), file.name(), ErrorKind::kBadInput);
 }
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "remote/uri.h"
+#include "io/uri.h"
 #include "sources/input_files.h"
 
 namespace mwhist::sources {
@@ -19,7 +19,7 @@ class ParquetInput {
   ParquetInput(const InputFile& file, std::int64_t batch_rows) : name_(file.name()) {
     parquet::ReaderProperties properties;
     properties.enable_buffered_stream();
-    properties.set_buffer_size(remote::IsRemote(file.path) ? 2 << 20 : 256 << 10);  // A column.
+    properties.set_buffer_size(io::IsRemote(file.path) ? 2 << 20 : 256 << 10);  // A column.
     properties.set_page_checksum_verification(true);
     parquet::ArrowReaderProperties conversion(/*use_threads=*/false);
     conversion.set_batch_size(batch_rows);
@@ -34,7 +34,7 @@ class ParquetInput {
 
   void CheckSound(const arrow::Status& status) const {
     if (status.ok()) return;
-    if (remote::IsRemote(name_) && status.IsIOError()) {
+    if (io::IsRemote(name_) && status.IsIOError()) {
       throw Failure("cannot read {}: {}", name_, status.message());
     }
     throw BadInput("{}: the Parquet file is truncated or corrupt ({}); fetch it again", name_,

@@ -10,12 +10,11 @@ endif()
 
 # Only what the parsers need, as instrumented code is slow to compile.
 set(src ${PROJECT_SOURCE_DIR}/src)
-file(GLOB sources CONFIGURE_DEPENDS ${src}/base/*.cc ${src}/remote/*.cc ${src}/iceberg/format/*.cc
-     ${src}/iceberg/data/point/*.cc ${src}/sources/events/*.cc ${src}/sources/namespaces/*.cc)
-list(FILTER sources EXCLUDE REGEX event_table)
-foreach(name iceberg/clauses iceberg/data/arrow_schema iceberg/data/byte_buffer iceberg/data/column_builder
-             iceberg/data_file iceberg/filter iceberg/partition iceberg/schema iceberg/table_metadata
-             iceberg/value jobs/sql/text sources/input_files sources/live/topics
+file(GLOB sources CONFIGURE_DEPENDS ${src}/base/*.cc ${src}/io/*.cc ${src}/iceberg/spec/*.cc
+     ${src}/iceberg/parquet/point/*.cc ${src}/sources/events/*.cc ${src}/sources/namespaces/*.cc)
+list(FILTER sources EXCLUDE REGEX "event_table|page_server")
+foreach(name iceberg/actions/clauses iceberg/parquet/arrow_schema iceberg/parquet/byte_buffer
+             iceberg/parquet/column_builder query/text sources/input_files sources/live/topics
              sources/snapshot/bzip2_blocks sources/snapshot/dump_line sources/snapshot/file_names
              sources/snapshot/projection)
   list(APPEND sources ${src}/${name}.cc)

@@ -1,8 +1,8 @@
 // A container file, or else a schema on one line and then a value, which mutates more freely.
 
 #include "fuzzer.h"
-#include "iceberg/format/avro.h"
-#include "iceberg/format/compression.h"
+#include "iceberg/spec/avro.h"
+#include "iceberg/spec/compression.h"
 
 namespace mwhist::fuzz {
 

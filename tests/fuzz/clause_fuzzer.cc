@@ -2,7 +2,7 @@
 // own value may be ruled out by it.
 
 #include "fuzzer.h"
-#include "iceberg/clauses.h"
+#include "iceberg/actions/clauses.h"
 
 namespace mwhist::fuzz {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "fuzzer.h"
-#include "iceberg/format/avro.h"
+#include "iceberg/spec/avro.h"
 #include "sample_table.h"
 
 namespace mwhist::fuzz {

@@ -12,7 +12,7 @@
 
 #include <ranges>
 
-#include "iceberg/data/arrow_schema.h"
+#include "iceberg/parquet/arrow_schema.h"
 #include "sample_parquet.h"
 
 namespace mwhist::fuzz {

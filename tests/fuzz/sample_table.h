@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "iceberg/format/manifest.h"
-#include "iceberg/format/metadata_json.h"
+#include "iceberg/spec/manifest.h"
+#include "iceberg/spec/metadata_json.h"
 
 namespace mwhist::fuzz {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "fuzzer.h"
-#include "jobs/sql/text.h"
+#include "query/text.h"
 
 namespace mwhist::fuzz {
 namespace {
@@ -14,7 +14,7 @@ using Texts = std::vector<std::string_view>;
 
 Texts Split(std::string_view script) {
   Texts texts;
-  for (const jobs::SqlStatement& statement : jobs::SplitStatements(script)) {
+  for (const query::SqlStatement& statement : query::SplitStatements(script)) {
     statement.IsQuery();
     texts.push_back(statement.text);
   }
@@ -44,14 +44,14 @@ void Try(std::string_view input) {
   for (const std::string_view statement : statements) joined += fmt::format("{}\n;\n", statement);
   Require(Split(joined).size() == statements.size());
 
-  for (const std::string& quoted : {jobs::SqlString(input), jobs::SqlName(input)}) {
+  for (const std::string& quoted : {query::SqlString(input), query::SqlName(input)}) {
     Require(Split(quoted + ";next") == Texts{quoted, "next"});
   }
 
   // Blanks and whole comments may stand within a dotted name.
   const std::string name = fmt::format("{}\nFiles", input);
   if (!input.contains(';') && Split(name) == Texts{"Files"}) {
-    Require(jobs::MayMentionPart("FROM history." + name, "files"));
+    Require(query::MayMentionPart("FROM history." + name, "files"));
   }
 }
 

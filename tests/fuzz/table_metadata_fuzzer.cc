@@ -1,7 +1,7 @@
 // Accepted metadata must be fit to walk, and must survive being written and read again.
 
 #include "fuzzer.h"
-#include "iceberg/format/metadata_json.h"
+#include "iceberg/spec/metadata_json.h"
 
 namespace mwhist::fuzz {
 

@@ -6,7 +6,7 @@
 #include "base/time.h"
 #include "base/units.h"
 #include "fuzzer.h"
-#include "remote/uri.h"
+#include "io/uri.h"
 #include "sources/snapshot/file_names.h"
 
 namespace mwhist::fuzz {
@@ -31,12 +31,12 @@ void TryCutoff(std::string_view text) {
 
 void TryAddress(std::string_view text) {
   if (text.contains('\0')) return;  // No argument or path holds one.
-  std::string address = "s3://b?k=" + remote::Escape(text);
-  Require(Succeeds([&] { Require(remote::TakeQuery(address).at("k") == text); }));
+  std::string address = "s3://b?k=" + io::Escape(text);
+  Require(Succeeds([&] { Require(io::TakeQuery(address).at("k") == text); }));
   address = text;
-  Succeeds([&] { remote::TakeQuery(address); });
-  if (!remote::IsRemote(text)) return;
-  const remote::Uri uri = remote::Uri::Parse(text);
+  Succeeds([&] { io::TakeQuery(address); });
+  if (!io::IsRemote(text)) return;
+  const io::Uri uri = io::Uri::Parse(text);
   Require(text.substr(uri.scheme.size()) == "://" + uri.authority + uri.path);
 }
 

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "base/arrow_status.h"
-#include "iceberg/format/avro.h"
-#include "iceberg/format/compression.h"
+#include "iceberg/spec/avro.h"
+#include "iceberg/spec/compression.h"
 #include "parquet_seeds.h"
 #include "sample_table.h"
 #include "sources/input_files.h"

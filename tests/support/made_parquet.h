@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "base/arrow_status.h"
-#include "iceberg/schema.h"
+#include "iceberg/spec/schema.h"
 
 namespace mwhist::testing {
 

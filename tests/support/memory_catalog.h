@@ -16,7 +16,7 @@ namespace mwhist::testing {
 // A catalog in memory, whose commits fail as a plan says. Tables live under /warehouse.
 class MemoryCatalog final : public iceberg::PointerCatalog {
  public:
-  MemoryCatalog(FaultPlan& plan, std::shared_ptr<iceberg::Storage> storage)
+  MemoryCatalog(FaultPlan& plan, std::shared_ptr<io::Storage> storage)
       : PointerCatalog(std::move(storage)), plan_(plan) {}
 
   std::string DefaultLocation(const iceberg::TableName& name) override {

@@ -14,14 +14,14 @@
 #include <vector>
 
 #include "base/arrow_status.h"
-#include "iceberg/storage.h"
-#include "remote/ranged_file.h"
+#include "io/ranged_file.h"
+#include "io/storage.h"
 #include "support/fault_plan.h"
 
 namespace mwhist::testing {
 
 // Files in memory, which fail as a plan says and forget in a reboot what was not synced.
-class MemoryStorage final : public iceberg::Storage {
+class MemoryStorage final : public io::Storage {
  public:
   MemoryStorage(FaultPlan& plan, std::function<Timestamp()> now)
       : plan_(plan), now_(std::move(now)) {}
@@ -34,8 +34,8 @@ class MemoryStorage final : public iceberg::Storage {
     const std::shared_ptr<arrow::Buffer> bytes = file->second.bytes;
     // A Parquet file takes dozens of like reads, so only the 1st, 2nd, 4th... are steps.
     const auto reads = std::make_shared<std::atomic<unsigned>>();
-    return std::make_shared<remote::RangedFile>(
-        bytes->size(), [=, this](std::int64_t at, std::int64_t size) -> remote::RangedFile::Bytes {
+    return std::make_shared<io::RangedFile>(
+        bytes->size(), [=, this](std::int64_t at, std::int64_t size) -> io::RangedFile::Bytes {
           ARROW_RETURN_NOT_OK(StatusOf(plan_.Take(Step::kRead, std::has_single_bit(++*reads))));
           return arrow::SliceBuffer(bytes, at, size);
         });
@@ -60,7 +60,7 @@ class MemoryStorage final : public iceberg::Storage {
   }
 
   void List(const std::string& folder,
-            const std::function<void(const iceberg::StoredFile&)>& visit) override {
+            const std::function<void(const io::StoredFile&)>& visit) override {
     plan_.Take(Step::kRead).ThrowIfFailed();
     const std::string prefix = folder.ends_with('/') ? folder : folder + '/';
     for (const auto& [path, file] : Files()) {

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "iceberg/data/arrow_schema.h"
-#include "iceberg/data/point/key_columns.h"
-#include "iceberg/data/point/row_fetch.h"
+#include "iceberg/parquet/arrow_schema.h"
+#include "iceberg/parquet/point/key_columns.h"
+#include "iceberg/parquet/point/row_fetch.h"
 
 namespace mwhist::testing {
 

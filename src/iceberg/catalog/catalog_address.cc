@@ -13,8 +13,8 @@
 #include "iceberg/catalog/leases.h"
 #include "iceberg/catalog/server_catalogs.h"
 #include "iceberg/catalog/sqlite_catalog.h"
-#include "iceberg/locations.h"
-#include "remote/uri.h"
+#include "iceberg/spec/locations.h"
+#include "io/uri.h"
 
 namespace mwhist::iceberg {
 namespace {
@@ -26,18 +26,18 @@ constexpr int kUsualMetastorePort = 9083;
 // Local paths are stored bare. Engines disagree on how to escape and spell `file:` URIs, but all
 // take a bare path literally.
 std::string AbsolutePath(std::string_view path) {
-  if (remote::IsRemote(path)) {
-    remote::Uri::Parse(path);  // Throws if it holds a password.
+  if (io::IsRemote(path)) {
+    io::Uri::Parse(path);  // Throws if it holds a password.
     return WithoutTrailingSlashes(path);
   }
   return WithoutTrailingSlashes(
-      std::filesystem::absolute(LocalPath(path)).lexically_normal().string());
+      std::filesystem::absolute(io::LocalPath(path)).lexically_normal().string());
 }
 
 // What follows the `?` of a server's address.
 class AddressOptions {
  public:
-  explicit AddressOptions(std::string& address) : given_(remote::TakeQuery(address)) {}
+  explicit AddressOptions(std::string& address) : given_(io::TakeQuery(address)) {}
 
   std::string Take(const std::string& key, const std::string& fallback = "") {
     known_.push_back(key);
@@ -54,7 +54,7 @@ class AddressOptions {
   }
 
  private:
-  remote::Query given_;
+  io::Query given_;
   std::vector<std::string> known_;
 };
 
@@ -69,7 +69,7 @@ std::chrono::milliseconds LeaseTime(const std::string& text) {
 
 HiveAddress::Server MetastoreServer(std::string_view text) {
   const std::string authority =
-      remote::Uri::Parse(remote::IsRemote(text) ? text : "thrift://" + std::string(text)).authority;
+      io::Uri::Parse(io::IsRemote(text) ? text : "thrift://" + std::string(text)).authority;
   const std::size_t colon = authority.rfind(':');
   HiveAddress::Server server{authority.substr(0, colon), kUsualMetastorePort};
   const char* const end = authority.data() + authority.size();
@@ -90,7 +90,7 @@ std::string Secret(const char* variable) {
 
 std::shared_ptr<Catalog> OpenServer(std::string address, ServerCatalogOptions options) {
   AddressOptions given(address);
-  const bool is_hive = remote::Uri::Parse(address).scheme == "thrift";
+  const bool is_hive = io::Uri::Parse(address).scheme == "thrift";
   options.lease_time = LeaseTime(given.Take("lease"));
   if (is_hive) {
     HiveAddress hive{.principal = given.Take("principal")};
@@ -108,7 +108,7 @@ std::shared_ptr<Catalog> OpenServer(std::string address, ServerCatalogOptions op
                    .scope = given.Take("scope", "catalog")};
   given.RefuseOthers();
   if (rest.url.ends_with("/v1")) rest.url.resize(rest.url.size() - 3);
-  if (remote::IsRemote(rest.token_url)) remote::Uri::Parse(rest.token_url);
+  if (io::IsRemote(rest.token_url)) io::Uri::Parse(rest.token_url);
   if (!rest.token.empty() && !rest.credential.empty()) {
     throw UsageError("set MWHIST_CATALOG_TOKEN or MWHIST_CATALOG_CREDENTIAL, but not both");
   }
@@ -116,7 +116,7 @@ std::shared_ptr<Catalog> OpenServer(std::string address, ServerCatalogOptions op
 }
 
 std::shared_ptr<Catalog> OpenSqlite(std::string_view uri, std::string warehouse,
-                                    std::shared_ptr<Storage> storage) {
+                                    std::shared_ptr<io::Storage> storage) {
   std::string catalog_name(kDefaultCatalogName);
   if (const std::size_t option = uri.rfind(kCatalogNameOption); option != std::string_view::npos) {
     catalog_name = uri.substr(option + kCatalogNameOption.size());
@@ -132,7 +132,7 @@ std::shared_ptr<Catalog> OpenSqlite(std::string_view uri, std::string warehouse,
         "for a Hive Metastore, or the http(s):// address of a REST catalog",
         uri.substr(0, colon));
   }
-  if (uri.empty() && remote::IsRemote(warehouse)) {
+  if (uri.empty() && io::IsRemote(warehouse)) {
     throw UsageError(
         "a warehouse on S3 or HDFS cannot hold its own catalog; pass --catalog with a server's "
         "address or a local SQLite file");
@@ -150,7 +150,7 @@ bool IsServerCatalog(std::string_view uri) {
 }
 
 std::shared_ptr<Catalog> OpenCatalog(std::string_view uri, std::string_view warehouse,
-                                     std::shared_ptr<Storage> storage) {
+                                     std::shared_ptr<io::Storage> storage) {
   if (IsServerCatalog(uri)) {
     return OpenServer(std::string(uri),
                       {.warehouse = warehouse.empty() ? "" : AbsolutePath(warehouse),

@@ -7,16 +7,16 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "iceberg/actions/reachable_files.h"
 #include "iceberg/catalog/pointer_catalog.h"
-#include "iceberg/format/metadata_json.h"
-#include "iceberg/maintenance/reachable_files.h"
+#include "iceberg/spec/metadata_json.h"
 
 namespace mwhist::iceberg {
 namespace {
 
-class DryRunStorage final : public Storage {
+class DryRunStorage final : public io::Storage {
  public:
-  explicit DryRunStorage(std::shared_ptr<Storage> real) : real_(std::move(real)) {}
+  explicit DryRunStorage(std::shared_ptr<io::Storage> real) : real_(std::move(real)) {}
 
   std::shared_ptr<arrow::io::RandomAccessFile> Open(const std::string& path) override {
     const std::optional<Content> content = Changed(path);
@@ -41,8 +41,8 @@ class DryRunStorage final : public Storage {
 
   // New files are left out, as no procedure would take one so young for an orphan.
   void List(const std::string& folder,
-            const std::function<void(const StoredFile&)>& visit) override {
-    real_->List(folder, [&](const StoredFile& file) {
+            const std::function<void(const io::StoredFile&)>& visit) override {
+    real_->List(folder, [&](const io::StoredFile& file) {
       if (Changed(file.path) != Content()) visit(file);
     });
   }
@@ -57,7 +57,7 @@ class DryRunStorage final : public Storage {
     return found == changed_.end() ? std::nullopt : std::optional(found->second);
   }
 
-  std::shared_ptr<Storage> real_;
+  std::shared_ptr<io::Storage> real_;
   std::mutex mutex_;
   std::map<std::string, Content> changed_;
 };

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "iceberg/catalog/catalog.h"
+#include "iceberg/table/catalog.h"
 
 namespace mwhist::iceberg {
 

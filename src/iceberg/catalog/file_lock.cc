@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/posix_io.h"
-#include "remote/identity.h"
+#include "io/identity.h"
 
 namespace mwhist::iceberg {
 namespace {
@@ -40,7 +40,7 @@ class FileLock final : public WriterSlot {
     const auto now = std::chrono::floor<std::chrono::seconds>(SystemTime());
     std::ignore = WriteAt(descriptor_, 0,
                           fmt::format("{}, process {} on {}, since {}\n", purpose, ::getpid(),
-                                      remote::HostName(), FormatTimestamp(now)));
+                                      io::HostName(), FormatTimestamp(now)));
   }
 
   std::string ReadNote() const {

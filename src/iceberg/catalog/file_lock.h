@@ -5,7 +5,7 @@
 #include <memory>
 #include <string_view>
 
-#include "iceberg/catalog/catalog.h"
+#include "iceberg/table/catalog.h"
 
 namespace mwhist::iceberg {
 

@@ -4,9 +4,9 @@
 #include <thread>
 
 #include "base/parallel.h"
-#include "iceberg/locations.h"
-#include "iceberg/transaction.h"
-#include "remote/identity.h"
+#include "iceberg/spec/locations.h"
+#include "iceberg/table/transaction.h"
+#include "io/identity.h"
 
 namespace mwhist::iceberg {
 namespace {
@@ -47,7 +47,7 @@ class Lease {
   Lease(const std::shared_ptr<Catalog>& catalog, TableName name, std::string_view purpose,
         milliseconds duration)
       : name_(std::move(name)),
-        holder_(fmt::format("{}, process {} on {}", purpose, ::getpid(), remote::HostName())),
+        holder_(fmt::format("{}, process {} on {}", purpose, ::getpid(), io::HostName())),
         duration_(duration),
         table_(OpenLeaseTable(catalog, name_.database, runtime_)) {}
 

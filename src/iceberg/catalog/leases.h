@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "iceberg/catalog/catalog.h"
+#include "iceberg/table/catalog.h"
 
 namespace mwhist::iceberg {
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/error.h"
-#include "iceberg/format/metadata_json.h"
-#include "iceberg/locations.h"
+#include "iceberg/spec/locations.h"
+#include "iceberg/spec/metadata_json.h"
 
 namespace mwhist::iceberg {
 namespace {

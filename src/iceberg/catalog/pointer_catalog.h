@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "iceberg/catalog/catalog.h"
+#include "iceberg/table/catalog.h"
 
 namespace mwhist::iceberg {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "iceberg/catalog/catalog.h"
+#include "iceberg/table/catalog.h"
 
 namespace mwhist::iceberg {
 
@@ -18,7 +18,7 @@ struct ServerCatalogOptions {
   // Where new tables go. Empty leaves it to the catalog.
   std::string warehouse;
   std::chrono::milliseconds lease_time{};
-  std::shared_ptr<Storage> storage;
+  std::shared_ptr<io::Storage> storage;
 };
 
 struct HiveAddress {

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "iceberg/catalog/file_lock.h"
 #include "iceberg/catalog/pointer_catalog.h"
-#include "iceberg/format/json.h"
+#include "iceberg/spec/json.h"
 
 namespace mwhist::iceberg {
 namespace {
@@ -102,7 +102,7 @@ class Database {
 class SqliteCatalog final : public PointerCatalog {
  public:
   SqliteCatalog(std::filesystem::path file, std::string catalog_name, std::string warehouse,
-                std::shared_ptr<Storage> storage)
+                std::shared_ptr<io::Storage> storage)
       : PointerCatalog(std::move(storage)),
         file_(std::move(file)),
         catalog_name_(std::move(catalog_name)),
@@ -194,7 +194,7 @@ class SqliteCatalog final : public PointerCatalog {
 
 std::shared_ptr<Catalog> MakeSqliteCatalog(std::filesystem::path file, std::string catalog_name,
                                            std::string warehouse,
-                                           std::shared_ptr<Storage> storage) {
+                                           std::shared_ptr<io::Storage> storage) {
   return std::make_shared<SqliteCatalog>(std::move(file), std::move(catalog_name),
                                          std::move(warehouse), std::move(storage));
 }

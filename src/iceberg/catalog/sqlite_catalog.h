@@ -4,13 +4,14 @@
 #include <memory>
 #include <string>
 
-#include "iceberg/catalog/catalog.h"
+#include "iceberg/table/catalog.h"
 
 namespace mwhist::iceberg {
 
 // A SQLite file laid out as Java's JdbcCatalog and PyIceberg's SqlCatalog lay it out, with or
 // without the column `iceberg_type`. Writer slots are file locks in `.locks`, beside it.
 std::shared_ptr<Catalog> MakeSqliteCatalog(std::filesystem::path file, std::string catalog_name,
-                                           std::string warehouse, std::shared_ptr<Storage> storage);
+                                           std::string warehouse,
+                                           std::shared_ptr<io::Storage> storage);
 
 }  // namespace mwhist::iceberg

@@ -8,7 +8,7 @@
 
 #include "base/parallel.h"
 #include "base/unknown_name.h"
-#include "remote/http.h"
+#include "io/http.h"
 #include "sources/snapshot/file_names.h"
 
 namespace mwhist::sources {
@@ -20,10 +20,10 @@ constexpr std::string_view kHistoryFolder = "/other/mediawiki_history";
 
 // Nothing if it is not there. The site also says that with 403 and 410, but a 403 for its own front
 // page means that it does not like the client.
-std::optional<remote::HttpResponse> Fetch(const remote::HttpRequest& request) {
+std::optional<io::HttpResponse> Fetch(const io::HttpRequest& request) {
   const bool is_front_page = request.url.ends_with(std::string(kHistoryFolder) + '/');
-  return remote::Retrying([&]() -> std::optional<remote::HttpResponse> {
-    remote::HttpResponse response = remote::Send(request);
+  return io::Retrying([&]() -> std::optional<io::HttpResponse> {
+    io::HttpResponse response = io::Send(request);
     if (response.status == 404 || response.status == 410 ||
         (response.status == 403 && !is_front_page)) {
       return std::nullopt;
@@ -142,7 +142,7 @@ std::optional<SiteFile> DumpsSite::Namespaces(const std::string& wiki) const {
 
 void DumpsSite::Append(const SiteFile& file, const fs::path& part, Reporter& reporter) const {
   const std::int64_t had = SizeOnDisk(part);
-  remote::HttpRequest request{
+  io::HttpRequest request{
       .url = file.url, .headers = {user_agent_header_}, .follows_redirects = true};
   if (had > 0) request.headers.push_back(fmt::format("Range: bytes={}-", had));
   std::ofstream out;
@@ -161,7 +161,7 @@ void DumpsSite::Append(const SiteFile& file, const fs::path& part, Reporter& rep
     reporter.Advance(std::ssize(piece));
     return true;
   };
-  const remote::HttpResponse response = remote::Send(request);
+  const io::HttpResponse response = io::Send(request);
   RequireOk(response, file.url);
   if (response.modified != file.modified || SizeOnDisk(part) != file.bytes) {
     fs::remove(part);
@@ -182,11 +182,11 @@ fs::path DumpsSite::Download(const SiteFile& file, const fs::path& folder,
   reporter.Advance(SizeOnDisk(path));
   // Any progress renews the time allowed for retries.
   while (SizeOnDisk(path) != file.bytes) {
-    remote::Retrying([&] {
+    io::Retrying([&] {
       const std::int64_t had = SizeOnDisk(path);
       try {
         Append(file, path, reporter);
-      } catch (const remote::Transient&) {
+      } catch (const io::Transient&) {
         if (SizeOnDisk(path) <= had) throw;
       }
     });

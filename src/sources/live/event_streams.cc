@@ -7,7 +7,7 @@
 #include <limits>
 #include <ranges>
 
-#include "remote/http.h"
+#include "io/http.h"
 #include "sources/events/sse.h"
 #include "sources/limits.h"
 #include "sources/live/feed.h"
@@ -46,7 +46,7 @@ class StreamConnection {
     pending_ += piece;
     if (!piece.empty()) last_byte_ = listened_;
     if (piece.contains('\n')) ReadFrames();
-    if (pending_.size() > kMaxRecordBytes) throw remote::Transient("a frame is larger than 16 MB");
+    if (pending_.size() > kMaxRecordBytes) throw io::Transient("a frame is larger than 16 MB");
     MarkIdle();
     waiting_since_ = SteadyClock::now();
     return !stalled() && subscriber_.WantsMore();
@@ -80,11 +80,11 @@ class StreamConnection {
     std::string_view rest = pending_;
     while (const std::optional<SseFrame> frame = ReadSseFrame(rest, /*at_end=*/false, joined_)) {
       if (frame->size == 0) {
-        throw remote::Transient(
+        throw io::Transient(
             fmt::format("the answer is not an event stream: {:?}", rest.substr(0, kShownBytes)));
       }
       if (frame->type == "error") {
-        throw remote::Transient(
+        throw io::Transient(
             fmt::format("the service reports an error: {}", frame->data.substr(0, kShownBytes)));
       }
       if (!frame->data.empty() && !frame->is_cut) Deliver(*frame);
@@ -119,8 +119,8 @@ class StreamConnection {
     const auto [jump, is_new] = jumps.emplace(*last, offset);
     if (is_new) {
       if (jumps.size() > kJumpsRemembered && jump != jumps.begin()) jumps.erase(jumps.begin());
-      throw remote::Transient(fmt::format("the service skipped {} from offset {} to {}",
-                                          partition.first, *last, offset));
+      throw io::Transient(fmt::format("the service skipped {} from offset {} to {}",
+                                      partition.first, *last, offset));
     }
     if (jump->second != offset || offset - *last - 1 > kMostUnparsable) {
       subscriber_.Skipped(partition);
@@ -210,26 +210,26 @@ class EventStreams : public Feed {
   void Read(Subscriber& subscriber) override {
     const std::set<TopicPartition> partitions = Partitions(subscriber);
     StreamConnection connection(subscriber, partitions, patience_, jumps_);
-    remote::HttpRequest request = RequestFor(subscriber, partitions);
+    io::HttpRequest request = RequestFor(subscriber, partitions);
     request.receive = [&](long status, std::string_view piece) {
       return connection.Receive(status == 200, piece);
     };
-    remote::HttpResponse response;
+    io::HttpResponse response;
     try {
-      response = remote::Send(request);
-    } catch (const remote::CutShort&) {
+      response = io::Send(request);
+    } catch (const io::CutShort&) {
       // The service ends every connection so.
       if (!connection.had_messages()) throw;
       return;
     }
     if (!subscriber.WantsMore()) return;
-    if (response.status != 0) remote::RequireOk(response, options_.url);
+    if (response.status != 0) io::RequireOk(response, options_.url);
     if (!connection.stalled()) return;
     // Finding a time in a large topic can be slow.
     patience_ = connection.had_messages()
                     ? options_.stall_timeout
                     : std::min<milliseconds>(patience_ * 2, std::chrono::seconds(100));
-    if (!connection.opened()) throw remote::Transient(options_.url + " does not answer");
+    if (!connection.opened()) throw io::Transient(options_.url + " does not answer");
     // A connection that never got going proves nothing, the first time.
     const bool was_mute = std::exchange(was_mute_, !connection.had_messages());
     if (!connection.advanced() && (connection.had_messages() || was_mute)) subscriber.Drained();
@@ -251,8 +251,8 @@ class EventStreams : public Feed {
 
   // The server's own id is never sent back: it skips messages that share a time, and all that a
   // quiet topic gets while we are away.
-  remote::HttpRequest RequestFor(Subscriber& subscriber,
-                                 const std::set<TopicPartition>& partitions) const {
+  io::HttpRequest RequestFor(Subscriber& subscriber,
+                             const std::set<TopicPartition>& partitions) const {
     std::vector<std::string> entries;
     Timestamp since = Timestamp::max();
     for (const TopicPartition& partition : partitions) {
@@ -262,7 +262,7 @@ class EventStreams : public Feed {
                                     partition.first, partition.second, EpochMillis(time)));
     }
     // The service takes a `since` of digits for the start of all that it has.
-    remote::HttpRequest request{
+    io::HttpRequest request{
         .url = fmt::format("{}/v2/stream/{}?since={}", options_.url,
                            fmt::join(kPublicStreams | std::views::keys, ","),
                            FormatTimestamp(std::chrono::floor<std::chrono::seconds>(since))),

@@ -66,7 +66,7 @@ class Feed {
   virtual ~Feed() = default;
 
   virtual std::set<model::Stream> streams() const = 0;
-  // Reads one connection to its end. Throws remote::Transient if another may do better, and any
+  // Reads one connection to its end. Throws io::Transient if another may do better, and any
   // other Error if not.
   virtual void Read(Subscriber& subscriber) = 0;
 };

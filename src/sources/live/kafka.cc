@@ -6,7 +6,7 @@
 #include <array>
 #include <span>
 
-#include "remote/retry.h"
+#include "io/retry.h"
 #include "sources/live/feed.h"
 
 namespace mwhist::sources {
@@ -91,8 +91,8 @@ class KafkaConnection {
       throw Failure("Kafka at {} refused the connection: {}; check --kafka-config", brokers_,
                     refusal_);
     }
-    throw remote::Transient(fmt::format("cannot read from Kafka at {}: {}", brokers_,
-                                        cause_.empty() ? rd_kafka_err2str(code) : cause_));
+    throw io::Transient(fmt::format("cannot read from Kafka at {}: {}", brokers_,
+                                    cause_.empty() ? rd_kafka_err2str(code) : cause_));
   }
 
   std::set<TopicPartition> FindPartitions() {
@@ -108,7 +108,7 @@ class KafkaConnection {
       }
     }
     if (partitions.empty()) {
-      throw remote::Transient(fmt::format(
+      throw io::Transient(fmt::format(
           "Kafka at {} shows no topic such as eqiad.mediawiki.page_change.v1", brokers_));
     }
     return partitions;

@@ -1,9 +1,9 @@
 #include <random>
 
-#include "iceberg/format/avro.h"
-#include "iceberg/format/compression.h"
-#include "iceberg/format/manifest.h"
-#include "iceberg/format/metadata_json.h"
+#include "iceberg/spec/avro.h"
+#include "iceberg/spec/compression.h"
+#include "iceberg/spec/manifest.h"
+#include "iceberg/spec/metadata_json.h"
 #include "unit/iceberg/metadata_fixture.h"
 
 namespace mwhist::iceberg::fixture {

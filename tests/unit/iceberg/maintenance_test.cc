@@ -1,8 +1,8 @@
-#include "iceberg/maintenance/expire_snapshots.h"
-#include "iceberg/maintenance/reachable_files.h"
-#include "iceberg/maintenance/remove_orphan_files.h"
-#include "iceberg/maintenance/rewrite_manifests.h"
-#include "iceberg/manifest_cache.h"
+#include "iceberg/actions/expire_snapshots.h"
+#include "iceberg/actions/reachable_files.h"
+#include "iceberg/actions/remove_orphan_files.h"
+#include "iceberg/actions/rewrite_manifests.h"
+#include "iceberg/table/manifest_cache.h"
 #include "unit/iceberg/metadata_fixture.h"
 
 namespace mwhist::iceberg::fixture {

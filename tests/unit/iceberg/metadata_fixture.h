@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "iceberg/scan.h"
-#include "iceberg/transaction.h"
+#include "iceberg/table/scan.h"
+#include "iceberg/table/transaction.h"
 #include "support/simulation.h"
 
 // Tables for tests of metadata. Their data files exist but are not Parquet.

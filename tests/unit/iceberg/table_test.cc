@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "iceberg/manifest_cache.h"
+#include "iceberg/table/manifest_cache.h"
 #include "support/temp_dir.h"
 #include "unit/iceberg/metadata_fixture.h"
 
@@ -216,7 +216,7 @@ class SqliteTest : public ::testing::Test {
  protected:
   testing::TempDir folder_;
   std::string warehouse_ = folder_ / "it's 100% #1?";
-  std::shared_ptr<Catalog> catalog_ = OpenCatalog("", warehouse_ + "//", MakeLocalStorage());
+  std::shared_ptr<Catalog> catalog_ = OpenCatalog("", warehouse_ + "//", io::MakeLocalStorage());
   Runtime runtime_;
 };
 
@@ -234,8 +234,9 @@ TEST_F(SqliteTest, CreatesNothingUntilACommitAndDetectsConflicts) {
   EXPECT_EQ(stale.metadata_path(), table.metadata_path());
 
   const std::string uri = "sqlite:///" + warehouse_ + "/catalog.db";
-  EXPECT_EQ(Contents(Table::Open(OpenCatalog(uri, "/", MakeLocalStorage()), kName)), Names{"a"});
-  EXPECT_FALSE(OpenCatalog(uri + "?catalog_name=other", "/", MakeLocalStorage())->Load(kName));
+  EXPECT_EQ(Contents(Table::Open(OpenCatalog(uri, "/", io::MakeLocalStorage()), kName)),
+            Names{"a"});
+  EXPECT_FALSE(OpenCatalog(uri + "?catalog_name=other", "/", io::MakeLocalStorage())->Load(kName));
   EXPECT_THAT([] { OpenCatalog("glue://host", "/", nullptr); }, Refuses("`glue:`"));
 }
 

@@ -1,4 +1,4 @@
-#include "iceberg/verify.h"
+#include "iceberg/actions/verify.h"
 
 #include <arrow/array/array_base.h>
 #include <arrow/json/from_string.h>
@@ -8,10 +8,10 @@
 #include <ranges>
 
 #include "base/arrow_status.h"
-#include "iceberg/data/arrow_schema.h"
-#include "iceberg/data/file_writer.h"
-#include "iceberg/maintenance/rewrite_position_deletes.h"
-#include "iceberg/manifest_cache.h"
+#include "iceberg/actions/rewrite_position_deletes.h"
+#include "iceberg/parquet/arrow_schema.h"
+#include "iceberg/parquet/file_writer.h"
+#include "iceberg/table/manifest_cache.h"
 #include "metadata_fixture.h"
 
 namespace mwhist::iceberg::fixture {

@@ -1,4 +1,4 @@
-#include "store/patch_queue.h"
+#include "store/run/patch_queue.h"
 
 #include <gtest/gtest.h>
 

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "store/completeness.h"
 #include "store/index/segment_stack.h"
+#include "store/table/completeness.h"
 #include "support/temp_dir.h"
 
 namespace mwhist::store {

@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "iceberg/catalog/hive/kerberos_transport.h"
-#include "remote/identity.h"
+#include "io/identity.h"
 
 namespace mwhist::iceberg::hive {
 namespace {
@@ -61,7 +61,7 @@ void Connection::ConnectTo(const HiveAddress::Server& server) {
           plain ? std::make_shared<thrift::transport::TBufferedTransport>(socket)
                 : LogInWithKerberos(socket, PrincipalAt(address_->principal, host))));
   // The server makes folders as this user.
-  if (std::vector<std::string> groups; plain) client->set_ugi(groups, remote::HadoopUser(), {});
+  if (std::vector<std::string> groups; plain) client->set_ugi(groups, io::HadoopUser(), {});
   socket->setRecvTimeout(kAnswerMillis);
   client_ = std::move(client);
 }
@@ -81,7 +81,7 @@ void Connection::Once(const Request& request) {
   } catch (const metastore::Failed& failure) {
     // Its trouble with its own database, which Hive's client retries too.
     if (failure.message.contains("JDO") || failure.message.contains("TTransportException")) {
-      throw remote::Transient(describe("failed: " + failure.message));
+      throw io::Transient(describe("failed: " + failure.message));
     }
     throw Failure("{}", describe("failed: " + failure.message));
   } catch (const thrift::TApplicationException& failure) {
@@ -89,7 +89,7 @@ void Connection::Once(const Request& request) {
     const std::string message =
         describe(fmt::format("failed: {}; its own log says why", failure.what()));
     if (failure.getType() == thrift::TApplicationException::INTERNAL_ERROR)
-      throw remote::Transient(message);
+      throw io::Transient(message);
     throw Failure("{}", message);
   } catch (const thrift::TException& failure) {
     using thrift::transport::TTransportException;
@@ -97,7 +97,7 @@ void Connection::Once(const Request& request) {
     const bool hung_up = !client_ && broken != nullptr && address_->principal.empty() &&
                          broken->getType() == TTransportException::END_OF_FILE;
     client_.reset();
-    throw remote::Transient(describe(
+    throw io::Transient(describe(
         hung_up ? "hung up; if it needs Kerberos, add ?principal=hive/_HOST@REALM to --catalog"
                 : fmt::format("did not answer: {}", failure.what())));
   }

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "iceberg/catalog/server_catalogs.h"
-#include "remote/retry.h"
+#include "io/retry.h"
 
 namespace mwhist::iceberg::hive {
 
@@ -26,12 +26,12 @@ class Connection {
 
   explicit Connection(const HiveAddress& address) : address_(&address) {}
 
-  // Sends the request once. Throws remote::Transient if no answer came, and another Error for each
+  // Sends the request once. Throws io::Transient if no answer came, and another Error for each
   // exception of the server's that `request` does not catch.
   void Once(const Request& request);
   // For a request that is safe to repeat.
   void Retrying(const Request& request) {
-    remote::Retrying([&] { Once(request); });
+    io::Retrying([&] { Once(request); });
   }
 
  private:

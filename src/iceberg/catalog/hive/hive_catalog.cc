@@ -6,9 +6,9 @@
 #include "iceberg/catalog/leases.h"
 #include "iceberg/catalog/pointer_catalog.h"
 #include "iceberg/catalog/server_catalogs.h"
-#include "iceberg/locations.h"
-#include "remote/identity.h"
-#include "remote/settings.h"
+#include "iceberg/spec/locations.h"
+#include "io/identity.h"
+#include "io/settings.h"
 
 namespace mwhist::iceberg {
 namespace {
@@ -163,7 +163,7 @@ class HiveCatalog final : public PointerCatalog, public std::enable_shared_from_
     } catch (const Connection::Refused&) {
       throw;
     } catch (const Error& error) {
-      remote::ProcessSettings().reporter->Warn(error.what());
+      io::ProcessSettings().reporter->Warn(error.what());
       return CommitOutcome::kUnknown;
     }
   }
@@ -173,7 +173,7 @@ class HiveCatalog final : public PointerCatalog, public std::enable_shared_from_
     metastore::Database database;
     database.name = name;
     if (!warehouse_.empty()) database.__set_location(hive::WithScheme(FolderOf(name)));
-    database.__set_owner(remote::HadoopUser());
+    database.__set_owner(io::HadoopUser());
     database.__set_owner_kind(kOwnerIsUser);
     try {
       connection.Retrying([&](Client& client) {

@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "iceberg/format/metadata_json.h"
-#include "remote/identity.h"
+#include "iceberg/spec/metadata_json.h"
+#include "io/identity.h"
 
 namespace mwhist::iceberg::hive {
 namespace {
@@ -104,7 +104,7 @@ metastore::Table NewEntry(const TableName& name) {
   metastore::Table entry;
   entry.database = name.database;
   entry.name = name.name;
-  entry.__set_owner(remote::HadoopUser());
+  entry.__set_owner(io::HadoopUser());
   entry.create_time = entry.last_access_time =
       static_cast<std::int32_t>(ToMicros(SystemTime()) / 1'000'000);
   entry.retention = std::numeric_limits<std::int32_t>::max();

@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "iceberg/catalog/catalog.h"
+#include "iceberg/table/catalog.h"
 
 namespace mwhist::iceberg::hive {
 

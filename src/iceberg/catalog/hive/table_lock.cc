@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "base/parallel.h"
-#include "remote/identity.h"
+#include "io/identity.h"
 
 namespace mwhist::iceberg::hive {
 namespace {
@@ -60,12 +60,12 @@ void TableLock::Request() {
   target.operation = metastore::LockOperation::NO_TRANSACTION;
   target.database = name_.database;
   target.table = name_.name;
-  request.user = remote::HadoopUser();
-  request.host = remote::HostName();
+  request.user = io::HadoopUser();
+  request.host = io::HostName();
   request.agent = agent_;
 
   bool sent = false;
-  remote::Retrying([&] {
+  io::Retrying([&] {
     // Only the reply may have been lost, and a second lock would wait for the first for ever.
     for (const ListedLock& lock : sent ? ListLocks() : std::vector<ListedLock>()) {
       if (lock.agent != agent_) continue;

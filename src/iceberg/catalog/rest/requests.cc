@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "iceberg/format/json.h"
-#include "iceberg/format/metadata_json.h"
+#include "iceberg/spec/json.h"
+#include "iceberg/spec/metadata_json.h"
 
 namespace mwhist::iceberg::rest {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "iceberg/catalog/catalog.h"
+#include "iceberg/table/catalog.h"
 
 namespace mwhist::iceberg::rest {
 

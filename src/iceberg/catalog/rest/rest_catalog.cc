@@ -4,15 +4,15 @@
 #include "iceberg/catalog/leases.h"
 #include "iceberg/catalog/rest/requests.h"
 #include "iceberg/catalog/rest/session.h"
-#include "iceberg/format/json.h"
-#include "iceberg/format/metadata_json.h"
-#include "iceberg/future_times.h"
-#include "remote/uri.h"
+#include "iceberg/spec/json.h"
+#include "iceberg/spec/metadata_json.h"
+#include "iceberg/table/future_times.h"
+#include "io/uri.h"
 
 namespace mwhist::iceberg {
 namespace {
 
-using remote::HttpResponse;
+using io::HttpResponse;
 
 std::string WithLevelsJoinedBy(char separator, std::string database) {
   std::ranges::replace(database, '.', separator);
@@ -20,11 +20,11 @@ std::string WithLevelsJoinedBy(char separator, std::string database) {
 }
 
 std::string PathOf(const std::string& database) {
-  return "namespaces/" + remote::Escape(WithLevelsJoinedBy('\x1f', database));
+  return "namespaces/" + io::Escape(WithLevelsJoinedBy('\x1f', database));
 }
 
 std::string PathOf(const TableName& name) {
-  return PathOf(name.database) + "/tables/" + remote::Escape(name.name);
+  return PathOf(name.database) + "/tables/" + io::Escape(name.name);
 }
 
 TableVersion VersionIn(const HttpResponse& response, const TableName& name) {

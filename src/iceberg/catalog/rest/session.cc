@@ -1,14 +1,14 @@
 #include "iceberg/catalog/rest/session.h"
 
-#include "iceberg/format/json.h"
-#include "remote/settings.h"
-#include "remote/uri.h"
+#include "iceberg/spec/json.h"
+#include "io/settings.h"
+#include "io/uri.h"
 
 namespace mwhist::iceberg::rest {
 namespace {
 
-using remote::Escape;
-using remote::HttpResponse;
+using io::Escape;
+using io::HttpResponse;
 
 constexpr std::chrono::seconds kUsualTokenLife{3600};
 
@@ -24,7 +24,7 @@ bool RefusesToken(const HttpResponse& response) {
   return response.status == 401 || response.status == 419;
 }
 
-HttpResponse SendAs(const std::string& token, remote::HttpRequest request) {
+HttpResponse SendAs(const std::string& token, io::HttpRequest request) {
   if (!token.empty()) request.headers.push_back("Authorization: Bearer " + token);
   return Send(request);
 }
@@ -50,20 +50,20 @@ void Session::FetchToken() {
   std::string form = fmt::format("grant_type=client_credentials&scope={}&client_secret={}",
                                  Escape(address_.scope), Escape(credential.substr(colon + 1)));
   if (colon != std::string::npos) form += "&client_id=" + Escape(credential.substr(0, colon));
-  const remote::HttpRequest request = {
+  const io::HttpRequest request = {
       .method = "POST",
       .url = address_.token_url.empty() ? address_.url + "/v1/oauth/tokens" : address_.token_url,
       .headers = {"Content-Type: application/x-www-form-urlencoded"},
-      .body = remote::HttpBody::Of(std::move(form))};
+      .body = io::HttpBody::Of(std::move(form))};
   // An error's description may repeat what was sent, so only its code is shown.
   const auto refusal = [&](const HttpResponse& response) {
     return fmt::format("{} gave no token for MWHIST_CATALOG_CREDENTIAL: status {} {:.40}",
-                       remote::WithoutQuery(request.url), response.status,
+                       io::WithoutQuery(request.url), response.status,
                        TextAt(response.body, "/error"));
   };
-  const HttpResponse response = remote::Retrying([&] {
+  const HttpResponse response = io::Retrying([&] {
     HttpResponse answer = Send(request);
-    if (answer.may_pass()) throw remote::Transient(refusal(answer));
+    if (answer.may_pass()) throw io::Transient(refusal(answer));
     return answer;
   });
   token_ = response.ok() ? TextAt(response.body, "/access_token") : "";
@@ -84,12 +84,11 @@ std::string Session::Token(const std::string& refused) {
 }
 
 HttpResponse Session::GetUrl(const std::string& url) {
-  return remote::Retrying([&] {
+  return io::Retrying([&] {
     const std::string token = Token();
     HttpResponse response = SendAs(token, {.url = url});
     if (RefusesToken(response)) response = SendAs(Token(token), {.url = url});
-    if (response.may_pass())
-      throw remote::Transient(Refusal(response).what(), response.retry_after);
+    if (response.may_pass()) throw io::Transient(Refusal(response).what(), response.retry_after);
     return response;
   });
 }
@@ -110,30 +109,30 @@ std::string Session::UrlOf(const std::string& path) {
 HttpResponse Session::Get(const std::string& path) { return GetUrl(UrlOf(path)); }
 
 std::optional<HttpResponse> Session::Post(const std::string& path, const std::string& json) {
-  const remote::HttpRequest request = {.method = "POST",
-                                       .url = UrlOf(path),
-                                       .headers = {"Content-Type: application/json"},
-                                       .body = remote::HttpBody::Of(json)};
+  const io::HttpRequest request = {.method = "POST",
+                                   .url = UrlOf(path),
+                                   .headers = {"Content-Type: application/json"},
+                                   .body = io::HttpBody::Of(json)};
   const auto send = [&](const std::string& token) -> std::optional<HttpResponse> {
     std::string cause;
     try {
       HttpResponse response = SendAs(token, request);
       if (response.status < 500 && response.status != 408) return response;
       cause = Refusal(response).what();
-    } catch (const remote::Unreachable&) {
+    } catch (const io::Unreachable&) {
       throw;
     } catch (const Error& error) {
       cause = error.what();
     }
-    remote::ProcessSettings().reporter->Warn(cause);
+    io::ProcessSettings().reporter->Warn(cause);
     return std::nullopt;
   };
-  return remote::Retrying([&] {
+  return io::Retrying([&] {
     const std::string token = Token();
     std::optional<HttpResponse> response = send(token);
     if (response && RefusesToken(*response)) response = send(Token(token));
     if (response && response->status == 429)
-      throw remote::Transient(Refusal(*response).what(), response->retry_after);
+      throw io::Transient(Refusal(*response).what(), response->retry_after);
     return response;
   });
 }

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "iceberg/catalog/server_catalogs.h"
-#include "remote/http.h"
+#include "io/http.h"
 
 namespace mwhist::iceberg::rest {
 
@@ -17,17 +17,17 @@ class Session {
   explicit Session(RestAddress address) : address_(std::move(address)) {}
 
   // Retries what may pass.
-  remote::HttpResponse Get(const std::string& path);
+  io::HttpResponse Get(const std::string& path);
   // Sends it again only while it is certain to have had no effect. Nothing if it may have had one,
   // but no answer says so.
-  std::optional<remote::HttpResponse> Post(const std::string& path, const std::string& json);
+  std::optional<io::HttpResponse> Post(const std::string& path, const std::string& json);
 
   // An answer that the caller has no use for, worded for the user.
-  Error Refusal(const remote::HttpResponse& response) const;
+  Error Refusal(const io::HttpResponse& response) const;
 
  private:
   std::string UrlOf(const std::string& path);
-  remote::HttpResponse GetUrl(const std::string& url);
+  io::HttpResponse GetUrl(const std::string& url);
   // Returns the token to use, which is a new one if `refused` is still the current one.
   std::string Token(const std::string& refused = "");
   void FetchToken();

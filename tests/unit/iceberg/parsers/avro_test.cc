@@ -1,4 +1,4 @@
-#include "iceberg/format/avro.h"
+#include "iceberg/spec/avro.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "iceberg/clauses.h"
+#include "iceberg/actions/clauses.h"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,1 @@
+mwhist_layer(admin mwhist_store yaml-cpp::yaml-cpp)

@@ -1,0 +1,184 @@
+#include <array>
+#include <span>
+
+#include "admin/procedure.h"
+#include "base/units.h"
+#include "iceberg/actions/clauses.h"
+#include "iceberg/actions/delete_older_rows.h"
+#include "iceberg/actions/rewrite_data_files.h"
+#include "iceberg/actions/rewrite_position_deletes.h"
+
+namespace mwhist::admin {
+namespace {
+
+using iceberg::Table;
+
+// An entry of the `options` of one of Spark's procedures.
+struct SparkOption {
+  std::string_view name;
+  std::string_view placeholder;
+  std::string_view help;
+};
+
+constexpr auto kSharedOptions = std::to_array<SparkOption>({
+    {"target-file-size-bytes", "SIZE", "The size to aim for [the table's setting]"},
+    {"min-file-size-bytes", "SIZE", "Rewrite files smaller than this [75% of the target]"},
+    {"max-file-size-bytes", "SIZE", "Rewrite files larger than this [180% of the target]"},
+    {"min-input-files", "N", "Rewrite a group that has this many such files [5]"},
+    {"rewrite-all", "", "Rewrite every file"},
+    {"max-file-group-size-bytes", "SIZE", "Split a partition into groups of this size [100GB]"},
+    {"max-concurrent-file-group-rewrites", "N", "Groups to rewrite at once [5]"},
+    {"partial-progress.enabled", "", "Commit along the way, not once at the end"},
+    {"partial-progress.max-commits", "N", "How many commits that may take [10]"},
+    {"rewrite-job-order", "ORDER", "none, bytes-asc, bytes-desc, files-asc or files-desc [none]"},
+});
+
+constexpr auto kDataOptions = std::to_array<SparkOption>({
+    {"delete-file-threshold", "N", "Rewrite a file that has this many delete files [no limit]"},
+    {"delete-ratio-threshold", "SHARE", "Rewrite a file with this share of its rows deleted [0.3]"},
+    {"use-starting-sequence-number", "BOOL", "Number new files as the snapshot planned on [true]"},
+    {"remove-dangling-deletes", "", "Also drop delete files that apply to no data file"},
+    {"output-spec-id", "ID", "The partition spec of the new files [the current one]"},
+});
+
+template <typename Target>
+void Declare(std::span<const SparkOption> declared, Target& target,
+             std::vector<Procedure::Option>& options) {
+  for (const SparkOption& option : declared) {
+    options.push_back(
+        {option.name, option.placeholder, option.help, [&target, option](std::string_view text) {
+           std::string value(text);
+           if (option.placeholder == "SIZE" && text != "0") value = std::to_string(ParseSize(text));
+           if (option.placeholder.empty() || option.placeholder == "BOOL") {
+             value = ParseFlag(text) ? "true" : "false";
+           }
+           target.Set(option.name, value);
+         }});
+  }
+}
+
+Procedure::Option Where(std::optional<std::string>& where, std::string_view help) {
+  return {"where", "CONDITION", help, [&where](std::string_view text) { where = text; }};
+}
+
+iceberg::Filter FilterOf(const Table& table, const std::optional<std::string>& where) {
+  return where ? iceberg::ParseFilter(table.metadata().schema(), *where) : iceberg::Filter();
+}
+
+class DeleteOldRows final : public Procedure {
+ public:
+  Traits traits() const override {
+    return {
+        .name = "delete-old-rows", .summary = "Delete the rows past a given age", .routine = false};
+  }
+
+  std::vector<Option> Options() override {
+    return {{.name = "older-than",
+             .placeholder = "AGE|TIME",
+             .help = "Delete rows from before this, such as 90d or 2026-01-01",
+             .set = [this](std::string_view text) { older_than_ = ParseCutoff(text); },
+             .required = true},
+            {"column", "NAME", "The date or timestamp that tells a row's age [the partitioning's]",
+             [this](std::string_view text) { column_ = text; }}};
+  }
+
+  std::optional<ProcedureReport> Run(Table& table, const Runtime& runtime) const override {
+    const Timestamp cutoff = older_than_.value().At(runtime.now());
+    const auto plan = iceberg::PlanOldRowDeletion(table, column_, cutoff, runtime);
+    const auto swap = iceberg::DeleteOlderRows(table, plan, runtime);
+    if (!swap) return std::nullopt;
+    return ProcedureReport{.counts = {{"deleted_rows", plan.rows},
+                                      {"removed_data_files", swap->removed.data_files},
+                                      {"removed_delete_files", swap->removed.delete_files},
+                                      {"removed_bytes", swap->removed.bytes},
+                                      {"added_data_files", swap->added.data_files},
+                                      {"added_bytes", swap->added.bytes}}};
+  }
+
+ private:
+  std::optional<Cutoff> older_than_;
+  std::string column_;
+};
+
+class RewriteDataFiles final : public Procedure {
+ public:
+  Traits traits() const override {
+    return {"rewrite-data-files", "Merge small data files, sort them, and fold their deletes in"};
+  }
+
+  std::vector<Option> Options() override {
+    std::vector<Option> options = {
+        {"strategy", "STRATEGY", "binpack or sort [sort if there is a sort order]",
+         [this](std::string_view text) {
+           options_.strategy =
+               static_cast<iceberg::RewriteStrategy>(ParseChoice(text, {"binpack", "sort"}));
+         }},
+        {"sort-order", "COLUMNS", "Such as 'wiki, ts DESC NULLS LAST' [the table's]",
+         [this](std::string_view text) { sort_order_ = text; }},
+        Where(where_, "Only files that may hold such rows, such as \"day >= '2026-01-01'\"")};
+    Declare(kSharedOptions, options_, options);
+    Declare(kDataOptions, options_, options);
+    return options;
+  }
+
+  std::optional<ProcedureReport> Run(Table& table, const Runtime& runtime) const override {
+    iceberg::DataRewriteOptions options = options_;
+    options.where = FilterOf(table, where_);
+    if (sort_order_) {
+      options.sort_order = iceberg::ParseSortOrder(table.metadata().schema(), *sort_order_);
+    }
+    const auto plan = iceberg::PlanDataRewrite(table, options, runtime);
+    const auto swap = iceberg::RewriteDataFiles(table, plan, runtime);
+    if (!swap) return std::nullopt;
+    return ProcedureReport{.counts = {{"rewritten_data_files", swap->removed.data_files},
+                                      {"rewritten_delete_files", swap->removed.delete_files},
+                                      {"rewritten_bytes", swap->removed.bytes},
+                                      {"added_data_files", swap->added.data_files},
+                                      {"added_bytes", swap->added.bytes}}};
+  }
+
+ private:
+  iceberg::DataRewriteOptions options_;
+  // Both are read against the schema that the table has when the procedure runs.
+  std::optional<std::string> sort_order_;
+  std::optional<std::string> where_;
+};
+
+class RewritePositionDeletes final : public Procedure {
+ public:
+  Traits traits() const override {
+    return {"rewrite-position-deletes", "Merge delete files, and drop those that apply to nothing"};
+  }
+
+  std::vector<Option> Options() override {
+    std::vector<Option> options = {Where(where_, "Only partitions that may hold such rows")};
+    Declare(kSharedOptions, options_, options);
+    return options;
+  }
+
+  std::optional<ProcedureReport> Run(Table& table, const Runtime& runtime) const override {
+    iceberg::RewriteOptions options = options_;
+    options.where = FilterOf(table, where_);
+    const auto plan = iceberg::PlanDeleteRewrite(table, options, runtime);
+    const auto swap = iceberg::RewritePositionDeletes(table, plan, runtime);
+    if (!swap) return std::nullopt;
+    return ProcedureReport{.counts = {{"rewritten_delete_files", swap->removed.delete_files},
+                                      {"rewritten_bytes", swap->removed.bytes},
+                                      {"added_delete_files", swap->added.delete_files},
+                                      {"added_bytes", swap->added.bytes}}};
+  }
+
+ private:
+  iceberg::RewriteOptions options_;
+  std::optional<std::string> where_;
+};
+
+}  // namespace
+
+std::unique_ptr<Procedure> MakeDeleteOldRows() { return std::make_unique<DeleteOldRows>(); }
+std::unique_ptr<Procedure> MakeRewriteDataFiles() { return std::make_unique<RewriteDataFiles>(); }
+std::unique_ptr<Procedure> MakeRewritePositionDeletes() {
+  return std::make_unique<RewritePositionDeletes>();
+}
+
+}  // namespace mwhist::admin

@@ -1,0 +1,45 @@
+#include "admin/rollback.h"
+
+#include "store/run/run_branch.h"
+#include "store/table/history_table.h"
+#include "store/table/pairing.h"
+#include "store/table/upkeep.h"
+
+namespace mwhist::admin {
+
+RollbackReport Rollback(const store::Workspace& workspace, std::string_view target) {
+  iceberg::Table table = iceberg::Table::Open(workspace.catalog, workspace.table);
+  const auto slot = workspace.TakeWriterSlot("rollback");
+  table.Refresh();
+  const iceberg::TableMetadata& metadata = table.metadata();
+  const RollbackReport report = {metadata.HeadId(), metadata.ResolveSnapshot(target).id};
+  if (report.from == report.to) return report;
+  for (const std::string& branch : store::RunBranches(metadata)) {
+    if (metadata.HeadId(branch) != report.to) continue;
+    throw UsageError("snapshot {} is that of a run that was never audited and published",
+                     report.to);
+  }
+
+  iceberg::Transaction transaction(table, workspace.runtime);
+  transaction.SetBranch(iceberg::kMainBranch, report.to);
+  if (const std::optional<iceberg::Table> companion = store::LoadCompanion(table)) {
+    const std::optional<iceberg::SnapshotId> ledger =
+        store::CompanionSnapshotOf(metadata, report.to, &companion->metadata());
+    if (ledger && companion->metadata().FindSnapshot(*ledger) == nullptr) {
+      throw Failure("the ledger of snapshot {} is no longer in {}; choose a later snapshot",
+                    report.to, companion->name().ToString());
+    }
+    store::NameInProperties(transaction, ledger);
+    if (const auto stamp =
+            iceberg::TextProperty(metadata.properties, store::kHighestStampProperty)) {
+      transaction.SetProperty(store::kResetStampProperty, std::string(*stamp));
+    }
+  }
+  if (transaction.Commit() != iceberg::CommitOutcome::kDone) {
+    throw NotYet("another engine has just committed to {}; look at its history, then try again",
+                 workspace.table.ToString());
+  }
+  return report;
+}
+
+}  // namespace mwhist::admin

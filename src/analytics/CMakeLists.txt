@@ -1,0 +1,1 @@
+mwhist_layer(analytics mwhist_query)

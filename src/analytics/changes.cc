@@ -1,0 +1,52 @@
+#include "analytics/changes.h"
+
+#include "iceberg/table/scan.h"
+
+namespace mwhist::analytics {
+namespace {
+
+// A reader whose bound equals the stamp of a reset may have read before it or after, so it is told.
+std::vector<Reset> ResetsSince(const store::HistoryTable& table, const ChangesRequest& request) {
+  if (table.ResetStamp() >= request.since) return {Reset()};
+  std::map<Month, store::Wikis> by_month;
+  for (const auto& [wiki, stamp] : table.ledger.reconciled_at) {
+    if (stamp < request.since || (!request.wikis.empty() && !request.wikis.contains(wiki)))
+      continue;
+    by_month[table.ledger.BaselineOf(wiki).value()].insert(wiki);
+  }
+  std::vector<Reset> resets;
+  resets.reserve(by_month.size());
+  for (const auto& [month, wikis] : by_month) {
+    resets.push_back({month, wikis, EndOf(month) - std::chrono::seconds(1)});
+  }
+  return resets;
+}
+
+}  // namespace
+
+ChangeFeed PlanChanges(const store::HistoryTable& table, const ChangesRequest& request) {
+  const Selection selection{request.wikis};
+  selection.Check(table);
+  // A bound from the future must not stick, or what is stamped before it would be missed.
+  ChangeFeed feed{.watermark = table.ledger.highest_stamp.value_or(Timestamp()),
+                  .resets = ResetsSince(table, request)};
+  std::string wanted = "row_update_dt >= " + SqlTime(request.since);
+  Timestamp earliest = request.since;
+  for (Reset& reset : feed.resets) {
+    reset.is_included = request.reloads || request.since <= reset.reload_since;
+    if (!request.reloads) continue;
+    wanted += " OR " + Selection{reset.wikis}.WikiCondition("wiki_id");
+    earliest = std::min(earliest, reset.reload_since);
+  }
+  feed.query =
+      fmt::format("FROM history WHERE ({}) AND {}", wanted, selection.WikiCondition("wiki_id"));
+  const iceberg::TableMetadata& metadata = table.rows.metadata();
+  feed.options.verifies_headers = true;
+  feed.options.prune = selection.WikiFilter(table.rows);
+  feed.options.prune.push_back(
+      iceberg::Predicate::AtLeast(*metadata.schema().Find("row_update_dt"), ToMicros(earliest)));
+  feed.files_read = std::ssize(Scan(table.rows, metadata.HeadId(), feed.options.prune));
+  return feed;
+}
+
+}  // namespace mwhist::analytics

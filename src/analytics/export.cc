@@ -1,0 +1,39 @@
+#include "analytics/export.h"
+
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+#include "base/unknown_name.h"
+#include "query/text.h"
+
+namespace mwhist::analytics {
+
+std::int64_t Export(const store::HistoryTable& table, const ExportRequest& request,
+                    const OutputFile& file, const Runtime& runtime) {
+  const Selection& selection = request.selection;
+  selection.Check(table);
+  const iceberg::Schema& schema = table.rows.metadata().schema();
+  for (const std::string& column : request.columns) {
+    if (schema.Find(column) != nullptr) continue;
+    throw UnknownName(
+        "column", column,
+        {std::from_range, schema.fields | std::views::transform(&iceberg::Field::name)});
+  }
+  std::vector<std::string> conditions = {selection.WikiCondition("wiki_id")};
+  if (selection.from || selection.to)
+    conditions.push_back(selection.TimeCondition("event_timestamp"));
+  if (request.entity) conditions.push_back("event_entity = " + query::SqlString(*request.entity));
+  if (request.source) conditions.push_back("source = " + query::SqlString(*request.source));
+  if (request.where) conditions.push_back(fmt::format("({}\n)", *request.where));
+  const std::string columns =
+      fmt::format("{}", fmt::join(request.columns | std::views::transform(query::SqlName), ", "));
+  // Rows of other days can show that a page is suppressed, so files are pruned by wiki alone.
+  return file.Write(
+      table.rows,
+      fmt::format("SELECT {} FROM {} WHERE {}", columns.empty() ? "*" : columns,
+                  request.unmasked ? "history" : "publishable", fmt::join(conditions, " AND ")),
+      {.prune = selection.WikiFilter(table.rows), .verifies_headers = true}, runtime);
+}
+
+}  // namespace mwhist::analytics

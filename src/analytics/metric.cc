@@ -1,0 +1,157 @@
+#include "analytics/metric.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/assets.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/unknown_name.h"
+#include "store/table/completeness.h"
+
+namespace mwhist::analytics {
+namespace {
+
+constexpr std::string_view kMetricsFolder = "sql/metrics/";
+
+// What follows `-- <label>: ` in the file's heading.
+std::optional<std::string_view> Heading(const Metric& metric, std::string_view label) {
+  const std::string start = fmt::format("\n-- {}: ", label);
+  const std::size_t at = metric.sql.find(start);
+  if (at == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = metric.sql.substr(at + start.size());
+  return rest.substr(0, rest.find('\n'));
+}
+
+std::string Macros(const MetricRequest& request) {
+  return fmt::format(
+      "CREATE MACRO is_chosen(wiki) AS {};\n"
+      "CREATE MACRO is_in_range(moment) AS {};\n"
+      "CREATE MACRO period_of(moment) AS date_trunc('{}', "
+      "make_timestamp(epoch_us(moment)))::DATE;\n"
+      "CREATE MACRO seconds_between(earlier, later) AS (epoch_us(later) - epoch_us(earlier)) / "
+      "1e6;\n"
+      "CREATE MACRO top_size() AS {};\n\n",
+      request.selection.WikiCondition("wiki"), request.selection.TimeCondition("moment"),
+      request.by_day ? "day" : "month", request.top_size);
+}
+
+// Rows of (caveat, from, until): each taints the periods that overlap it.
+std::vector<std::string> Taints(const Metric& metric, const Selection& selection,
+                                const store::Completeness& completeness) {
+  std::vector<std::string> taints;
+  const auto add = [&](std::string_view caveat, Timestamp from, Timestamp until) {
+    taints.push_back(fmt::format("('{}', {}, {})", caveat, SqlTime(from), SqlTime(until)));
+  };
+  const Timestamp window_start =
+      Heading(metric, "Window").transform(ParseAge).value_or(Age()).Before(kFarAhead);
+  const auto window = kFarAhead - window_start;
+  const Timestamp known = completeness.known_until().value_or(kLongAgo);
+  add("incomplete", known, kFarAhead);
+  if (window.count() > 0) add("open window", known - window, kFarAhead);
+  if (selection.from) add("cut by the dates", kLongAgo, *selection.from);
+  if (selection.to) add("cut by the dates", EndOf(*selection.to), kFarAhead);
+
+  add("not reconciled", completeness.reconciled_until() - window, kFarAhead);
+
+  store::Streams needed = {model::Stream::kPageChange};
+  if (const auto stream = Heading(metric, "Needs").and_then(model::StreamNamed))
+    needed.insert(*stream);
+  for (const model::Stream stream : needed) {
+    for (const Period& hole : completeness.Holes({.until = known}, stream)) {
+      add("gap", hole.from - window, hole.until);
+    }
+  }
+  const bool looks_back = Heading(metric, "Looks back").has_value();
+  for (const Period& doubt : completeness.doubts()) {
+    add("doubtful snapshot", doubt.from - window, looks_back ? kFarAhead : doubt.until);
+  }
+  return taints;
+}
+
+constexpr std::string_view kUnknownNamespaces = R"(
+UNION ALL SELECT 'unknown namespaces', min(event_timestamp), max(event_timestamp) + INTERVAL 1 SECOND
+FROM history WHERE is_chosen(wiki_id) AND source = 'events' AND event_entity = 'revision'
+               AND page_namespace_is_content_historical IS NULL)";
+
+// Where a period with unknown data is listed: within the dates asked for, up to the present, or
+// else as far as the table goes.
+Period Listed(const MetricRequest& request, const store::Ledger& ledger,
+              const store::Completeness& completeness) {
+  const auto& [wikis, from, to] = request.selection;
+  const Timestamp reach =
+      std::max({completeness.tracked().until, ledger.highest_stamp.value_or(kLongAgo),
+                from ? EndOf(*from) : kLongAgo});
+  Timestamp start = completeness.tracked().from;
+  // Of a doubt that has no start, the last day stands for all.
+  if (start == kLongAgo && !completeness.doubts().empty()) {
+    start = completeness.doubts().front().until - std::chrono::days(1);
+  }
+  return {from ? *from : start, std::min(to ? EndOf(*to) : reach, request.now)};
+}
+
+}  // namespace
+
+std::vector<Metric> Metric::All() {
+  std::vector<Metric> metrics;
+  for (const auto& [path, sql] : Assets()) {
+    if (!path.starts_with(kMetricsFolder)) continue;
+    metrics.push_back({std::filesystem::path(path).stem(), sql});
+  }
+  return metrics;
+}
+
+Metric Metric::Named(std::string_view name) {
+  std::string wanted = LowerCase(name);
+  std::ranges::replace_if(wanted, [](char c) { return c == '_' || c == ' '; }, '-');
+  std::vector<std::string> names;
+  for (const Metric& metric : All()) {
+    if (metric.name == wanted) return metric;
+    names.push_back(metric.name);
+  }
+  throw UnknownName("metric", wanted, names);
+}
+
+std::string_view Metric::Summary() const {
+  return sql.substr(0, sql.find(".\n")).substr(std::string_view("-- ").size());
+}
+
+std::string PlainMetricScript(const Metric& metric, const MetricRequest& request) {
+  return fmt::format("{}{}ORDER BY ALL;\n", Macros(request), metric.sql);
+}
+
+std::string FlaggedMetricScript(const Metric& metric, const MetricRequest& request,
+                                const store::Ledger& ledger) {
+  const store::Completeness completeness(ledger, request.selection.wikis);
+  const Period listed = Listed(request, ledger, completeness);
+  // A period that unknown data has left with no rows is listed all the same, with no values.
+  return fmt::format(R"({0}CREATE TABLE measured AS
+{1};
+CREATE TABLE taints AS FROM (VALUES {2}) AS given(caveat, starts, ends){5};
+CREATE VIEW result AS
+WITH unmeasured AS (
+    SELECT period_of(day) AS period
+    FROM (SELECT unnest(range(date_trunc('day', greatest(starts, {4})), least(ends, {6}),
+                              INTERVAL 1 DAY)) AS day
+          FROM taints
+          WHERE caveat IN ('gap', 'incomplete', 'unknown namespaces') AND starts < {6} AND ends > {4})
+), flags AS (
+    SELECT period, count(caveat) = 0 AS is_final,
+           coalesce(string_agg(DISTINCT caveat, ', ' ORDER BY caveat), '') AS caveats
+    FROM (SELECT period FROM measured UNION FROM unmeasured)
+    LEFT JOIN taints ON starts < period + INTERVAL 1 {3} AND period < ends
+    GROUP BY period
+)
+SELECT period, measured.* EXCLUDE (period), is_final, caveats
+FROM flags LEFT JOIN measured USING (period) ORDER BY ALL;
+)",
+                     Macros(request), metric.sql,
+                     fmt::join(Taints(metric, request.selection, completeness), ",\n"),
+                     request.by_day ? "DAY" : "MONTH", SqlTime(listed.from),
+                     metric.sql.contains("is_content") ? kUnknownNamespaces : "",
+                     SqlTime(listed.until));
+}
+
+}  // namespace mwhist::analytics

@@ -1,0 +1,68 @@
+#include "analytics/selection.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/unknown_name.h"
+#include "iceberg/table/scan.h"
+#include "query/text.h"
+#include "store/table/completeness.h"
+#include "store/table/layout.h"
+
+namespace mwhist::analytics {
+
+void Selection::Check(const store::HistoryTable& table) const {
+  for (const std::string& wiki : wikis) {
+    if (table.ledger.wikis.contains(wiki)) continue;
+    throw UnknownName("wiki", wiki, {std::from_range, table.ledger.wikis | std::views::keys});
+  }
+  if (from && to && from > to) throw UsageError("--from must not be later than --to");
+  if (!from && !to) return;
+  std::set<Month> months;
+  for (const iceberg::ScanTask& task :
+       Scan(table.rows, table.rows.metadata().HeadId(), WikiFilter(table.rows))) {
+    const std::optional<Month> month = store::MonthOf(table.rows, *task.file);
+    if (!month) return;
+    months.insert(*month);
+  }
+  if (months.empty()) return;
+  if ((from && MonthOf(*from) > *months.rbegin()) || (to && MonthOf(*to) < *months.begin())) {
+    throw UsageError("the table has no rows of those days; it has {} to {}",
+                     FormatMonth(*months.begin()), FormatMonth(*months.rbegin()));
+  }
+}
+
+void Selection::CheckOrUnknown(const store::HistoryTable& table, Timestamp now) const {
+  const Period asked{from ? *from : kLongAgo, std::min(to ? EndOf(*to) : kFarAhead, now)};
+  const bool is_unknown =
+      !store::Completeness(table.ledger, wikis).Holes(asked, model::Stream::kPageChange).empty();
+  (is_unknown ? Selection{wikis} : *this).Check(table);
+}
+
+std::string Selection::WikiCondition(std::string_view wiki) const {
+  if (wikis.empty()) return "true";
+  if (wikis.size() == 1) return fmt::format("{} = {}", wiki, query::SqlString(*wikis.begin()));
+  return fmt::format("{} IN ({})", wiki,
+                     fmt::join(wikis | std::views::transform(query::SqlString), ", "));
+}
+
+std::string Selection::TimeCondition(std::string_view time) const {
+  std::string condition =
+      from ? fmt::format("{} >= {}", time, SqlTime(*from)) : fmt::format("{} IS NOT NULL", time);
+  if (to) condition += fmt::format(" AND {} < {}", time, SqlTime(EndOf(*to)));
+  return condition;
+}
+
+iceberg::Filter Selection::WikiFilter(const iceberg::Table& table) const {
+  if (wikis.empty()) return {};
+  return {iceberg::Predicate::In(*table.metadata().schema().Find("wiki_id"),
+                                 {wikis.begin(), wikis.end()})};
+}
+
+std::string SqlTime(Timestamp time) {
+  return fmt::format("TIMESTAMPTZ '{}'", FormatTimestamp(time));
+}
+
+}  // namespace mwhist::analytics

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "iceberg/spec/filter.h"
+#include "store/table/history_table.h"
+
+namespace mwhist::analytics {
+
+// The wikis and days that a question is about.
+struct Selection {
+  store::Wikis wikis;  // Empty for all.
+  std::optional<Day> from;
+  std::optional<Day> to;  // Inclusive.
+
+  // Throws a usage error, which says what the table has, if that is none of it.
+  void Check(const store::HistoryTable& table) const;
+  // The same, but it lets pass days up to `now` of which the table may have no rows for want of
+  // data.
+  void CheckOrUnknown(const store::HistoryTable& table, Timestamp now) const;
+
+  // SQL conditions on a column or parameter.
+  std::string WikiCondition(std::string_view wiki) const;
+  std::string TimeCondition(std::string_view time) const;
+  // Passes the files that may hold the wikis' rows.
+  iceberg::Filter WikiFilter(const iceberg::Table& table) const;
+};
+
+std::string SqlTime(Timestamp time);
+
+}  // namespace mwhist::analytics

@@ -1,0 +1,76 @@
+#include "analytics/status.h"
+
+#include <algorithm>
+
+#include "base/unknown_name.h"
+#include "iceberg/table/scan.h"
+#include "store/index/index_sync.h"
+#include "store/table/companion.h"
+#include "store/table/file_difference.h"
+#include "store/table/history_table.h"
+
+namespace mwhist::analytics {
+namespace {
+
+std::vector<DaySpan> SpansOf(const store::Completeness& completeness, const DayQuery& query) {
+  const auto [from, until] = completeness.tracked();
+  std::vector<DaySpan> spans;
+  for (Day day = DayOf(from); EndOf(day) <= until; ++day) {
+    store::Streams missing = completeness.MissingStreams(day, query.required);
+    if (spans.empty() || spans.back().missing != missing) {
+      spans.push_back({.first = day, .missing = std::move(missing)});
+    }
+    spans.back().last = day;
+  }
+  return spans;
+}
+
+void Measure(const iceberg::Table& table, Status& status) {
+  for (const iceberg::ScanTask& task : Scan(table, status.snapshot)) {
+    status.rows += store::LiveRows(table.storage(), task);
+  }
+  const iceberg::LiveFiles files = ListLiveFiles(table, status.snapshot);
+  status.data_files = std::ssize(files.data);
+  status.delete_files = std::ssize(files.deletes);
+  for (const auto* kind : {&files.data, &files.deletes}) {
+    for (const iceberg::DataFilePtr& file : *kind) status.bytes += file->bytes;
+  }
+}
+
+}  // namespace
+
+Status ReadStatus(const store::Workspace& workspace, const DayQuery& query) {
+  const store::HistoryTable table = store::HistoryTable::Open(workspace.catalog, workspace.table);
+  if (table.rolled_back) {
+    workspace.runtime.reporter->Warn("another engine has rolled the table back to this state");
+  }
+  const std::vector<std::string> names = table.ledger.WikiNames();
+  for (const std::string& wiki : query.wikis) {
+    if (!std::ranges::contains(names, wiki)) throw UnknownName("wiki", wiki, names);
+  }
+  const store::Completeness completeness(table.ledger, query.wikis);
+  Status status{.location = table.rows.metadata().location,
+                .snapshot = table.rows.metadata().HeadId(),
+                .ledger = table.ledger,
+                .days = SpansOf(completeness, query),
+                .covered_until = completeness.covered_until(),
+                .holes = completeness.Holes(completeness.tracked()),
+                .doubts = table.ledger.doubts};
+  std::erase_if(status.doubts, [&](const auto& of_wiki) { return !query.IsFor(of_wiki.first); });
+  Measure(table.rows, status);
+  if (table.companion) {
+    for (const auto& task : store::LogFiles(Scan(*table.companion, table.companion_snapshot))) {
+      status.log_facts += task.file->rows;
+      status.log_bytes += task.file->bytes;
+    }
+  }
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(
+           store::IndexFolder(workspace.index_dir, table.rows), error)) {
+    const std::uintmax_t bytes = entry.file_size(error);
+    if (!error) status.index_bytes += static_cast<std::int64_t>(bytes);
+  }
+  return status;
+}
+
+}  // namespace mwhist::analytics

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/table/completeness.h"
+#include "store/table/workspace.h"
+
+namespace mwhist::analytics {
+
+// Whose days are asked about, and what makes one complete.
+struct DayQuery {
+  store::Wikis wikis;                      // Empty for all.
+  std::optional<store::Streams> required;  // Else as the day's runs said.
+
+  bool IsFor(std::string_view wiki) const { return wikis.empty() || wikis.contains(wiki); }
+};
+
+// Consecutive days that lack the same streams.
+struct DaySpan {
+  Day first;
+  Day last;
+  store::Streams missing;  // Empty if they are complete.
+};
+
+struct Status {
+  std::string location;
+  std::optional<iceberg::SnapshotId> snapshot;
+  store::Ledger ledger;
+  // From the end of the oldest baseline, or else the first day of events, to the last day covered.
+  // Days in doubt are among them.
+  std::vector<DaySpan> days;
+  // The last time that any stream covers, and what is missing up to it.
+  std::optional<Timestamp> covered_until;
+  std::vector<store::Hole> holes;
+  store::Doubts doubts;
+  std::int64_t rows = 0;
+  std::int64_t data_files = 0;
+  std::int64_t delete_files = 0;
+  std::int64_t bytes = 0;
+  std::int64_t log_facts = 0;
+  std::int64_t log_bytes = 0;
+  std::int64_t index_bytes = 0;
+};
+
+Status ReadStatus(const store::Workspace& workspace, const DayQuery& query);
+
+}  // namespace mwhist::analytics

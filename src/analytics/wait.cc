@@ -1,0 +1,98 @@
+#include "analytics/wait.h"
+
+#include <fmt/ranges.h>
+
+#include <thread>
+
+#include "base/parallel.h"
+#include "store/table/completeness.h"
+#include "store/table/history_table.h"
+
+namespace mwhist::analytics {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr auto kPollEvery = std::chrono::milliseconds(250);
+
+// The streams' names, with the periods where they lack only part of the day.
+std::string DescribeMissing(const store::Completeness& completeness, Day day,
+                            const store::Streams& missing) {
+  for (const Period& doubt : completeness.doubts()) {
+    if (doubt.Overlaps(Period::Of(day))) return "the snapshot's rows " + Describe(doubt);
+  }
+  std::vector<std::string> parts;
+  for (store::Hole& hole : completeness.Holes(Period::Of(day))) {
+    std::erase_if(hole.streams, [&](model::Stream stream) { return !missing.contains(stream); });
+    if (hole.streams.empty()) continue;
+    parts.push_back(hole.from == day && hole.until == EndOf(day)
+                        ? fmt::format("{}", fmt::join(store::NamesOf(hole.streams), ", "))
+                        : Describe(hole));
+  }
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+// This and the next two say what the table lacks, and are empty if nothing.
+std::string LackOfDays(const store::Ledger& ledger, const WaitRequest& request) {
+  const store::Completeness completeness(ledger, request.wikis);
+  for (Day day = request.days->first; day <= request.days->second; ++day) {
+    const store::Streams missing = completeness.MissingStreams(day, request.required_streams);
+    if (missing.empty()) continue;
+    return fmt::format(
+        "{} is not complete for {}: it lacks {}", FormatDay(day),
+        request.wikis.empty() ? "all wikis" : fmt::format("{}", fmt::join(request.wikis, ", ")),
+        DescribeMissing(completeness, day, missing));
+  }
+  return {};
+}
+
+std::string LackOfSnapshot(const store::Ledger& ledger, const WaitRequest& request) {
+  const std::string month = FormatMonth(*request.snapshot);
+  store::Wikis wikis = request.wikis;
+  for (const auto& [wiki, baseline] : ledger.wikis) {
+    if (baseline && request.wikis.empty()) wikis.insert(wiki);
+  }
+  if (wikis.empty()) return fmt::format("{} is not reconciled for any wiki", month);
+  for (const std::string& wiki : wikis) {
+    const std::optional<Month> baseline = ledger.BaselineOf(wiki);
+    if (baseline >= request.snapshot) continue;
+    return fmt::format("{} is not reconciled for {}{}", month, wiki,
+                       baseline ? ", whose baseline is " + FormatMonth(*baseline) : "");
+  }
+  const Periods doubts =
+      Within(store::Completeness(ledger, wikis).doubts(), Period::Of(*request.snapshot));
+  if (doubts.empty()) return {};
+  return fmt::format(
+      "the snapshot seems to lack rows of {} {}; reconcile a whole one, or the same with "
+      "--assume-complete",
+      month, Describe(doubts.front()));
+}
+
+std::string Lack(const store::Ledger& ledger, const WaitRequest& request) {
+  store::RefuseMisspeltWikis(request.wikis, ledger.WikiNames(),
+                             "A new wiki of that name can be waited for once the table has it.");
+  for (const std::string& wiki : request.wikis) {
+    if (!ledger.wikis.contains(wiki)) return fmt::format("the table has no wiki {}", wiki);
+  }
+  return request.days ? LackOfDays(ledger, request) : LackOfSnapshot(ledger, request);
+}
+
+}  // namespace
+
+void Wait(const store::Workspace& workspace, const WaitRequest& request) {
+  const Clock::time_point start = Clock::now();
+  std::optional<store::HistoryTable> table;
+  std::string lack = fmt::format("there is no table {}", workspace.table.ToString());
+  for (bool first = true;; first = false) {
+    if (!table || table->rows.Refresh()) {
+      table = store::HistoryTable::Load(workspace.catalog, workspace.table);
+      if (table) lack = Lack(table->ledger, request);
+    }
+    if (lack.empty()) return;
+    if (request.timeout && Clock::now() - start >= *request.timeout) throw NotYet("{}", lack);
+    if (first) workspace.runtime.reporter->Warn(lack + "; waiting");
+    std::this_thread::sleep_for(kPollEvery);
+    ThrowIfStopRequested();
+  }
+}
+
+}  // namespace mwhist::analytics

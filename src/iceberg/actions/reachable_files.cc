@@ -1,0 +1,76 @@
+#include "iceberg/actions/reachable_files.h"
+
+#include <filesystem>
+#include <mutex>
+
+#include "base/parallel.h"
+#include "iceberg/spec/locations.h"
+#include "iceberg/table/manifest_cache.h"
+#include "iceberg/table/ownership.h"
+
+namespace mwhist::iceberg {
+
+ManifestSet ManifestsOf(const Table& table, const std::vector<const Snapshot*>& snapshots,
+                        int threads) {
+  ManifestSet all;
+  std::mutex mutex;
+  ParallelFor(threads, snapshots.size(), [&](std::size_t i) {
+    const std::vector<ManifestFile> manifests = table.manifests().List(*snapshots[i]);
+    const std::scoped_lock lock(mutex);
+    for (const ManifestFile& manifest : manifests) all.try_emplace(manifest.path, manifest);
+  });
+  return all;
+}
+
+void ForEachLiveFile(const Table& table, const ManifestSet& manifests, int threads,
+                     const std::function<void(const DataFile&)>& visit) {
+  std::vector<const ManifestFile*> order;
+  order.reserve(manifests.size());
+  for (const auto& [path, manifest] : manifests) order.push_back(&manifest);
+  std::mutex mutex;
+  ParallelFor(threads, order.size(), [&](std::size_t i) {
+    const ManifestEntries entries = table.manifests().Entries(*order[i], table.metadata());
+    const std::scoped_lock lock(mutex);
+    for (const ManifestEntry& entry : *entries) {
+      if (entry.live()) visit(*entry.file);
+    }
+  });
+}
+
+std::string NormalizePath(std::string_view path) {
+  std::string prefix;
+  if (const std::size_t colon = path.find(':'); colon < path.find('/')) {
+    std::string_view scheme = path.substr(0, colon);
+    if (scheme == "s3a" || scheme == "s3n") scheme = "s3";
+    path.remove_prefix(colon + 1);
+    const std::string_view authority =
+        path.starts_with("//") ? path.substr(0, path.find('/', 2)) : "";
+    path.remove_prefix(authority.size());
+    if (scheme != "file") prefix = fmt::format("{}:{}", scheme, authority);
+  }
+  if (!path.contains("//") && !path.contains("/.")) return prefix.append(path);
+  return prefix + std::filesystem::path(path).lexically_normal().string();
+}
+
+bool OwnsItsFiles(const TableMetadata& table) {
+  return FlagProperty(table.properties, "gc.enabled", true);
+}
+
+void RequireOwnFiles(const Table& table) {
+  RefuseCopiedWarehouse(table);
+  if (OwnsItsFiles(table.metadata())) return;
+  throw Failure("the table {} has gc.enabled=false: others may use its files, so none is deleted",
+                table.name().ToString());
+}
+
+void DeleteFiles(io::Storage& storage, const std::vector<std::string>& paths,
+                 const Runtime& runtime) {
+  if (paths.empty()) return;
+  runtime.reporter->Stage("Deleting files", std::ssize(paths));
+  ParallelFor(runtime.threads, paths.size(), [&](std::size_t i) {
+    storage.Delete(paths[i]);
+    runtime.reporter->Advance(1);
+  });
+}
+
+}  // namespace mwhist::iceberg

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/runtime.h"
+#include "iceberg/parquet/file_writer.h"
+#include "iceberg/table/table.h"
+
+namespace mwhist::iceberg {
+
+// Sees one file being written, on the thread that writes it.
+class FileObserver {
+ public:
+  virtual ~FileObserver() = default;
+  // Each of the file's batches, in order. It may be kept.
+  virtual void Rows(const std::shared_ptr<arrow::RecordBatch>& batch) = 0;
+  virtual void Closed(const DataFile& file) = 0;
+};
+
+using ObserverFactory = std::function<std::unique_ptr<FileObserver>()>;
+
+// Deletes files that no commit names. Those that cannot be deleted stay behind as orphans.
+void DiscardFiles(io::Storage& storage, const std::vector<DataFilePtr>& files);
+
+// How many files RollingWriter makes of rows that take this much room in Parquet.
+std::int64_t ExpectedFiles(std::int64_t bytes, std::int64_t target_file_bytes);
+
+// Writes one partition's rows, in the order given, to as few files as the target size allows. They
+// are in the table's current schema. Unless it finishes, it ends by deleting them.
+class RollingWriter {
+ public:
+  struct Options {
+    std::optional<int> spec_id;  // Unset is the table's current one.
+    Partition partition;
+    WriterOptions layout;
+    std::optional<int> sort_order_id;
+    // About how many rows will come, if known. The files are then of even size.
+    std::int64_t expected_rows = 0;
+    ObserverFactory observe;
+  };
+
+  // The table and the runtime must outlive the writer.
+  RollingWriter(const Table& table, Options options, const Runtime& runtime);
+  RollingWriter(const RollingWriter&) = delete;
+  RollingWriter& operator=(const RollingWriter&) = delete;
+  ~RollingWriter();
+
+  void Write(const std::shared_ptr<arrow::RecordBatch>& batch);
+  std::vector<DataFilePtr> Finish();
+
+ private:
+  void WritePart(const std::shared_ptr<arrow::RecordBatch>& batch);
+  // The open file's estimated size, as a share of the size to end it at.
+  double Fullness() const;
+  void CloseFile();
+
+  const Table& table_;
+  Options options_;
+  const Runtime& runtime_;
+  std::unique_ptr<FileWriter> file_;
+  std::unique_ptr<FileObserver> observer_;
+  std::int64_t rows_in_file_ = 0;
+  std::int64_t rows_closed_ = 0;
+  std::vector<DataFilePtr> closed_;
+};
+
+}  // namespace mwhist::iceberg

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "iceberg/spec/table_metadata.h"
+#include "io/storage.h"
+
+namespace mwhist::iceberg {
+
+// A doubled slash in a stored path hides the file from some engines.
+std::string WithoutTrailingSlashes(std::string_view folder);
+
+inline std::string_view FileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+// Where new files go: under the table's location, unless its properties say otherwise.
+std::string DataFolder(const TableMetadata& table);
+std::string MetadataFolder(const TableMetadata& table);
+
+// Cleans up after work that failed. A file that cannot be deleted is left for orphan removal.
+void TryToDelete(io::Storage& storage, const std::vector<std::string>& paths) noexcept;
+
+}  // namespace mwhist::iceberg

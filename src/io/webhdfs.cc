@@ -1,0 +1,198 @@
+#include <arrow/filesystem/filesystem.h>
+
+#include <mutex>
+
+#include "base/arrow_status.h"
+#include "base/scratch_file.h"
+#include "io/file_systems.h"
+#include "io/ranged_file.h"
+#include "io/settings.h"
+#include "io/webhdfs_client.h"
+
+namespace mwhist::io {
+namespace {
+
+using arrow::Result;
+using arrow::Status;
+using arrow::fs::FileInfo;
+using arrow::fs::FileType;
+using Metadata = std::shared_ptr<const arrow::KeyValueMetadata>;
+using OutputPtr = std::shared_ptr<arrow::io::OutputStream>;
+
+// Arrow expects statuses, not exceptions.
+template <typename Work>
+auto Guarded(const Work& work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    return ToStatus(error.Or(Cause::kTransient));
+  }
+}
+
+// Sends the file whole when it is closed. An append could not safely be tried again.
+class Upload final : public arrow::io::OutputStream {
+ public:
+  Upload(std::shared_ptr<WebHdfsClient> client, std::string path)
+      : client_(std::move(client)), path_(std::move(path)) {}
+
+  using OutputStream::Write;
+  Status Write(const void* data, std::int64_t size) override {
+    return Guarded([&] {
+      held_.append(static_cast<const char*>(data), size);
+      bytes_ += size;
+      if (held_.size() >= kHeldBytes) Spill();
+      return Status::OK();
+    });
+  }
+
+  Status Close() override {
+    if (std::exchange(closed_, true)) return Status::OK();
+    return Guarded([&] {
+      if (!spilled_) {
+        client_->Write(path_, HttpBody::Of(std::move(held_)));
+        return Status::OK();
+      }
+      Spill();
+      client_->Write(path_, {bytes_, [&](std::int64_t offset, std::span<char> into) {
+                               spilled_->Read(offset, into);
+                             }});
+      return Status::OK();
+    });
+  }
+
+  Result<std::int64_t> Tell() const override { return bytes_; }
+  bool closed() const override { return closed_; }
+
+ private:
+  static constexpr std::size_t kHeldBytes = std::size_t{1} << 20;
+
+  void Spill() {
+    if (!spilled_) spilled_ = std::make_unique<ScratchFile>(ProcessSettings().scratch_dir);
+    spilled_->Append(held_);
+    held_.clear();
+  }
+
+  std::shared_ptr<WebHdfsClient> client_;
+  std::string path_;
+  std::string held_;
+  std::unique_ptr<ScratchFile> spilled_;
+  std::int64_t bytes_ = 0;
+  bool closed_ = false;
+};
+
+// Reads of one file, from several threads, share what is known of where it lies.
+class Download {
+ public:
+  Download(std::shared_ptr<WebHdfsClient> client, std::string path)
+      : client_(std::move(client)), path_(std::move(path)) {}
+
+  RangedFile::Bytes Read(std::int64_t offset, std::int64_t length) {
+    std::unique_lock lock(mutex_);
+    std::string data_node = data_node_;
+    lock.unlock();
+    std::string bytes = client_->Read(path_, offset, length, data_node);
+    lock.lock();
+    data_node_ = std::move(data_node);
+    return arrow::Buffer::FromString(std::move(bytes));
+  }
+
+ private:
+  std::shared_ptr<WebHdfsClient> client_;
+  std::string path_;
+  std::mutex mutex_;
+  std::string data_node_;
+};
+
+FileInfo InfoOf(const std::string& path, const HdfsEntry& entry) {
+  FileInfo info(path, entry.is_folder ? FileType::Directory : FileType::File);
+  info.set_size(entry.bytes);
+  info.set_mtime(entry.modified);
+  return info;
+}
+
+class WebHdfs final : public arrow::fs::FileSystem {
+ public:
+  explicit WebHdfs(std::vector<std::string> name_nodes)
+      : client_(std::make_shared<WebHdfsClient>(std::move(name_nodes))) {}
+
+  using FileSystem::CreateDir, FileSystem::DeleteDirContents, FileSystem::Equals,
+      FileSystem::GetFileInfo, FileSystem::OpenAppendStream, FileSystem::OpenInputFile,
+      FileSystem::OpenInputStream, FileSystem::OpenOutputStream;
+
+  std::string type_name() const override { return "webhdfs"; }
+  bool Equals(const FileSystem& other) const override { return this == &other; }
+
+  Result<FileInfo> GetFileInfo(const std::string& path) override {
+    return Guarded([&] -> Result<FileInfo> {
+      const std::optional<HdfsEntry> entry = client_->Stat(path);
+      return entry ? InfoOf(path, *entry) : FileInfo(path, FileType::NotFound);
+    });
+  }
+
+  // A missing folder is always taken for an empty one.
+  Result<std::vector<FileInfo>> GetFileInfo(const arrow::fs::FileSelector& select) override {
+    return Guarded([&] -> Result<std::vector<FileInfo>> {
+      std::vector<FileInfo> found;
+      List(select.base_dir, select.recursive, found);
+      return found;
+    });
+  }
+
+  Result<std::shared_ptr<arrow::io::RandomAccessFile>> OpenInputFile(
+      const std::string& path) override {
+    ARROW_ASSIGN_OR_RAISE(const FileInfo info, GetFileInfo(path));
+    if (!info.IsFile()) return ToStatus(Failure(Cause::kNotFound, "there is no such file"));
+    const auto download = std::make_shared<Download>(client_, path);
+    return std::make_shared<RangedFile>(info.size(), [=](std::int64_t offset, std::int64_t length) {
+      return Guarded([&] { return download->Read(offset, length); });
+    });
+  }
+
+  Result<std::shared_ptr<arrow::io::InputStream>> OpenInputStream(
+      const std::string& path) override {
+    return OpenInputFile(path);
+  }
+
+  Result<OutputPtr> OpenOutputStream(const std::string& path, const Metadata&) override {
+    return std::make_shared<Upload>(client_, path);
+  }
+
+  Status DeleteFile(const std::string& path) override {
+    return Guarded([&] {
+      client_->Delete(path);
+      return Status::OK();
+    });
+  }
+
+  // An Iceberg table's files are written once, where they stay.
+  Status CreateDir(const std::string&, bool) override { return Unneeded(); }
+  Status DeleteDir(const std::string&) override { return Unneeded(); }
+  Status DeleteDirContents(const std::string&, bool) override { return Unneeded(); }
+  Status DeleteRootDirContents() override { return Unneeded(); }
+  Status Move(const std::string&, const std::string&) override { return Unneeded(); }
+  Status CopyFile(const std::string&, const std::string&) override { return Unneeded(); }
+  Result<OutputPtr> OpenAppendStream(const std::string&, const Metadata&) override {
+    return Unneeded();
+  }
+
+ private:
+  static Status Unneeded() { return Status::NotImplemented("not done through WebHDFS"); }
+
+  void List(const std::string& folder, bool recursive, std::vector<FileInfo>& found) {
+    for (const HdfsEntry& entry : client_->List(folder)) {
+      const std::string path = folder + '/' + entry.name;
+      found.push_back(InfoOf(path, entry));
+      if (recursive && entry.is_folder) List(path, recursive, found);
+    }
+  }
+
+  std::shared_ptr<WebHdfsClient> client_;
+};
+
+}  // namespace
+
+std::shared_ptr<arrow::fs::FileSystem> MakeWebHdfs(std::vector<std::string> name_nodes) {
+  return std::make_shared<WebHdfs>(std::move(name_nodes));
+}
+
+}  // namespace mwhist::io

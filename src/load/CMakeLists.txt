@@ -1,0 +1,1 @@
+mwhist_layer(load mwhist_query mwhist_sources)

@@ -1,0 +1,116 @@
+#include "load/reconcile/baseline.h"
+
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include <atomic>
+#include <mutex>
+
+#include "base/arrow_status.h"
+#include "base/parallel.h"
+#include "columnar/row_batch.h"
+#include "iceberg/parquet/sorted_writer.h"
+#include "load/reconcile/checks.h"
+#include "store/index/index_sync.h"
+#include "store/table/layout.h"
+#include "store/table/new_table.h"
+#include "store/table/row_files.h"
+
+namespace mwhist::load {
+namespace {
+
+std::vector<std::string_view> SurveyedColumns() {
+  std::set<std::string_view> names(std::from_range, store::IndexedColumns());
+  names.insert_range(store::NamespaceSurvey::Columns());
+  return {names.begin(), names.end()};
+}
+
+class Surveyor : public iceberg::FileObserver {
+ public:
+  explicit Surveyor(Baseline& baseline) : baseline_(baseline) {}
+
+  void Rows(const std::shared_ptr<arrow::RecordBatch>& batch) override {
+    std::vector<int> columns;
+    for (const std::string_view name : SurveyedColumns()) {
+      columns.push_back(batch->schema()->GetFieldIndex(std::string(name)));
+    }
+    columnar::VisitRows(*Unwrap(batch->SelectColumns(columns)),
+                        [&](auto rows) { baseline_.Survey(rows); });
+  }
+  void Closed(const iceberg::DataFile&) override {}
+
+ private:
+  Baseline& baseline_;
+};
+
+store::IndexUpdate NewIndex(const store::Workspace& workspace, const iceberg::Table& table) {
+  return store::IndexUpdate::Replacing(store::IndexFolder(workspace.index_dir, table),
+                                       workspace.runtime);
+}
+
+}  // namespace
+
+void Baseline::Open(const store::Workspace& workspace) {
+  table = store::OpenOrCreateHistory(workspace);
+  store::RequireHistoryLayout(table->rows);
+  index = NewIndex(workspace, table->rows);
+}
+
+void Baseline::Survey(std::span<const model::Row> rows) {
+  index->AddRows(rows);
+  namespaces.AddRows(rows);
+}
+
+void Baseline::SurveyFiles(const store::Workspace& workspace) {
+  const Runtime& runtime = workspace.runtime;
+  const iceberg::Table& rows = table->rows;
+  index = NewIndex(workspace, rows);
+  const iceberg::Projection columns(rows.metadata(), store::ColumnsOf(rows, SurveyedColumns()));
+  runtime.reporter->Stage("Reading rows for the page index", read.Rows());
+  std::atomic<std::int64_t> found = 0;
+  ParallelFor(runtime.threads, files.size(), [&](std::size_t i) {
+    store::ReadRows(rows.storage(), {files[i]}, columns, [&](auto some) {
+      Survey(some);
+      found += std::ssize(some);
+      runtime.reporter->Advance(std::ssize(some));
+    });
+  });
+  if (found != read.Rows()) {
+    throw Failure("{} rows were read and {} written; nothing was published", read.Rows(),
+                  found.load());
+  }
+}
+
+void WriteBaselineHere(const store::Workspace& workspace, const ReconcileRequest& request,
+                       Baseline& baseline) {
+  const Runtime& runtime = workspace.runtime;
+  std::optional<iceberg::SortedWriter> writer;
+  // Not before the first rows, so that a mistyped path creates no table.
+  const auto start = [&] {
+    baseline.Open(workspace);
+    writer.emplace(baseline.table->rows,
+                   iceberg::SortedWriterOptions{
+                       .order = store::HistoryOrder(baseline.table->rows),
+                       .target_file_bytes = request.target_file_bytes,
+                       .observe = [&] { return std::make_unique<Surveyor>(baseline); }},
+                   runtime);
+  };
+  std::mutex starting;
+  baseline.read = sources::ReadSnapshot(
+      request.snapshot,
+      [&](const std::shared_ptr<arrow::RecordBatch>& batch) {
+        if (const std::scoped_lock lock(starting); !writer) start();
+        writer->Add(*batch);
+      },
+      runtime);
+  if (!writer) {
+    throw BadInput("the input has no rows up to the end of {}",
+                   FormatMonth(request.snapshot.month));
+  }
+  RefuseOlder(baseline.table->ledger, baseline.read, request.snapshot.month);
+  runtime.reporter->Stage("Writing rows", baseline.read.Rows());
+  baseline.files = writer->Finish();
+  for (const iceberg::DataFilePtr& file : baseline.files) baseline.loose.Add(file->path);
+}
+
+}  // namespace mwhist::load

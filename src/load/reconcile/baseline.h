@@ -1,0 +1,50 @@
+#pragma once
+
+// The first part of a reconcile, which needs no writer slot: the snapshot as the table's files.
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <vector>
+
+#include "load/reconcile/reconcile.h"
+#include "store/index/page_index.h"
+#include "store/run/namespaces.h"
+#include "store/table/history_table.h"
+
+namespace mwhist::load {
+
+struct Baseline {
+  explicit Baseline(const store::Workspace& workspace) : loose(workspace.catalog->storage()) {}
+
+  // Creates the table if there is none, and starts the index.
+  void Open(const store::Workspace& workspace);
+  // Adds rows to the index and the survey. They need only the SurveyedColumns.
+  void Survey(std::span<const model::Row> rows);
+  // Builds the index afresh, from the files.
+  void SurveyFiles(const store::Workspace& workspace);
+
+  sources::SnapshotCounts read;
+  std::vector<iceberg::DataFilePtr> files;
+  store::LooseFiles loose;  // Owns them.
+  std::optional<store::HistoryTable> table;
+  std::optional<store::IndexUpdate> index;  // Has their rows.
+  store::NamespaceSurvey namespaces;
+};
+
+// Finishes the index. Leaves one row of each revision that the snapshot repeats, as the rebuild now
+// and then does, and returns how many it took out. Throws BadInput if they are more than a few.
+std::int64_t DropRepeatedRevisions(const store::Workspace& workspace, Baseline& baseline);
+
+void WriteBaselineHere(const store::Workspace& workspace, const ReconcileRequest& request,
+                       Baseline& baseline);
+
+// One round of tasks sorts each part of the input into files by month, and a second merges each
+// month's files. This machine then reads the columns that the index needs.
+void WriteBaselineOnCluster(const store::Workspace& workspace, const ReconcileRequest& request,
+                            Baseline& baseline);
+
+inline constexpr std::string_view kSnapshotTask = "snapshot";
+nlohmann::json AnswerSnapshotTask(const iceberg::Table& table, const nlohmann::json& task,
+                                  const Runtime& runtime);
+
+}  // namespace mwhist::load

@@ -1,0 +1,22 @@
+#pragma once
+
+// Reasons to refuse a snapshot. `had` is how many rows the table has, by wiki and month.
+
+#include <optional>
+
+#include "sources/snapshot.h"
+#include "store/table/ledger.h"
+
+namespace mwhist::load {
+
+// Each throws BadInput.
+void RefuseOlder(const store::Ledger& ledger, const sources::SnapshotCounts& read, Month snapshot);
+void RefuseShrunk(const store::Extents& had, const sources::SnapshotCounts& read,
+                  std::optional<double> max_loss);
+void RefuseMissingMonths(const store::Extents& had, const sources::SnapshotCounts& read,
+                         Month snapshot);
+// An older snapshot under this one's name would make the table ignore the events in between.
+void RefuseWrongMonth(const store::Ledger& ledger, const sources::SnapshotCounts& read,
+                      const store::Doubts& doubts, Month snapshot);
+
+}  // namespace mwhist::load

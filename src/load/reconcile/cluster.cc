@@ -1,0 +1,141 @@
+#include <filesystem>
+
+#include "iceberg/actions/tasks/codec.h"
+#include "iceberg/actions/tasks/rewrite.h"
+#include "iceberg/parquet/sorted_writer.h"
+#include "iceberg/parquet/writer_options.h"
+#include "iceberg/table/scan.h"
+#include "io/uri.h"
+#include "load/reconcile/baseline.h"
+#include "load/reconcile/checks.h"
+#include "store/table/layout.h"
+
+namespace mwhist::load {
+namespace {
+
+using iceberg::Json;
+
+Json TaskFor(const ReconcileRequest& request, const sources::SnapshotFiles& part) {
+  Json task = {{"month", FormatMonth(request.snapshot.month)},
+               {"wikis", request.snapshot.wikis},
+               {"dumps", part.parquet.empty()},
+               {"target_file_bytes", request.target_file_bytes}};
+  for (const sources::InputFile& file : part.parquet.empty() ? part.dumps : part.parquet) {
+    const bool is_remote = io::IsRemote(file.path);
+    task["files"].push_back(
+        {{"path", is_remote ? file.path : std::filesystem::absolute(file.path).string()},
+         {"size", file.size}});
+  }
+  return task;
+}
+
+Json PackCounts(const sources::SnapshotCounts& counts) {
+  store::Extents extents;
+  Json reaches = Json::object();
+  for (const auto& [wiki, extent] : counts.wikis) {
+    extents[wiki] = extent.rows_by_month;
+    reaches[wiki] = ToMicros(extent.reaches);
+  }
+  return {{"extents", store::ToJson(extents)},
+          {"cut", counts.rows_cut},
+          {"seen", counts.wikis_seen},
+          {"reaches", reaches},
+          {"files", counts.files}};
+}
+
+sources::SnapshotCounts UnpackCounts(const Json& packed) {
+  sources::SnapshotCounts counts{
+      .rows_cut = packed.at("cut"), .wikis_seen = packed.at("seen"), .files = packed.at("files")};
+  for (const auto& [wiki, months] :
+       store::ExtentsFromJson(packed.at("extents").get<std::string>())) {
+    sources::WikiExtent& extent = counts.wikis[wiki] = {
+        .rows_by_month = months, .reaches = FromMicros(packed.at("reaches").at(wiki))};
+    for (const auto& [month, rows] : months) extent.rows += rows;
+  }
+  return counts;
+}
+
+// One month's files from the first round.
+struct Pieces {
+  std::vector<iceberg::ScanTask> files;
+  std::set<std::size_t> parts;
+};
+
+std::map<std::string, Pieces> SortParts(const ReconcileRequest& request, std::vector<Json> tasks,
+                                        Baseline& baseline, const Runtime& runtime) {
+  const iceberg::Table& table = baseline.table->rows;
+  runtime.reporter->Stage("Reading the snapshot on the cluster", 0);
+  const std::vector<Json> results = RunOnCluster(table, kSnapshotTask, std::move(tasks), runtime);
+  std::map<std::string, Pieces> months;
+  for (std::size_t part = 0; part < results.size(); ++part) {
+    baseline.read.Add(UnpackCounts(results[part].at("counts")));
+    for (const auto& file : iceberg::UnpackFiles(results[part].at("files"), table.metadata())) {
+      baseline.loose.Add(file->path);
+      Pieces& pieces = months[iceberg::PartitionKey(*file)];
+      pieces.files.push_back({file});
+      pieces.parts.insert(part);
+    }
+  }
+  sources::RequireRowsAskedFor(request.snapshot, baseline.read);
+  RefuseOlder(baseline.table->ledger, baseline.read, request.snapshot.month);
+  return months;
+}
+
+void MergeMonths(const ReconcileRequest& request, const std::map<std::string, Pieces>& months,
+                 Baseline& baseline, const Runtime& runtime) {
+  const iceberg::Table& table = baseline.table->rows;
+  const std::int64_t target =
+      request.target_file_bytes > 0
+          ? request.target_file_bytes
+          : iceberg::WriterOptions::From(table.metadata().properties).target_file_bytes;
+  std::vector<iceberg::RewriteTask> merges;
+  for (const auto& [month, pieces] : months) {
+    if (pieces.parts.size() > 1) {
+      merges.push_back({pieces.files, true, store::HistoryOrder(table),
+                        table.metadata().default_spec_id, target});
+      continue;
+    }
+    for (const iceberg::ScanTask& piece : pieces.files) baseline.files.push_back(piece.file);
+  }
+  runtime.reporter->Stage("Merging months on the cluster", 0);
+  for (const iceberg::DataFilePtr& file : RewriteOnCluster(table, merges, runtime)) {
+    baseline.loose.Add(file->path);
+    baseline.files.push_back(file);
+  }
+  for (const iceberg::RewriteTask& merge : merges) {
+    for (const iceberg::ScanTask& piece : merge.inputs) baseline.loose.Discard(piece.file->path);
+  }
+}
+
+}  // namespace
+
+void WriteBaselineOnCluster(const store::Workspace& workspace, const ReconcileRequest& request,
+                            Baseline& baseline) {
+  const Runtime& runtime = workspace.runtime;
+  std::vector<Json> tasks;
+  for (const auto& part : SplitSnapshot(request.snapshot, request.task_bytes, *runtime.reporter)) {
+    tasks.push_back(TaskFor(request, part));
+  }
+  baseline.Open(workspace);
+  MergeMonths(request, SortParts(request, std::move(tasks), baseline, runtime), baseline, runtime);
+  baseline.SurveyFiles(workspace);
+}
+
+Json AnswerSnapshotTask(const iceberg::Table& table, const Json& task, const Runtime& runtime) {
+  const sources::SnapshotRequest request{
+      .month = ParseMonth(task.at("month").get<std::string>()).value(), .wikis = task.at("wikis")};
+  sources::SnapshotFiles part;
+  for (const Json& file : task.at("files")) {
+    (task.at("dumps") ? part.dumps : part.parquet).push_back({file.at("path"), file.at("size")});
+  }
+  iceberg::SortedWriter writer(
+      table,
+      {.order = store::HistoryOrder(table), .target_file_bytes = task.at("target_file_bytes")},
+      runtime);
+  const sources::SnapshotCounts counts =
+      ReadSnapshotPart(request, part, [&](const auto& batch) { writer.Add(*batch); }, runtime);
+  return {{"counts", PackCounts(counts)},
+          {"files", iceberg::PackFiles(writer.Finish(), table.metadata())}};
+}
+
+}  // namespace mwhist::load

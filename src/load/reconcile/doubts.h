@@ -1,0 +1,25 @@
+#pragma once
+
+// What a snapshot itself shows of rows that it lacks.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/period.h"
+#include "sources/snapshot.h"
+#include "store/index/page_index.h"
+
+namespace mwhist::load {
+
+struct Doubt {
+  Period period;
+  std::string reason;
+};
+
+// Where the wiki's rows stop long before its rate allows, and where many of its revisions' parents
+// would be. `index` holds the snapshot.
+std::vector<Doubt> FindDoubts(const store::PageIndex& index, std::string_view wiki,
+                              const sources::WikiExtent& extent, Month snapshot);
+
+}  // namespace mwhist::load

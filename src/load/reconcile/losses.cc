@@ -1,0 +1,75 @@
+#include "load/reconcile/losses.h"
+
+namespace mwhist::load {
+namespace {
+
+// An event may tell of a revision that its database never kept, and dumps leave out odd dates.
+constexpr double kUsualLoss = 0.001;
+constexpr std::int64_t kStraysInAMonth = 2;
+
+}  // namespace
+
+bool RevisionLosses::Count::Exceeds(double share, std::int64_t strays) const {
+  return static_cast<double>(lost - strays) > share * static_cast<double>(known);
+}
+
+RevisionLosses::RevisionLosses(const store::PageIndex& table, const store::PageIndex& snapshot,
+                               std::string_view wiki, const sources::WikiExtent& extent,
+                               Month month)
+    : wiki_(wiki), extent_(&extent) {
+  const std::unique_ptr<model::WikiPast> ours = table.PastOf(wiki);
+  const std::unique_ptr<model::WikiPast> theirs = snapshot.PastOf(wiki);
+  const Timestamp end = EndOf(month);
+  Period counted = kNever;
+  Count* count = nullptr;
+  table.VisitRevisions(wiki, [&](std::int64_t id, const model::StoredRow& row) {
+    const Timestamp time = row.place.time;
+    if (time >= end) return;
+    if (!counted.Holds(time)) {
+      counted = Period::Of(MonthOf(time));
+      count = &months_[MonthOf(time)];
+    }
+    ++count->known;
+    const model::Key key = model::Key::OfRevision(id);
+    if (theirs->Find(key)) return;
+    // One that was imported after the month keeps its row.
+    if (!row.from_snapshot && Expiry({key, time}, OriginOf(key, time, *ours)) >= end) return;
+    ++count->lost;
+    if (time > extent.reaches) ++lost_after_its_end_;
+    span_ = Hull(span_, {time, time + std::chrono::seconds(1)});
+    example_ = id;
+  });
+}
+
+Periods RevisionLosses::Judge(const ReconcileRequest& request, Reporter& reporter) const {
+  if (span_.empty()) return {};
+  const double allowed = request.max_loss.value_or(kUsualLoss);
+  bool is_refused = !request.max_loss && lost_after_its_end_ > 1;
+  Count all;
+  Count judged;
+  Periods doubtful;
+  for (const auto& [month, count] : months_) {
+    all = {all.known + count.known, all.lost + count.lost};
+    if (count.Exceeds(kUsualLoss, kStraysInAMonth)) doubtful.push_back(Period::Of(month));
+    if (request.allow_missing_months && !extent_->rows_by_month.contains(month)) {
+      is_refused = is_refused && FirstDay(month) <= extent_->reaches;
+      continue;
+    }
+    judged = {judged.known + count.known, judged.lost + count.lost};
+    is_refused = is_refused || count.Exceeds(allowed, kStraysInAMonth);
+  }
+  const std::string found = fmt::format(
+      "the snapshot lacks {} of the {} revisions that the table has of {}, {}, such as revision {}",
+      all.lost, all.known, wiki_, Describe(span_), example_);
+  if ((is_refused || judged.Exceeds(allowed, 0)) &&
+      (!request.assume_complete || request.max_loss)) {
+    throw BadInput(
+        "{}. The monthly rebuild never drops one: is a file cut short, or missing? Nothing was "
+        "published. Give the whole snapshot; or, if those revisions are really gone, pass {}",
+        found, request.max_loss ? "a greater --max-loss" : "--assume-complete");
+  }
+  reporter.Warn(found);
+  return doubtful;
+}
+
+}  // namespace mwhist::load

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "sources/snapshot.h"
+#include "store/run/writer.h"
+#include "store/table/workspace.h"
+
+namespace mwhist::load {
+
+struct ReconcileRequest {
+  sources::SnapshotRequest snapshot;
+  std::int64_t target_file_bytes = 0;  // 0 is the table's setting.
+  // Accepts a snapshot that has no rows for months in which the table has many.
+  bool allow_missing_months = false;
+  // Accepts it whatever it seems to lack, and doubts nothing.
+  bool assume_complete = false;
+  // The greatest share that it may lack of the events rows that it replaces, or of the old
+  // baseline.
+  std::optional<double> max_loss;
+  bool records_drift = true;
+  // On a cluster, how much input one task reads.
+  std::int64_t task_bytes = std::int64_t{2} << 30;
+};
+
+struct ReconcileReport {
+  Month month;
+  sources::SnapshotCounts read;
+  std::int64_t rows = 0;
+  std::int64_t files = 0;
+  std::int64_t snapshot_rows_replaced = 0;
+  std::int64_t events_rows_superseded = 0;
+  std::int64_t events_rows_kept = 0;
+  std::int64_t repeated_revisions = 0;  // Rows left out for repeating another.
+  store::Doubts doubts;
+  std::string drift;  // As JSON. Empty if none was measured.
+  store::RunOutcome outcome;
+};
+
+// The monthly job. It takes the writer slot only once the snapshot's files are written.
+ReconcileReport Reconcile(const store::Workspace& workspace, const ReconcileRequest& request);
+
+}  // namespace mwhist::load

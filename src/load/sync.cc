@@ -1,0 +1,159 @@
+#include "load/sync.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <thread>
+
+#include "base/parallel.h"
+#include "sources/live/dumps_site.h"
+#include "sources/namespaces.h"
+
+namespace mwhist::load {
+namespace {
+
+class SyncJob {
+ public:
+  SyncJob(const store::Workspace& workspace, const SyncRequest& request)
+      : workspace_(workspace),
+        request_(request),
+        reporter_(*workspace.runtime.reporter),
+        site_(request.dumps_url, request.user_agent),
+        follow_(request.follow) {
+    follow_.until_caught_up = !request.keeps_following;
+    follow_.serves_metrics = follow_.serves_metrics && request.keeps_following;
+  }
+
+  SyncReport Run() {
+    try {
+      UpdateBaselines(workspace_);
+    } catch (const Error& error) {
+      // The streams' retention runs on, whatever ails the dumps site.
+      const bool may_pass =
+          error.kind() == ErrorKind::kFailed || error.kind() == ErrorKind::kNotYet;
+      if (!may_pass || !HasEveryBaseline()) throw;
+      reporter_.Warn(fmt::format("{}; going on without it", error.what()));
+    }
+    FetchNamespaces();
+    std::jthread watcher;
+    if (request_.keeps_following)
+      watcher = std::jthread([&](const std::stop_token& stop) { WatchForDumps(stop); });
+    report_.followed = Follow(workspace_, follow_);
+    watcher = {};
+    return std::move(report_);
+  }
+
+ private:
+  struct Dump {
+    Month month;
+    std::vector<sources::SiteFile> files;
+    std::int64_t bytes = 0;
+  };
+
+  bool HasEveryBaseline() const {
+    const auto table = store::HistoryTable::Load(workspace_.catalog, workspace_.table);
+    return table && std::ranges::all_of(follow_.wikis, [&](const std::string& wiki) {
+             return table->ledger.BaselineOf(wiki).has_value();
+           });
+  }
+
+  // On a thread of its own, so that the table stays fresh during a download.
+  void WatchForDumps(const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any timer;
+    while (!timer.wait_for(lock, stop, request_.dump_interval,
+                           [&] { return stop.stop_requested(); })) {
+      const std::stop_callback interrupt(stop, RequestStop);
+      try {
+        UpdateBaselines(request_.open_workspace());
+      } catch (const std::exception& error) {
+        if (!stop.stop_requested())
+          reporter_.Warn(fmt::format("{}; looking for a new dump again later", error.what()));
+      }
+    }
+    TakeStopRequest();
+  }
+
+  void UpdateBaselines(const store::Workspace& workspace) {
+    const auto table = store::HistoryTable::Load(workspace.catalog, workspace.table);
+    std::map<std::string, Dump> dumps;
+    std::int64_t bytes = 0;
+    for (const std::string& wiki : follow_.wikis) {
+      const Month month = site_.NewestComplete(wiki);
+      if (table && table->ledger.BaselineOf(wiki) >= month) continue;
+      Dump& dump = dumps[wiki] = {month, site_.History(wiki, month)};
+      for (const sources::SiteFile& file : dump.files) dump.bytes += file.bytes;
+      bytes += dump.bytes;
+    }
+    if (bytes > request_.most_download_bytes) {
+      throw UsageError("this would download {:.1f} GB to {}; pass --yes to go ahead",
+                       static_cast<double>(bytes) / (1 << 30), request_.download_dir.string());
+    }
+    for (const auto& [wiki, dump] : dumps) TakeDump(workspace, wiki, dump);
+  }
+
+  void TakeDump(const store::Workspace& workspace, const std::string& wiki, const Dump& dump) {
+    if (request_.on_download) request_.on_download(wiki, dump.month, dump.bytes);
+    const std::filesystem::path folder = request_.download_dir / wiki;
+    ReconcileRequest reconcile{.snapshot = {.month = dump.month, .wikis = {wiki}}};
+    reporter_.Stage("Downloading " + wiki, dump.bytes);
+    for (const sources::SiteFile& file : dump.files) {
+      reconcile.snapshot.paths.push_back(site_.Download(file, folder, reporter_));
+    }
+    report_.downloaded_bytes += dump.bytes;
+    try {
+      const ReconcileReport report = Reconcile(workspace, reconcile);
+      if (request_.on_reconcile) request_.on_reconcile(report);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kBadInput) throw;
+      throw BadInput("{}\nThe downloads are in {}; one that you delete is fetched again",
+                     error.what(), folder.string());
+    }
+    report_.reconciled[wiki] = dump.month;
+    for (const std::filesystem::path file : reconcile.snapshot.paths) {
+      std::filesystem::remove_all(file.parent_path());
+    }
+  }
+
+  // The baseline's rows tell of most namespaces, so nothing that goes wrong here matters much.
+  void FetchNamespaces() {
+    if (!follow_.namespace_paths.empty()) return;
+    for (const std::string& wiki : follow_.wikis) {
+      try {
+        const std::optional<sources::SiteFile> file = site_.Namespaces(wiki);
+        if (!file) throw Failure("the dumps site has no namespaces of {}", wiki);
+        const std::string path =
+            site_.Download(*file, request_.download_dir / wiki, SilentReporter());
+        sources::ReadNamespaces({&path, 1});
+        follow_.namespace_paths.push_back(path);
+      } catch (const Error& error) {
+        if (error.kind() == ErrorKind::kInterrupted) throw;
+        reporter_.Warn(
+            fmt::format("{}; going on with those that the baseline shows", error.what()));
+      }
+    }
+  }
+
+  const store::Workspace& workspace_;
+  const SyncRequest& request_;
+  Reporter& reporter_;
+  sources::DumpsSite site_;
+  FollowRequest follow_;
+  SyncReport report_;
+};
+
+}  // namespace
+
+SyncReport Sync(const store::Workspace& workspace, const SyncRequest& request) {
+  for (const std::string& wiki : request.follow.wikis) {
+    // The name becomes part of addresses and paths.
+    if (wiki.empty() ||
+        wiki.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
+      throw UsageError("--wiki takes a database name, such as simplewiki or dewiktionary, not `{}`",
+                       wiki);
+    }
+  }
+  return SyncJob(workspace, request).Run();
+}
+
+}  // namespace mwhist::load

@@ -1,0 +1,1 @@
+mwhist_layer(migrate mwhist_admin mwhist_sources)

@@ -1,0 +1,196 @@
+#include "store/run/fetch.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <ranges>
+
+#include "base/parallel.h"
+#include "columnar/row_batch.h"
+#include "iceberg/parquet/point_reader.h"
+#include "iceberg/parquet/position_deletes.h"
+#include "store/index/block.h"
+#include "store/table/layout.h"
+#include "store/table/memory_shares.h"
+
+namespace mwhist::store {
+namespace {
+
+using iceberg::Value;
+
+constexpr std::array<std::string_view, 4> kProbeColumns = {"wiki_id", "page_id", "event_timestamp",
+                                                           "revision_id"};
+constexpr std::size_t kRowsFetchedAtOnce = 4096;
+// Each takes some 500 bytes while it is matched.
+constexpr std::size_t kProbesAtOnce = 16384;
+
+// Page and user rows are told apart by their keys once fetched.
+iceberg::Probe ProbeFor(const WantedRow& row) {
+  const model::Change& change = *row.change;
+  const std::optional<std::int64_t> page = change.stored->page_id;
+  return {std::string(row.wiki), page ? Value(*page) : Value(), ToMicros(change.stored->time),
+          change.key.is_revision() ? Value(change.key.low) : Value()};
+}
+
+// A file's least and greatest value of a column, if it has recorded them.
+template <typename T>
+class Bounds {
+ public:
+  Bounds(const iceberg::DataFile& file, const iceberg::Field& field) {
+    const iceberg::ColumnMetrics* metrics = file.Metrics(field.id);
+    if (metrics == nullptr || !metrics->lower || !metrics->upper) return;
+    const Value lower = DecodeValue(field.type, *metrics->lower);
+    const Value upper = DecodeValue(field.type, *metrics->upper);
+    if (!std::holds_alternative<T>(lower) || !std::holds_alternative<T>(upper)) return;
+    range_.emplace(std::get<T>(lower), std::get<T>(upper));
+  }
+
+  bool Allow(const auto& value) const {
+    return !range_ || (range_->first <= value && value <= range_->second);
+  }
+
+ private:
+  std::optional<std::pair<T, T>> range_;
+};
+
+// A position in a file, and the index of a wanted row that may be there.
+using Match = std::pair<std::int64_t, std::size_t>;
+
+class Fetcher {
+ public:
+  Fetcher(Draft& draft, std::span<const WantedRow> wanted,
+          const std::function<bool(std::size_t, const model::Row&)>& replaces)
+      : draft_(draft),
+        table_(draft.table()),
+        wanted_(wanted),
+        replaces_(replaces),
+        columns_(table_.metadata(), table_.metadata().schema()),
+        keys_(ColumnsOf(table_, kProbeColumns)),
+        found_(wanted.size()) {
+    for (const iceberg::Field& field : keys_.fields) key_ids_.push_back(field.id);
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      Assert(wanted[i].change->stored.has_value(), "a wanted row is stored");
+      by_month_[MonthOf(wanted[i].change->stored->time)].push_back(i);
+    }
+  }
+
+  void Run() {
+    std::vector<iceberg::ScanTask> files = draft_.Files();
+    // Recent months hold most of the work, and their paths sort last.
+    std::ranges::reverse(files);
+    ParallelFor(MemoryShares(draft_.runtime()).workers, files.size(),
+                [&](std::size_t i) { Search(files[i]); });
+    const auto missing = std::ranges::find(found_, false, [](const auto& f) { return f.load(); });
+    if (missing != found_.end()) {
+      throw IndexDamaged(fmt::format("the page index lists {}, which the table lacks",
+                                     Describe(static_cast<std::size_t>(missing - found_.begin()))));
+    }
+  }
+
+ private:
+  std::string Describe(std::size_t index) const {
+    return model::Describe(wanted_[index].wiki, wanted_[index].change->key);
+  }
+
+  // The wanted rows that the file's partition and bounds allow.
+  std::vector<std::size_t> Candidates(const iceberg::DataFile& file) const {
+    auto months = std::ranges::subrange(by_month_.begin(), by_month_.end());
+    if (const std::optional<Month> month = MonthOf(table_, file)) {
+      months = {by_month_.lower_bound(*month), by_month_.upper_bound(*month)};
+    }
+    if (months.empty()) return {};
+
+    const Bounds<std::string> wikis(file, keys_.fields[0]);
+    const Bounds<std::int64_t> pages(file, keys_.fields[1]);
+    const Bounds<std::int64_t> times(file, keys_.fields[2]);
+    const Bounds<std::int64_t> revisions(file, keys_.fields[3]);
+    const auto within_bounds = [&](std::size_t index) {
+      const model::Change& change = *wanted_[index].change;
+      const auto& [page, time] = *change.stored;
+      return (!change.key.is_revision() || revisions.Allow(change.key.low)) &&
+             times.Allow(ToMicros(time)) && (!page || pages.Allow(*page)) &&
+             wikis.Allow(wanted_[index].wiki);
+    };
+    std::vector<std::size_t> candidates;
+    for (const auto& [month, indexes] : months) {
+      std::ranges::copy_if(indexes, std::back_inserter(candidates), within_bounds);
+    }
+    return candidates;
+  }
+
+  // In ascending order.
+  std::vector<Match> FindMatches(iceberg::PointReader& reader,
+                                 std::span<const std::size_t> candidates) const {
+    std::vector<Match> matches;
+    std::vector<iceberg::Probe> probes;
+    for (const auto some : candidates | std::views::chunk(kProbesAtOnce)) {
+      probes.clear();
+      for (const std::size_t index : some) probes.push_back(ProbeFor(wanted_[index]));
+      for (const auto& [index, positions] : std::views::zip(some, reader.Find(key_ids_, probes))) {
+        for (const std::int64_t position : positions) matches.emplace_back(position, index);
+      }
+    }
+    std::ranges::sort(matches);
+    return matches;
+  }
+
+  void Search(const iceberg::ScanTask& task) {
+    const std::vector<std::size_t> candidates = Candidates(*task.file);
+    if (candidates.empty()) return;
+    iceberg::PointReader reader(table_.storage(), *task.file, columns_);
+    const std::vector<Match> matches = FindMatches(reader, candidates);
+    if (matches.empty()) return;
+
+    std::vector<std::int64_t> deleted = ReadDeletedPositions(table_.storage(), task);
+    std::vector<std::int64_t> live;
+    for (const auto& [position, index] : matches) {
+      const bool repeats = !live.empty() && live.back() == position;
+      if (!repeats && !std::ranges::binary_search(deleted, position)) live.push_back(position);
+    }
+    std::vector<std::int64_t> replaced;
+    auto match = matches.begin();
+    for (const auto positions : live | std::views::chunk(kRowsFetchedAtOnce)) {
+      Arena text;
+      const std::shared_ptr<arrow::RecordBatch> batch = reader.Take(positions);
+      const std::vector<model::Row> rows = columnar::FromBatch(*batch, text);
+      for (const auto& [position, row] : std::views::zip(positions, rows)) {
+        for (; match != matches.end() && match->first <= position; ++match) {
+          if (match->first == position && Offer(match->second, row)) replaced.push_back(position);
+        }
+      }
+    }
+    if (!replaced.empty()) draft_.DeleteRows(task, std::move(deleted), replaced);
+  }
+
+  bool Offer(std::size_t index, const model::Row& row) {
+    if (model::KeyOf(row) != wanted_[index].change->key) return false;
+    if (found_[index].exchange(true)) {
+      throw Failure("the table holds {} twice; run `mwhist check`", Describe(index));
+    }
+    draft_.runtime().reporter->Advance(1);
+    return replaces_(index, row);
+  }
+
+  Draft& draft_;
+  const iceberg::Table& table_;
+  std::span<const WantedRow> wanted_;
+  const std::function<bool(std::size_t, const model::Row&)>& replaces_;
+  iceberg::Projection columns_;
+  iceberg::Schema keys_;
+  std::vector<int> key_ids_;
+  std::map<Month, std::vector<std::size_t>> by_month_;
+  std::vector<std::atomic<bool>> found_;
+};
+
+}  // namespace
+
+void FetchAndDelete(Draft& draft, std::span<const WantedRow> wanted,
+                    const std::function<bool(std::size_t, const model::Row&)>& replaces) {
+  if (wanted.empty()) return;
+  draft.runtime().reporter->Stage("Fetching old rows", std::ssize(wanted));
+  Fetcher(draft, wanted, replaces).Run();
+}
+
+}  // namespace mwhist::store

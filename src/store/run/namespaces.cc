@@ -1,0 +1,164 @@
+#include "store/run/namespaces.h"
+
+#include <array>
+#include <atomic>
+#include <ranges>
+
+#include "base/parallel.h"
+#include "iceberg/spec/filter.h"
+#include "store/table/companion.h"
+#include "store/table/layout.h"
+#include "store/table/row_files.h"
+
+namespace mwhist::store {
+namespace {
+
+model::NamespaceMap Combined(model::NamespaceMap given, const model::NamespaceMap& of_baselines) {
+  for (const auto& [wiki, known] : of_baselines) given[wiki].insert_range(known);
+  return given;
+}
+
+std::vector<iceberg::ScanTask> FilesThatMayHold(const Draft& rows, std::string_view source,
+                                                const Wikis& wikis = {}) {
+  const iceberg::Schema& schema = rows.table().metadata().schema();
+  iceberg::Filter filter = {iceberg::Predicate::Equal(*schema.Find("source"), std::string(source))};
+  if (!wikis.empty()) {
+    filter.push_back(iceberg::Predicate::In(*schema.Find("wiki_id"), {wikis.begin(), wikis.end()}));
+  }
+  std::vector<iceberg::ScanTask> files = rows.Files();
+  std::erase_if(files, [&](const auto& task) { return !MayMatch(*task.file, filter); });
+  return files;
+}
+
+model::NamespaceMap SurveyBaselines(const Edit& edit) {
+  const iceberg::Table& table = edit.rows.table();
+  const iceberg::Projection columns(table.metadata(), ColumnsOf(table, NamespaceSurvey::Columns()));
+  const std::vector<iceberg::ScanTask> files = FilesThatMayHold(edit.rows, model::kSourceSnapshot);
+  if (!files.empty()) {
+    edit.runtime.reporter->Stage("Reading the baselines' namespaces", std::ssize(files));
+  }
+  NamespaceSurvey survey;
+  ParallelFor(edit.runtime.threads, files.size(), [&](std::size_t i) {
+    ReadRows(table.storage(), files[i], columns, [&](auto rows) { survey.AddRows(rows); });
+    edit.runtime.reporter->Advance(1);
+  });
+  return survey.Result();
+}
+
+// Brings the rows of one file into line with the edit's namespaces.
+class NamespaceRepair {
+ public:
+  explicit NamespaceRepair(Edit& edit) : edit_(edit) {}
+
+  // Returns how many rows changed.
+  std::int64_t Run(const iceberg::ScanTask& file) {
+    const iceberg::Table& table = edit_.rows.table();
+    std::int64_t changed = 0;
+    ReadRows(table.storage(), file, {table.metadata(), table.metadata().schema()},
+             [&](std::span<const model::Row> rows) {
+               for (model::Row row : rows) changed += Repair(row) ? 1 : 0;
+             });
+    if (changed == 0) return 0;
+    RewriteFile(edit_.rows, file, [&](model::Row& row) {
+      if (Repair(row)) row.row_update_dt = edit_.stamp;
+      return false;
+    });
+    return changed;
+  }
+
+ private:
+  bool Repair(model::Row& row) {
+    if (row.source != model::kSourceEvents || !row.wiki_id) return false;
+    std::optional<bool>& is_content = row.page_namespace_is_content_historical;
+    const std::optional<bool> before = is_content;
+    ApplyNamespaces(row, {.uses_namespace_map = true}, edit_.namespaces);
+    if (is_content != before && before && !UsesMap(row)) is_content = before;
+    return is_content != before;
+  }
+
+  bool UsesMap(const model::Row& row) {
+    const std::optional<model::Sketch> sketch = model::Sketch::Of(row);
+    if (!past_ || wiki_ != row.wiki_id) past_ = edit_.index.PastOf(wiki_ = *row.wiki_id);
+    return sketch && OriginOf(sketch->key, sketch->time, *past_).uses_namespace_map;
+  }
+
+  Edit& edit_;
+  std::string wiki_;
+  std::unique_ptr<model::WikiPast> past_;
+};
+
+void RepairNamespaces(Edit& edit, const model::NamespaceMap& before) {
+  Wikis changed;
+  for (const auto& [wiki, known] : edit.namespaces) {
+    if (before.contains(wiki) ? before.at(wiki) != known : !known.empty()) changed.insert(wiki);
+  }
+  if (changed.empty()) return;
+  const std::vector<iceberg::ScanTask> files =
+      FilesThatMayHold(edit.rows, model::kSourceEvents, changed);
+  if (files.empty()) return;
+  edit.runtime.reporter->Stage("Applying the namespace map", std::ssize(files));
+  std::atomic<std::int64_t> repaired = 0;
+  ParallelFor(edit.runtime.threads, files.size(), [&](std::size_t i) {
+    repaired += NamespaceRepair(edit).Run(files[i]);
+    edit.runtime.reporter->Advance(1);
+  });
+  edit.counts.patched += repaired;
+}
+
+}  // namespace
+
+std::span<const std::string_view> NamespaceSurvey::Columns() {
+  static constexpr auto kColumns = std::to_array<std::string_view>(
+      {"source", "wiki_id", "event_timestamp", "page_namespace_historical",
+       "page_namespace_is_content_historical"});
+  return kColumns;
+}
+
+void NamespaceSurvey::AddRows(std::span<const model::Row> rows) {
+  const auto same_wiki = [](const model::Row& a, const model::Row& b) {
+    return a.wiki_id == b.wiki_id;
+  };
+  const std::scoped_lock lock(mutex_);
+  for (const auto of_wiki : rows | std::views::chunk_by(same_wiki)) {
+    Latest& latest = wikis_[std::string(of_wiki.front().wiki_id.value_or(""))];
+    for (const model::Row& row : of_wiki) {
+      const std::optional<bool> is_content = row.page_namespace_is_content_historical;
+      if (row.source == model::kSourceEvents || !row.page_namespace_historical || !is_content) {
+        continue;
+      }
+      const std::pair said(row.event_timestamp.value_or(kLongAgo), *is_content);
+      auto& kept = latest.try_emplace(*row.page_namespace_historical, said).first->second;
+      kept = std::max(kept, said);
+    }
+  }
+}
+
+model::NamespaceMap NamespaceSurvey::Result() const {
+  model::NamespaceMap namespaces;
+  for (const auto& [wiki, latest] : wikis_) {
+    auto& known = namespaces[wiki];
+    for (const auto& [number, said] : latest) known[number] = said.second;
+  }
+  return namespaces;
+}
+
+void UpdateNamespaces(Edit& edit, NamespaceNews news) {
+  const model::NamespaceMap given = NamespacesFromJson(edit.base.Document(kNamespacesDocument));
+  const std::string record = edit.base.Document(kBaselineNamespacesDocument);
+  const model::NamespaceMap of_baselines =
+      record.empty() ? SurveyBaselines(edit) : NamespacesFromJson(record);
+  news.given.insert_range(given);
+  news.of_baselines.insert_range(of_baselines);
+  const bool has_new_map = news.given != given;
+  const bool has_new_record = record.empty() || news.of_baselines != of_baselines;
+  if (has_new_map) WriteDocument(edit.companion, kNamespacesDocument, ToJson(news.given));
+  if (has_new_record) {
+    WriteDocument(edit.companion, kBaselineNamespacesDocument, ToJson(news.of_baselines));
+  }
+  edit.namespaces = Combined(std::move(news.given), news.of_baselines);
+  if (!has_new_map && !has_new_record) return;
+  // With no record, the rows may be behind even the map that the table has.
+  RepairNamespaces(edit, record.empty() ? model::NamespaceMap() : Combined(given, of_baselines));
+}
+
+}  // namespace mwhist::store

@@ -1,0 +1,158 @@
+#include "store/run/publish.h"
+
+#include <set>
+
+#include "base/parallel.h"
+#include "iceberg/table/scan.h"
+#include "store/run/audit.h"
+#include "store/run/run_branch.h"
+#include "store/table/layout.h"
+#include "store/table/pairing.h"
+#include "store/table/upkeep.h"
+
+namespace mwhist::store {
+namespace {
+
+using iceberg::CommitOutcome;
+using iceberg::SnapshotId;
+
+// The three commits of a run: to the companion, to the run's branch, and to `main`.
+class Publication {
+ public:
+  Publication(Edit& edit, const RunRequest& request, iceberg::Properties summary)
+      : edit_(edit),
+        request_(request),
+        runtime_(edit.runtime),
+        rows_(edit.base.rows),
+        companion_(*edit.base.companion),
+        summary_(std::move(summary)) {}
+
+  // Nothing if another engine committed first.
+  std::optional<PageIndex::Position> Run() {
+    if (!Write()) return std::nullopt;
+    try {
+      Audit(rows_,
+            {.snapshot = snapshot_,
+             .growth = edit_.counts.added - edit_.counts.removed,
+             .baseline_files = request_.prepared},
+            runtime_);
+      ThrowIfStopRequested();
+      if (MoveMain()) return PageIndex::Position{snapshot_, companion_snapshot_};
+    } catch (const iceberg::CommitStateUnknown&) {
+      throw;
+    } catch (const std::exception&) {
+      AbandonQuietly();
+      throw;
+    }
+    Abandon();
+    return std::nullopt;
+  }
+
+ private:
+  bool Write() {
+    runtime_.reporter->Stage("Committing", 0);
+    iceberg::Transaction on_companion(companion_, runtime_);
+    iceberg::SnapshotChange log = edit_.companion.Change();
+    log.summary = summary_;
+    companion_snapshot_ = on_companion.AddSnapshot(log);
+
+    iceberg::Transaction on_branch(rows_, runtime_);
+    iceberg::SnapshotChange change = edit_.rows.Change();
+    DropDanglingDeletes(change);
+    change.branch = branch_;
+    change.summary = summary_;
+    change.summary.emplace(kCompanionSnapshotKey, std::to_string(companion_snapshot_));
+    snapshot_ = on_branch.AddSnapshot(change);
+
+    KeepFewMetadataFiles(on_companion);
+    ReleasePins(on_companion, rows_.metadata());
+    Pin(on_companion, companion_snapshot_, on_branch.metadata().snapshot(snapshot_));
+    return Commit(on_companion, [&](bool named) { edit_.companion.loose().set_spared(named); }) &&
+           Commit(on_branch, [&](bool named) { SpareRowFiles(named); });
+  }
+
+  // Spark's compaction leaves delete files whose data file is gone. They spoil other engines'
+  // counts.
+  void DropDanglingDeletes(iceberg::SnapshotChange& change) const {
+    std::set<std::string_view> applied;
+    const std::vector<iceberg::ScanTask> tasks = Scan(rows_, change.parent, {}, runtime_.threads);
+    for (const iceberg::ScanTask& task : tasks) {
+      for (const iceberg::DataFilePtr& deletes : task.deletes) applied.insert(deletes->path);
+    }
+    for (const auto& deletes : ListLiveFiles(rows_, change.parent, runtime_.threads).deletes) {
+      if (applied.contains(deletes->path)) continue;
+      change.removed.push_back(deletes);
+      change.operation = iceberg::Operation::kOverwrite;
+    }
+  }
+
+  bool MoveMain() {
+    runtime_.reporter->Stage("Publishing", 0);
+    // Finding out how a commit ended may have moved the table on to another engine's version.
+    if (rows_.metadata().HeadId() != edit_.base.rows.metadata().HeadId()) return false;
+    RequireHistoryLayout(rows_);
+    iceberg::Transaction transaction(rows_, runtime_);
+    transaction.FastForward(iceberg::kMainBranch, snapshot_);
+    transaction.RemoveRef(branch_);
+    KeepFewMetadataFiles(transaction);
+    NameInProperties(transaction, companion_snapshot_);
+    transaction.SetProperty(kFormatVersionProperty, std::to_string(kFormatVersion));
+    if (const std::optional<Timestamp> stamp = edit_.ledger.highest_stamp) {
+      transaction.SetProperty(kHighestStampProperty, FormatTimestamp(*stamp));
+    }
+    if (const std::optional<Timestamp> stamp = edit_.base.ResetStamp()) {
+      transaction.SetProperty(kResetStampProperty, FormatTimestamp(*stamp));
+    }
+    return transaction.Commit() == CommitOutcome::kDone;
+  }
+
+  // Tells `spare` whether the table may name the transaction's files.
+  static bool Commit(iceberg::Transaction& transaction, const std::function<void(bool)>& spare) {
+    try {
+      const bool done = transaction.Commit() == CommitOutcome::kDone;
+      spare(done);
+      return done;
+    } catch (const iceberg::CommitStateUnknown&) {
+      spare(true);
+      throw;
+    }
+  }
+
+  void SpareRowFiles(bool spared) {
+    edit_.rows.loose().set_spared(spared);
+    if (request_.prepared_owner != nullptr) request_.prepared_owner->set_spared(spared);
+  }
+
+  void Abandon() {
+    if (!DropRunBranch(rows_, branch_, runtime_)) {
+      throw Failure("another engine has used the branch {}; run the command again", branch_);
+    }
+    SpareRowFiles(false);
+  }
+
+  void AbandonQuietly() noexcept {
+    try {
+      Abandon();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next run clears it.
+    }
+  }
+
+  Edit& edit_;
+  const RunRequest& request_;
+  const Runtime& runtime_;
+  iceberg::Table rows_;
+  iceberg::Table companion_;
+  iceberg::Properties summary_;
+  std::string branch_ = NewRunBranch(runtime_);
+  SnapshotId snapshot_ = 0;
+  SnapshotId companion_snapshot_ = 0;
+};
+
+}  // namespace
+
+std::optional<PageIndex::Position> Publish(Edit& edit, const RunRequest& request,
+                                           iceberg::Properties summary) {
+  return Publication(edit, request, std::move(summary)).Run();
+}
+
+}  // namespace mwhist::store

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "store/run/writer.h"
+
+namespace mwhist::store {
+
+// Commits an edit to the companion and to a branch, audits it, and moves `main` up to it. Returns
+// the new snapshots, or nothing if another engine committed first.
+std::optional<PageIndex::Position> Publish(Edit& edit, const RunRequest& request,
+                                           iceberg::Properties summary);
+
+}  // namespace mwhist::store

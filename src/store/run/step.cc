@@ -1,0 +1,242 @@
+#include "store/run/step.h"
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+
+#include "base/parallel.h"
+#include "model/row_codec.h"
+#include "store/run/fetch.h"
+#include "store/table/companion.h"
+#include "store/table/row_files.h"
+
+namespace mwhist::store {
+namespace {
+
+// Few enough for the rows to stay in the core's cache while each column takes its turn.
+constexpr std::size_t kRowsEditedAtOnce = 1024;
+// Its Change, its fact, its place in the fetch and among the pending rows, and its row, encoded.
+constexpr std::int64_t kBytesPerPatch = 800;
+
+// The index knows no files, and of all that patches change only whether a revision is reverted.
+bool IsNewsToIndex(const PendingRow& row) {
+  return row.change != nullptr && (row.change->claim != nullptr || row.change->amendment.reverts);
+}
+
+std::int64_t SequenceOf(const model::Change& change) {
+  return change.key.is_revision() ? change.key.low : change.claim->sketch.parent_id;
+}
+
+std::string_view Encoded(const model::Row& row, Arena& text) {
+  std::string bytes;
+  model::EncodeRow(row, bytes);
+  return text.Keep(bytes);
+}
+
+// Rows are written in another order than they arrived in, so each is three cache misses away.
+// Taken a link at a time for many rows, the misses overlap.
+void Prefetch(std::span<const PendingRow* const> rows) {
+  constexpr std::size_t kLine = 64;
+  const auto touch = [](const void* start, std::size_t bytes) {
+    for (std::size_t at = 0; at < bytes; at += kLine) {
+      __builtin_prefetch(static_cast<const char*>(start) + at);
+    }
+  };
+  const auto claim_of = [](const PendingRow* row) {
+    return row->change != nullptr ? row->change->claim : nullptr;
+  };
+  for (const PendingRow* row : rows) {
+    if (row->change != nullptr) touch(row->change, sizeof(model::Change));
+  }
+  for (const PendingRow* row : rows) {
+    if (const model::Claim* claim = claim_of(row)) touch(claim, sizeof *claim);
+  }
+  for (const PendingRow* row : rows) {
+    if (const model::Claim* claim = claim_of(row)) touch(claim->row.data(), claim->row.size());
+  }
+}
+
+}  // namespace
+
+Step::Step(Edit& edit, std::span<const std::string_view> wikis)
+    : edit_(edit),
+      runtime_(edit.runtime),
+      shares_(edit.runtime),
+      wikis_(wikis),
+      all_columns_(edit.rows.table().metadata(), edit.rows.table().metadata().schema()),
+      batches_(wikis.size()),
+      plans_(wikis.size()),
+      pending_(wikis.size()) {
+  Assert(std::ranges::adjacent_find(wikis, std::greater_equal()) == wikis.end(),
+         "a step's wikis ascend");
+}
+
+void Step::Plan(std::span<const WikiSource> sources, PatchQueue& patches) {
+  Assert(bytes_ == 0 && std::ranges::equal(sources, wikis_, {}, &WikiSource::wiki),
+         "an empty step is planned with a source for each wiki");
+  for (const WikiSource& source : sources) bytes_ += source.bytes;
+  runtime_.reporter->Stage("Applying the rules", bytes_);
+  std::vector<std::size_t> largest_first(sources.size());
+  std::ranges::iota(largest_first, 0);
+  std::ranges::sort(largest_first, std::greater(), [&](std::size_t i) { return sources[i].bytes; });
+  ParallelFor(shares_.workers, sources.size(), [&](std::size_t task) {
+    const std::size_t i = largest_first[task];
+    batches_[i] = sources[i].load();
+    const std::unique_ptr<model::WikiPast> past = edit_.index.PastOf(wikis_[i]);
+    plans_[i] =
+        model::PlanWiki(batches_[i].claims, batches_[i].facts,
+                        {.past = *past,
+                         .has_baseline = edit_.ledger.BaselineOf(wikis_[i]).has_value(),
+                         .patch = [&](const model::Change& patch) { patches.Add(i, patch); },
+                         .sort_space = shares_.history_sort});
+    batches_[i].facts = std::vector<model::Fact>();
+    pending_[i].reserve(plans_[i].changes.size());
+    for (const model::Change& change : plans_[i].changes) {
+      if (change.stored) continue;
+      const model::Sketch& row = change.claim->sketch;
+      pending_[i].push_back({wikis_[i], {row.page_id, row.time}, SequenceOf(change), &change});
+    }
+    runtime_.reporter->Advance(sources[i].bytes);
+  });
+  for (const std::vector<PendingRow>& added : pending_) edit_.counts.added += std::ssize(added);
+}
+
+void Step::TakePatches(PatchQueue& patches) {
+  while (bytes_ < shares_.step && !patches.empty()) {
+    const auto [wiki, patch] = patches.Take(patch_text_);
+    plans_.at(wiki).changes.push_back(patch);
+    if (const std::optional<model::Fact> fact = FactOf(patch)) plans_[wiki].log.push_back(*fact);
+    bytes_ += kBytesPerPatch;
+    // Tags are held as the patch's and as the row's.
+    if (const auto& tags = patch.amendment.tags) bytes_ += 2 * std::ssize(tags->tags.packed());
+  }
+}
+
+void Step::Write() {
+  ReviseStoredRows();
+  IndexUpdate additions = edit_.index.NewUpdate();
+  WriteFiles(additions);
+  runtime_.reporter->Stage("Updating the page index", 0);
+  pending_.clear();
+  batches_.clear();
+  plans_.clear();
+  edit_.index.Apply(additions);
+}
+
+void Step::ReviseStoredRows() {
+  std::vector<WantedRow> wanted;
+  for (const auto& [wiki, plan] : std::views::zip(wikis_, plans_)) {
+    for (const model::Change& change : plan.changes) {
+      if (change.stored) wanted.push_back({wiki, &change});
+    }
+  }
+  IndexUpdate removals = edit_.index.NewUpdate();
+  FetchAndDelete(edit_.rows, wanted, [&](std::size_t index, const model::Row& stored) {
+    const auto& [wiki, change] = wanted[index];
+    model::Row row = model::Apply(*change, &stored, edit_.namespaces);
+    row.row_update_dt = edit_.stamp;
+    const auto i =
+        static_cast<std::size_t>(std::ranges::lower_bound(wikis_, wiki) - wikis_.begin());
+
+    const std::scoped_lock lock(mutex_);
+    Arena& text = plans_[i].text;
+    if (change->displaced != nullptr) {
+      model::Row loser = stored;
+      loser.row_update_dt.reset();
+      plans_[i].log.push_back(Understudy(Reclaim(loser, *change->displaced, text), text));
+    }
+    if (model::SameValues(row, stored)) return false;
+    if (change->claim != nullptr) removals.RemoveRows({&stored, 1});
+    pending_[i].push_back({wiki,
+                           {row.page_id, *row.event_timestamp},
+                           SequenceOf(*change),
+                           change,
+                           Encoded(row, text)});
+    ++edit_.counts.patched;
+    return true;
+  });
+  edit_.index.Apply(removals);
+}
+
+void Step::WriteFiles(IndexUpdate& index) {
+  ParallelFor(shares_.workers, pending_.size(),
+              [&](std::size_t i) { std::sort(pending_[i].begin(), pending_[i].end()); });
+  std::vector<PlannedFile> files = PlanFiles(pending_, edit_.rows, edit_.folds);
+  std::int64_t rows = 0;
+  for (const PlannedFile& file : files) rows += std::ssize(file.rows);
+  runtime_.reporter->Stage("Writing rows", rows);
+  ParallelFor(shares_.workers, files.size() + 1, [&](std::size_t task) {
+    if (task == 0) return WriteLog(index);
+    WriteFile(files[task - 1], index);
+  });
+}
+
+void Step::WriteLog(IndexUpdate& index) {
+  LogWriter log(edit_.companion);
+  for (const auto& [wiki, plan] : std::views::zip(wikis_, plans_)) {
+    log.Write({wiki, plan.log});
+    index.AddFacts(wiki, plan.log);
+  }
+  log.Close();
+}
+
+void Step::WriteFile(PlannedFile& file, IndexUpdate& index) {
+  Arena text;
+  const std::vector<PendingRow> moved = ReadAbsorbed(file, text);
+  for (const PendingRow& row : moved) file.rows.push_back(&row);
+  if (!moved.empty()) {
+    std::ranges::stable_sort(file.rows, [](const auto* a, const auto* b) { return *a < *b; });
+  }
+
+  RowWriter writer(edit_.rows, true);
+  std::vector<model::Row> rows;
+  for (const auto some : file.rows | std::views::chunk(kRowsEditedAtOnce)) {
+    ThrowIfStopRequested();
+    rows.clear();
+    Prefetch(some);
+    for (const PendingRow* row : some) rows.push_back(Finish(*row));
+    writer.Write(rows);
+    runtime_.reporter->Advance(std::ssize(rows));
+    std::erase_if(rows,
+                  [&](const model::Row& row) { return !IsNewsToIndex(*some[&row - rows.data()]); });
+    index.AddRows(rows);
+  }
+  writer.Close();
+  for (const iceberg::ScanTask& task : file.absorbed) edit_.rows.Remove(task);
+}
+
+std::vector<PendingRow> Step::ReadAbsorbed(const PlannedFile& file, Arena& text) const {
+  const iceberg::Table& table = edit_.rows.table();
+  std::vector<PendingRow> moved;
+  for (const iceberg::ScanTask& task : file.absorbed) {
+    ReadRows(table.storage(), task, all_columns_, [&](std::span<const model::Row> rows) {
+      for (const model::Row& row : rows) {
+        moved.push_back({.wiki = text.Keep(row.wiki_id.value_or("")),
+                         .place = {row.page_id, row.event_timestamp.value_or(Timestamp())},
+                         .sequence = row.revision_id.value_or(0),
+                         .encoded = Encoded(row, text)});
+      }
+    });
+  }
+  return moved;
+}
+
+model::Row Step::Finish(const PendingRow& pending) {
+  if (!pending.encoded.empty()) return model::DecodeRow(pending.encoded);
+  model::Row row = model::Apply(*pending.change, nullptr, edit_.namespaces);
+  if (row.page_namespace_historical && !row.page_namespace_is_content_historical) {
+    const std::scoped_lock lock(mutex_);
+    if (!edit_.unknown_namespaces.contains(pending.wiki)) {
+      edit_.unknown_namespaces.emplace(pending.wiki);
+    }
+  }
+  // Only a row that a reconcile has taken out and claimed again comes with a stamp.
+  if (row.row_update_dt) {
+    const model::Row before = model::DecodeRow(pending.change->claim->row);
+    if (model::SameValues(row, before)) return before;
+  }
+  row.row_update_dt = edit_.stamp;
+  return row;
+}
+
+}  // namespace mwhist::store

@@ -1,0 +1,115 @@
+#include "store/run/writer.h"
+
+#include "store/index/index_sync.h"
+#include "store/run/publish.h"
+#include "store/run/run_branch.h"
+#include "store/table/companion.h"
+#include "store/table/layout.h"
+#include "store/table/new_table.h"
+
+namespace mwhist::store {
+namespace {
+
+constexpr int kAttempts = 5;
+
+bool IsEmpty(const iceberg::SnapshotChange& change) {
+  return change.added.empty() && change.removed.empty();
+}
+
+}  // namespace
+
+Writer::Writer(const Workspace& workspace, std::string job)
+    : workspace_(workspace),
+      runtime_(workspace.runtime),
+      job_(std::move(job)),
+      slot_(workspace.TakeWriterSlot(job_)),
+      table_(HistoryTable::Load(workspace.catalog, workspace.table)) {
+  if (!table_) return;
+  RequireHistoryLayout(table_->rows);
+  if (table_->rolled_back) {
+    runtime_.reporter->Warn(
+        "another engine has rolled the table back; the ledger and the patch log go back with it");
+  }
+}
+
+RunOutcome Writer::Run(const RunRequest& request) {
+  bool trust_index = true;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    Prepare();
+    try {
+      if (const std::optional<RunOutcome> outcome = Attempt(request, trust_index)) return *outcome;
+    } catch (const IndexDamaged& error) {
+      if (!std::exchange(trust_index, false)) throw;
+      runtime_.reporter->Warn(fmt::format("{}; rebuilding the page index", error.what()));
+      continue;
+    } catch (const iceberg::CommitStateUnknown&) {
+      throw;
+    } catch (const Error& error) {
+      // Another engine may have replaced and deleted the files that the run was reading.
+      if (error.cause() != Cause::kNotFound || !MainHasMoved()) throw;
+    }
+    runtime_.reporter->Warn("another engine committed during the run; planning again");
+  }
+  throw NotYet("other engines keep committing to {}; nothing was published, try again",
+               workspace_.table.ToString());
+}
+
+void Writer::Prepare() {
+  if (table_) {
+    table_->Refresh();
+  } else {
+    table_ = OpenOrCreateHistory(workspace_);
+  }
+  if (ClearAbandonedRuns(table_->rows, runtime_) > 0) table_->Refresh();
+  RequireHistoryLayout(table_->rows);
+  table_->companion = OpenOrCreateCompanion(table_->rows, runtime_);
+}
+
+bool Writer::MainHasMoved() {
+  iceberg::Table now = table_->rows;
+  now.Refresh();
+  return now.metadata().HeadId() != table_->rows.metadata().HeadId();
+}
+
+std::optional<RunOutcome> Writer::Attempt(const RunRequest& request, bool trust_index) {
+  PageIndex index(IndexFolder(workspace_.index_dir, table_->rows), runtime_);
+  if (trust_index) index.Load();
+  if (index.position() != PositionOf(*table_)) {
+    if (const auto repeated = CatchUp(index, *table_, runtime_); !repeated.empty()) {
+      const auto& [wiki, keys] = *repeated.begin();
+      runtime_.reporter->Warn(fmt::format("the table holds {} more than once; run `mwhist check`",
+                                          model::Describe(wiki, keys.front())));
+    }
+    index.Save(PositionOf(*table_));
+  }
+
+  Assert(index.position() == PositionOf(*table_), "a run plans on an index in step");
+  Edit edit(*table_, index, runtime_);
+  request.build(edit);
+  if (IsEmpty(edit.rows.Change()) && IsEmpty(edit.companion.Change()) &&
+      edit.ledger == table_->ledger) {
+    return RunOutcome{.stamp = edit.stamp};
+  }
+  edit.FinishFiles();
+  const RowCounts& counts = edit.counts;
+  if (edit.stamp != Timestamp()) {
+    edit.ledger.highest_stamp = std::max(edit.ledger.highest_stamp, std::optional(edit.stamp));
+  }
+  edit.ledger.Record(
+      {job_, request.period, runtime_.now(), counts.added, counts.patched, counts.removed});
+  WriteDocument(edit.companion, kLedgerDocument, edit.ledger.ToJson());
+
+  iceberg::Properties summary = {{"mwhist.job", job_}};
+  if (!request.period.empty()) summary["mwhist.period"] = request.period;
+  const std::optional<PageIndex::Position> published = Publish(edit, request, std::move(summary));
+  if (!published) return std::nullopt;
+  try {
+    index.Save(*published);
+  } catch (const std::exception& error) {
+    runtime_.reporter->Warn(
+        fmt::format("{}; the next run will bring the page index up to date", error.what()));
+  }
+  return RunOutcome{published->rows, edit.stamp, counts};
+}
+
+}  // namespace mwhist::store

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "iceberg/spec/data_file.h"
+#include "io/storage.h"
+
+namespace mwhist::store {
+
+struct FileDifference {
+  std::vector<iceberg::ScanTask> removed;
+  std::vector<iceberg::ScanTask> added;
+  // A data file with its delete files before and after, where those differ.
+  std::vector<std::pair<iceberg::ScanTask, iceberg::ScanTask>> changed;
+};
+
+FileDifference Compare(const std::vector<iceberg::ScanTask>& before,
+                       const std::vector<iceberg::ScanTask>& after);
+
+// Deleted rows included.
+std::int64_t RowsIn(const std::vector<iceberg::ScanTask>& files);
+
+// Takes a lone delete file's count at its word, and reads any others.
+std::int64_t LiveRows(io::Storage& storage, const iceberg::ScanTask& task);
+
+}  // namespace mwhist::store

@@ -1,0 +1,83 @@
+#include "store/table/history_table.h"
+
+#include "store/table/companion.h"
+#include "store/table/layout.h"
+#include "store/table/pairing.h"
+
+namespace mwhist::store {
+namespace {
+
+// The companion is committed first, so reading it second always finds what the table names.
+void ReadCompanion(HistoryTable& table) {
+  if (!IsHistoryTable(table.rows)) RequireHistoryLayout(table.rows);
+  const iceberg::TableName name = CompanionName(table.rows.name());
+  if (table.companion) {
+    table.companion->Refresh();
+  } else {
+    table.companion = iceberg::Table::Load(table.rows.catalog(), name);
+  }
+  const iceberg::TableMetadata& history = table.rows.metadata();
+  const iceberg::TableMetadata* companion =
+      table.companion ? &table.companion->metadata() : nullptr;
+  const std::optional<iceberg::SnapshotId> named =
+      CompanionSnapshotOf(history, history.HeadId(), companion);
+  if (named && (companion == nullptr || companion->FindSnapshot(*named) == nullptr)) {
+    throw Failure(
+        "the ledger of {} is gone: it needs snapshot {} of the companion table {}. Restore that "
+        "table, or reconcile and ingest into a new --table",
+        table.rows.name().ToString(), *named, name.ToString());
+  }
+  table.companion_snapshot = named;
+  table.rolled_back = named != LastCompanionSnapshot(history);
+  table.ledger = Ledger::FromJson(table.Document(kLedgerDocument));
+  table.ledger.highest_stamp = std::max(
+      table.ledger.highest_stamp,
+      iceberg::TextProperty(history.properties, kHighestStampProperty).and_then(ParseTimestamp));
+}
+
+}  // namespace
+
+HistoryTable HistoryTable::Of(iceberg::Table rows) {
+  HistoryTable table{std::move(rows)};
+  ReadCompanion(table);
+  return table;
+}
+
+std::optional<HistoryTable> HistoryTable::Load(const std::shared_ptr<iceberg::Catalog>& catalog,
+                                               const iceberg::TableName& name) {
+  return iceberg::Table::Load(catalog, name).transform(Of);
+}
+
+HistoryTable HistoryTable::Open(const std::shared_ptr<iceberg::Catalog>& catalog,
+                                const iceberg::TableName& name) {
+  return Of(iceberg::Table::Open(catalog, name));
+}
+
+HistoryTable HistoryTable::OpenOrCreate(const std::shared_ptr<iceberg::Catalog>& catalog,
+                                        const iceberg::TableName& name, const Runtime& runtime) {
+  return Of(iceberg::Table::OpenOrCreate(catalog, name, HistoryDefinition(), runtime));
+}
+
+void HistoryTable::Refresh() {
+  rows.Refresh();
+  ReadCompanion(*this);
+}
+
+std::optional<Timestamp> HistoryTable::ResetStamp() const {
+  const iceberg::TableMetadata& metadata = rows.metadata();
+  if (rolled_back) return ledger.highest_stamp;
+  if (const std::optional<iceberg::SnapshotId> head = metadata.HeadId()) {
+    for (const iceberg::Snapshot* snapshot : metadata.Ancestry(*head)) {
+      if (snapshot->summary.contains(kCompanionSnapshotKey)) break;
+      if (iceberg::TextProperty(snapshot->summary, "operation") != "replace")
+        return ledger.highest_stamp;
+    }
+  }
+  return iceberg::TextProperty(metadata.properties, kResetStampProperty).and_then(ParseTimestamp);
+}
+
+std::string HistoryTable::Document(std::string_view name) const {
+  return companion ? ReadDocument(*companion, companion_snapshot, name) : "";
+}
+
+}  // namespace mwhist::store

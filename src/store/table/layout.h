@@ -1,0 +1,43 @@
+#pragma once
+
+// The history table's schema, partitioning and format version.
+
+#include <span>
+#include <string_view>
+
+#include "base/time.h"
+#include "iceberg/table/table.h"
+
+namespace mwhist::store {
+
+// Of everything that mwhist stores in a table and its companion.
+inline constexpr int kFormatVersion = 2;
+inline constexpr std::string_view kFormatVersionProperty = "mwhist.format-version";
+
+iceberg::TableDefinition HistoryDefinition();
+
+// Whether it has every column of a history table, by name.
+bool HasHistoryColumns(const iceberg::Schema& schema);
+
+// Whether mwhist has written to the table. Throws if a newer release has.
+bool IsHistoryTable(const iceberg::Table& table);
+
+// How the table's columns, partitioning or format differ from a history table's, such as `lacks the
+// column source`. Empty if they do not.
+std::string LayoutDifference(const iceberg::Table& table);
+
+// Throws, naming the difference, unless rows can be written to the table without loss.
+void RequireHistoryLayout(const iceberg::Table& table);
+
+// By wiki, page and time. Its id is 0 if the table does not list that order.
+iceberg::SortOrder HistoryOrder(const iceberg::Table& table);
+
+// The named columns of a table's current schema.
+iceberg::Schema ColumnsOf(const iceberg::Table& table, std::span<const std::string_view> names);
+
+iceberg::Partition PartitionOf(Month month);
+// Nothing if the file was written under another partitioning.
+std::optional<Month> MonthOf(const iceberg::Table& table, const iceberg::DataFile& file);
+using mwhist::MonthOf;
+
+}  // namespace mwhist::store

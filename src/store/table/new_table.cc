@@ -1,0 +1,50 @@
+#include "store/table/new_table.h"
+
+#include "base/unknown_name.h"
+#include "store/table/layout.h"
+
+namespace mwhist::store {
+namespace {
+
+bool AreAlike(const std::string& one, const std::string& other) {
+  return !NearestNames(one, {other}).empty() || !NearestNames(other, {one}).empty();
+}
+
+// Whatever the catalog will not show is left out: this is only a hint.
+std::vector<std::string> SimilarHistoryTables(const Workspace& workspace) {
+  std::vector<iceberg::TableName> names;
+  try {
+    names = workspace.catalog->ListTables();
+  } catch (const std::exception&) {
+    return {};
+  }
+  std::vector<std::string> similar;
+  for (const iceberg::TableName& name : names) {
+    if (!AreAlike(name.name, workspace.table.name)) continue;
+    try {
+      const auto table = iceberg::Table::Load(workspace.catalog, name);
+      if (table && IsHistoryTable(*table)) similar.push_back(name.ToString());
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+  std::ranges::sort(similar);
+  return similar;
+}
+
+}  // namespace
+
+HistoryTable OpenOrCreateHistory(const Workspace& workspace) {
+  if (auto table = HistoryTable::Load(workspace.catalog, workspace.table)) {
+    return *std::move(table);
+  }
+  std::vector<std::string> similar = SimilarHistoryTables(workspace);
+  HistoryTable table =
+      HistoryTable::OpenOrCreate(workspace.catalog, workspace.table, workspace.runtime);
+  if (workspace.on_create) {
+    workspace.on_create(
+        {workspace.table.ToString(), table.rows.metadata().location, std::move(similar)});
+  }
+  return table;
+}
+
+}  // namespace mwhist::store

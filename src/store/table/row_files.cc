@@ -1,0 +1,101 @@
+#include "store/table/row_files.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/parallel.h"
+#include "columnar/row_batch.h"
+#include "iceberg/parquet/file_reader.h"
+#include "iceberg/parquet/point_reader.h"
+#include "store/table/layout.h"
+#include "store/table/memory_shares.h"
+
+namespace mwhist::store {
+namespace {
+
+constexpr std::size_t kRowsAtOnce = 4096;
+
+std::optional<Month> MonthOfRow(const model::Row& row) {
+  return row.event_timestamp.transform([](Timestamp time) { return MonthOf(time); });
+}
+
+}  // namespace
+
+void ReadRows(io::Storage& storage, const iceberg::ScanTask& file,
+              const iceberg::Projection& columns, const RowsVisitor& visit) {
+  iceberg::FileReader reader(storage, file, columns);
+  while (const std::optional<iceberg::PositionedBatch> batch = reader.Next()) {
+    ThrowIfStopRequested();
+    columnar::VisitRows(*batch->rows, visit);
+  }
+}
+
+void ReadRowsAt(io::Storage& storage, const iceberg::DataFile& file,
+                const iceberg::Projection& columns, std::span<const std::int64_t> positions,
+                const RowsVisitor& visit) {
+  if (positions.empty()) return;
+  iceberg::PointReader reader(storage, file, columns);
+  for (const auto some : positions | std::views::chunk(kRowsAtOnce)) {
+    columnar::VisitRows(*reader.Take(some), visit);
+  }
+}
+
+RowWriter::RowWriter(Draft& draft, bool sorted)
+    : draft_(draft), options_(iceberg::WriterOptions::From(draft.table().metadata().properties)) {
+  options_.row_group_bytes =
+      std::min(options_.row_group_bytes, MemoryShares(draft.runtime()).row_group);
+  if (sorted) sort_order_id_ = HistoryOrder(draft.table()).id;
+}
+
+void RowWriter::Write(std::span<const model::Row> rows) {
+  while (!rows.empty()) {
+    const std::optional<Month> month = MonthOfRow(rows.front());
+    if (month != month_) Close();
+    if (!files_) {
+      files_.emplace(draft_.table(),
+                     iceberg::RollingWriter::Options{
+                         .partition = month ? PartitionOf(*month) : iceberg::Partition(1),
+                         .layout = options_,
+                         .sort_order_id = sort_order_id_},
+                     draft_.runtime());
+      month_ = month;
+    }
+    const auto end =
+        std::ranges::find_if(rows, [&](const model::Row& row) { return MonthOfRow(row) != month; });
+    files_->Write(columnar::ToBatch({rows.begin(), end}));
+    rows = {end, rows.end()};
+  }
+}
+
+void RowWriter::Close() {
+  if (!files_) return;
+  for (const iceberg::DataFilePtr& file : files_->Finish()) draft_.Adopt(file);
+  files_.reset();
+}
+
+void RewriteFile(Draft& draft, const iceberg::ScanTask& file,
+                 const std::function<bool(model::Row&)>& drop) {
+  const iceberg::Table& table = draft.table();
+  const iceberg::Projection columns(table.metadata(), table.metadata().schema());
+  RowWriter writer(draft, file.file->sort_order_id == HistoryOrder(table).id);
+  iceberg::FileReader reader(table.storage(), file, columns);
+  while (const std::optional<iceberg::PositionedBatch> batch = reader.Next()) {
+    ThrowIfStopRequested();
+    for (std::int64_t from = 0; from < batch->rows->num_rows(); from += kRowsAtOnce) {
+      Arena text;
+      std::vector<model::Row> rows =
+          columnar::FromBatch(*batch->rows->Slice(from, kRowsAtOnce), text);
+      std::size_t kept = 0;
+      for (model::Row& row : rows) {
+        if (!drop(row)) rows[kept++] = row;
+      }
+      writer.Write(std::span(rows).first(kept));
+    }
+  }
+  writer.Close();
+  draft.Remove(file);
+}
+
+}  // namespace mwhist::store

@@ -1,0 +1,49 @@
+#pragma once
+
+// Whole files of the history table, read and written as rows.
+
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "iceberg/parquet/projection.h"
+#include "iceberg/parquet/rolling_writer.h"
+#include "model/row.h"
+#include "store/table/draft.h"
+
+namespace mwhist::store {
+
+using RowsVisitor = std::function<void(std::span<const model::Row>)>;
+
+// The file's live rows, in order, valid only during each call. Other columns read as NULL.
+void ReadRows(io::Storage& storage, const iceberg::ScanTask& file,
+              const iceberg::Projection& columns, const RowsVisitor& visit);
+
+// The same for the rows at some ascending positions, whether deleted or not.
+void ReadRowsAt(io::Storage& storage, const iceberg::DataFile& file,
+                const iceberg::Projection& columns, std::span<const std::int64_t> positions,
+                const RowsVisitor& visit);
+
+// Adds rows to a draft, in files of their own for each stretch of one month's rows.
+class RowWriter {
+ public:
+  // `sorted` promises that the rows come in the table's sort order.
+  RowWriter(Draft& draft, bool sorted);
+
+  void Write(std::span<const model::Row> rows);
+  void Close();
+
+ private:
+  Draft& draft_;
+  iceberg::WriterOptions options_;
+  std::optional<int> sort_order_id_;
+  std::optional<Month> month_;
+  std::optional<iceberg::RollingWriter> files_;
+};
+
+// Replaces a file of the draft by one without its deleted rows and those that `drop` picks.
+// That may also change a row, in columns that the page index and the sort order do not depend on.
+void RewriteFile(Draft& draft, const iceberg::ScanTask& file,
+                 const std::function<bool(model::Row&)>& drop);
+
+}  // namespace mwhist::store

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/runtime.h"
+#include "iceberg/table/catalog.h"
+
+namespace mwhist::store {
+
+struct NewTable {
+  std::string name;
+  std::string location;
+  // History tables in the same catalog for whose name this one's may be a slip.
+  std::vector<std::string> similar;
+};
+
+// The table that a job works on, and what the job may use.
+struct Workspace {
+  std::shared_ptr<iceberg::Catalog> catalog;
+  std::string warehouse;
+  iceberg::TableName table;
+  std::filesystem::path index_dir;
+  // How long to wait for another writer. Unset is the job's choice: mostly not at all.
+  std::optional<std::chrono::milliseconds> patience;
+  Runtime runtime;
+  // Optional. Called as soon as a job has created the history table.
+  std::function<void(const NewTable&)> on_create;
+
+  std::unique_ptr<iceberg::WriterSlot> TakeWriterSlot(std::string_view purpose) const {
+    return catalog->TakeWriterSlot(table, purpose, patience.value_or(std::chrono::milliseconds(0)));
+  }
+};
+
+}  // namespace mwhist::store

@@ -1,0 +1,171 @@
+// Each of the audit's checks, failed by a run that goes wrong in just that way.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "iceberg/parquet/position_deletes.h"
+#include "machine.h"
+#include "store/index/index_sync.h"
+#include "store/run/run_branch.h"
+#include "store/run/writer.h"
+
+namespace mwhist::load {
+namespace {
+
+using ::testing::HasSubstr;
+
+// Starts with revisions 1 to 3 of the wiki c in one file.
+class AuditTest : public ::testing::Test {
+ protected:
+  using Build = std::function<void(store::Edit&)>;
+
+  AuditTest() {
+    EXPECT_EQ(ErrorOf([](store::Edit& edit) { Add(edit, {1, 2, 3}, 3); }), "");
+  }
+
+  static std::string Add(store::Edit& edit, const std::vector<int>& ids, int counted) {
+    std::vector<model::Row> rows(ids.size());
+    for (const auto& [row, id] : std::views::zip(rows, ids)) {
+      row.source = model::kSourceEvents;
+      row.wiki_id = "c";
+      row.event_entity = "revision";
+      row.event_timestamp = Timestamp();
+      row.revision_id = id;
+    }
+    store::RowWriter writer(edit.rows, false);
+    writer.Write(rows);
+    writer.Close();
+    edit.counts.added = counted;
+    for (const auto& file : edit.rows.Change().added) {
+      if (file->content == iceberg::Content::kData) return file->path;
+    }
+    return "";
+  }
+
+  static iceberg::ScanTask FirstFile(const store::Edit& edit) {
+    for (const iceberg::ScanTask& task : edit.rows.Files()) {
+      if (task.file->path.contains("1970-01") && task.file->rows == 3) return task;
+    }
+    throw std::logic_error("the first file is gone");
+  }
+
+  // Replaces the first file's deletes by these. Returns the delete file's path.
+  static std::string SetDeletes(store::Edit& edit, const std::vector<std::int64_t>& positions) {
+    edit.rows.DeleteRows(FirstFile(edit), {}, positions);
+    return FirstFile(edit).deletes.at(0)->path;
+  }
+
+  // Empty if the run was published. Otherwise it must have left no trace.
+  std::string ErrorOf(const Build& build) {
+    const State before = machine_.Read();
+    const auto of_rows = [&] {
+      return std::ranges::count_if(storage_.Paths(),
+                                   [](const auto& path) { return path.contains("1970-01"); });
+    };
+    const auto files = of_rows();
+    try {
+      store::Writer(machine_.workspace, "test").Run({.build = build});
+      return "";
+    } catch (const Error& failure) {
+      EXPECT_TRUE(machine_.Read() == before);
+      EXPECT_THAT(store::RunBranches(machine_.Table().metadata()), ::testing::IsEmpty());
+      EXPECT_EQ(of_rows(), files);
+      return failure.what();
+    }
+  }
+
+  Machine machine_{*Checkpoints()[1].machine, 0};
+  testing::MemoryStorage& storage_ = *machine_.world.storage;
+};
+
+TEST_F(AuditTest, StopsAKeyThatNewRowsRepeat) {
+  EXPECT_THAT(ErrorOf([](auto& edit) { Add(edit, {4, 4}, 2); }),
+              HasSubstr("revision 4 of c would be in the table twice"));
+}
+
+TEST_F(AuditTest, StopsAKeyThatAnOldRowHas) {
+  EXPECT_THAT(ErrorOf([](auto& edit) { Add(edit, {4, 2}, 2); }),
+              HasSubstr("revision 2 of c would be in the table twice"));
+  EXPECT_EQ(ErrorOf([](auto& edit) { Add(edit, {4, 5}, 2); }), "");
+}
+
+TEST_F(AuditTest, StopsAWrongCount) {
+  EXPECT_THAT(ErrorOf([](auto& edit) { Add(edit, {4, 5}, 3); }),
+              HasSubstr("by +2 rows, where the run counted +3"));
+}
+
+TEST_F(AuditTest, StopsAFileThatIsNotWhatWasWritten) {
+  const auto holding = [&](const std::function<std::string(store::Edit&)>& bytes) {
+    return ErrorOf([&](store::Edit& edit) {
+      const std::string path = Add(edit, {4, 5}, 2);
+      storage_.Delete(path);
+      storage_.WriteAll(path, bytes(edit));
+    });
+  };
+  EXPECT_THAT(holding([](auto&) { return "not Parquet"; }), HasSubstr("not a whole Parquet file"));
+  EXPECT_THAT(holding([&](auto& edit) { return storage_.ReadAll(FirstFile(edit).file->path); }),
+              HasSubstr("holds 3 rows, but the table's manifest says 2"));
+}
+
+TEST_F(AuditTest, StopsAPatchThatDeletesAnotherRow) {
+  const auto patch = [&](int id, std::int64_t position) {
+    return ErrorOf([&](store::Edit& edit) {
+      SetDeletes(edit, {position});
+      Add(edit, {id}, 0);
+    });
+  };
+  EXPECT_THAT(patch(2, 0), HasSubstr("revision 1 of c would be lost"));
+  EXPECT_EQ(patch(2, 1), "");
+}
+
+TEST_F(AuditTest, StopsAFileThatIsCopiedWithAnotherRow) {
+  EXPECT_THAT(ErrorOf([](store::Edit& edit) {
+                edit.rows.Remove(FirstFile(edit));
+                Add(edit, {1, 2, 4}, 0);
+              }),
+              HasSubstr("revision 3 of c would be lost"));
+}
+
+TEST_F(AuditTest, StopsADeleteOutsideItsFileOrForAnother) {
+  for (const bool for_another : {false, true}) {
+    EXPECT_THAT(ErrorOf([&](store::Edit& edit) {
+                  iceberg::DataFile target = *FirstFile(edit).file;
+                  target.rows = 100;
+                  if (for_another) target.path += ".other";
+                  const std::string path = SetDeletes(edit, {0});
+                  storage_.Delete(path);
+                  const std::int64_t position = for_another ? 0 : 3;
+                  WritePositionDeletes(storage_, path, target, {&position, 1});
+                }),
+                ::testing::ContainsRegex("deletes 0 rows of .*, where it should delete 1"));
+  }
+}
+
+TEST_F(AuditTest, StopsADeletedRowFromComingBack) {
+  const auto patch = [&](int id) {
+    return ErrorOf([&](store::Edit& edit) {
+      SetDeletes(edit, {id - 1});
+      Add(edit, {id}, id == 1 ? 0 : 1);
+    });
+  };
+  EXPECT_EQ(patch(1), "");
+  EXPECT_THAT(patch(2), HasSubstr("would come back"));
+}
+
+TEST(Audit, HasAnIndexThatLacksAKeyBuiltAgain) {
+  Machine machine(*Checkpoints()[2].machine, 0);
+  {
+    const auto table = store::HistoryTable::Open(machine.world.catalog, machine.workspace.table);
+    store::PageIndex index(store::IndexFolder(machine.workspace.index_dir, table.rows),
+                           machine.workspace.runtime);
+    ASSERT_TRUE(index.Load());
+    index.ForgetRows();
+    index.Save(index.position());
+  }
+  EXPECT_TRUE(machine.Try(1)) << machine.last_error;
+  EXPECT_THAT(machine.warnings.text, HasSubstr("would be in the table twice; rebuilding"));
+  EXPECT_TRUE(machine.Read() == Checkpoints()[2].state);
+}
+
+}  // namespace
+}  // namespace mwhist::load
