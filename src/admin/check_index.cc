@@ -54,7 +54,7 @@ IndexState CompareIndex(const fs::path& folder, const store::PageIndex& truth,
 void CheckKeysAndIndex(const store::HistoryTable& table, const store::Workspace& workspace,
                        CheckReport& report) {
   const Runtime& runtime = workspace.runtime;
-  const fs::path folder = store::IndexFolder(workspace.index_dir, table.rows);
+  const fs::path folder = workspace.IndexFolder(table.rows);
   store::PageIndex truth(SweptScratchFolder(runtime), runtime);
   if (const auto repeated = store::CatchUp(truth, table, runtime); !repeated.empty()) {
     const auto& [wiki, keys] = *repeated.begin();

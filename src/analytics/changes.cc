@@ -1,6 +1,7 @@
 #include "analytics/changes.h"
 
 #include "iceberg/table/scan.h"
+#include "query/text.h"
 
 namespace mwhist::analytics {
 namespace {
@@ -30,7 +31,7 @@ ChangeFeed PlanChanges(const store::HistoryTable& table, const ChangesRequest& r
   // A bound from the future must not stick, or what is stamped before it would be missed.
   ChangeFeed feed{.watermark = table.ledger.highest_stamp.value_or(Timestamp()),
                   .resets = ResetsSince(table, request)};
-  std::string wanted = "row_update_dt >= " + SqlTime(request.since);
+  std::string wanted = "row_update_dt >= " + query::SqlTime(request.since);
   Timestamp earliest = request.since;
   for (Reset& reset : feed.resets) {
     reset.is_included = request.reloads || request.since <= reset.reload_since;

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/unknown_name.h"
+#include "query/text.h"
 #include "store/table/completeness.h"
 
 namespace mwhist::analytics {
@@ -43,7 +44,8 @@ std::vector<std::string> Taints(const Metric& metric, const Selection& selection
                                 const store::Completeness& completeness) {
   std::vector<std::string> taints;
   const auto add = [&](std::string_view caveat, Timestamp from, Timestamp until) {
-    taints.push_back(fmt::format("('{}', {}, {})", caveat, SqlTime(from), SqlTime(until)));
+    taints.push_back(
+        fmt::format("('{}', {}, {})", caveat, query::SqlTime(from), query::SqlTime(until)));
   };
   const Timestamp window_start =
       Heading(metric, "Window").transform(ParseAge).value_or(Age()).Before(kFarAhead);
@@ -149,9 +151,9 @@ FROM flags LEFT JOIN measured USING (period) ORDER BY ALL;
 )",
                      Macros(request), metric.sql,
                      fmt::join(Taints(metric, request.selection, completeness), ",\n"),
-                     request.by_day ? "DAY" : "MONTH", SqlTime(listed.from),
+                     request.by_day ? "DAY" : "MONTH", query::SqlTime(listed.from),
                      metric.sql.contains("is_content") ? kUnknownNamespaces : "",
-                     SqlTime(listed.until));
+                     query::SqlTime(listed.until));
 }
 
 }  // namespace mwhist::analytics

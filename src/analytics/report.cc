@@ -4,10 +4,10 @@
 #include <ranges>
 #include <utility>
 
-#include "analytics/drift.h"
 #include "analytics/status.h"
 #include "base/assets.h"
 #include "query/sql.h"
+#include "store/table/drift_record.h"
 
 namespace mwhist::analytics {
 namespace {

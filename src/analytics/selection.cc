@@ -49,9 +49,9 @@ std::string Selection::WikiCondition(std::string_view wiki) const {
 }
 
 std::string Selection::TimeCondition(std::string_view time) const {
-  std::string condition =
-      from ? fmt::format("{} >= {}", time, SqlTime(*from)) : fmt::format("{} IS NOT NULL", time);
-  if (to) condition += fmt::format(" AND {} < {}", time, SqlTime(EndOf(*to)));
+  std::string condition = from ? fmt::format("{} >= {}", time, query::SqlTime(*from))
+                               : fmt::format("{} IS NOT NULL", time);
+  if (to) condition += fmt::format(" AND {} < {}", time, query::SqlTime(EndOf(*to)));
   return condition;
 }
 
@@ -59,10 +59,6 @@ iceberg::Filter Selection::WikiFilter(const iceberg::Table& table) const {
   if (wikis.empty()) return {};
   return {iceberg::Predicate::In(*table.metadata().schema().Find("wiki_id"),
                                  {wikis.begin(), wikis.end()})};
-}
-
-std::string SqlTime(Timestamp time) {
-  return fmt::format("TIMESTAMPTZ '{}'", FormatTimestamp(time));
 }
 
 }  // namespace mwhist::analytics

@@ -29,6 +29,4 @@ struct Selection {
   iceberg::Filter WikiFilter(const iceberg::Table& table) const;
 };
 
-std::string SqlTime(Timestamp time);
-
 }  // namespace mwhist::analytics

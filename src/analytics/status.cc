@@ -4,7 +4,6 @@
 
 #include "base/unknown_name.h"
 #include "iceberg/table/scan.h"
-#include "store/index/index_sync.h"
 #include "store/table/companion.h"
 #include "store/table/file_difference.h"
 #include "store/table/history_table.h"
@@ -65,8 +64,8 @@ Status ReadStatus(const store::Workspace& workspace, const DayQuery& query) {
     }
   }
   std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator(
-           store::IndexFolder(workspace.index_dir, table.rows), error)) {
+  for (const auto& entry :
+       std::filesystem::directory_iterator(workspace.IndexFolder(table.rows), error)) {
     const std::uintmax_t bytes = entry.file_size(error);
     if (!error) status.index_bytes += static_cast<std::int64_t>(bytes);
   }

@@ -14,37 +14,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 constexpr auto kPollEvery = std::chrono::milliseconds(250);
 
-// The streams' names, with the periods where they lack only part of the day.
-std::string DescribeMissing(const store::Completeness& completeness, Day day,
-                            const store::Streams& missing) {
-  for (const Period& doubt : completeness.doubts()) {
-    if (doubt.Overlaps(Period::Of(day))) return "the snapshot's rows " + Describe(doubt);
-  }
-  std::vector<std::string> parts;
-  for (store::Hole& hole : completeness.Holes(Period::Of(day))) {
-    std::erase_if(hole.streams, [&](model::Stream stream) { return !missing.contains(stream); });
-    if (hole.streams.empty()) continue;
-    parts.push_back(hole.from == day && hole.until == EndOf(day)
-                        ? fmt::format("{}", fmt::join(store::NamesOf(hole.streams), ", "))
-                        : Describe(hole));
-  }
-  return fmt::format("{}", fmt::join(parts, "; "));
-}
-
-// This and the next two say what the table lacks, and are empty if nothing.
-std::string LackOfDays(const store::Ledger& ledger, const WaitRequest& request) {
-  const store::Completeness completeness(ledger, request.wikis);
-  for (Day day = request.days->first; day <= request.days->second; ++day) {
-    const store::Streams missing = completeness.MissingStreams(day, request.required_streams);
-    if (missing.empty()) continue;
-    return fmt::format(
-        "{} is not complete for {}: it lacks {}", FormatDay(day),
-        request.wikis.empty() ? "all wikis" : fmt::format("{}", fmt::join(request.wikis, ", ")),
-        DescribeMissing(completeness, day, missing));
-  }
-  return {};
-}
-
+// Both say what the table lacks, and are empty if nothing.
 std::string LackOfSnapshot(const store::Ledger& ledger, const WaitRequest& request) {
   const std::string month = FormatMonth(*request.snapshot);
   store::Wikis wikis = request.wikis;
@@ -70,10 +40,11 @@ std::string LackOfSnapshot(const store::Ledger& ledger, const WaitRequest& reque
 std::string Lack(const store::Ledger& ledger, const WaitRequest& request) {
   store::RefuseMisspeltWikis(request.wikis, ledger.WikiNames(),
                              "A new wiki of that name can be waited for once the table has it.");
-  for (const std::string& wiki : request.wikis) {
-    if (!ledger.wikis.contains(wiki)) return fmt::format("the table has no wiki {}", wiki);
+  if (request.days) {
+    return LackOfDays(ledger, request.wikis, *request.days, request.required_streams);
   }
-  return request.days ? LackOfDays(ledger, request) : LackOfSnapshot(ledger, request);
+  const std::string wiki = LackOfWikis(ledger, request.wikis);
+  return wiki.empty() ? LackOfSnapshot(ledger, request) : wiki;
 }
 
 }  // namespace

@@ -13,4 +13,11 @@ inline std::string LowerCase(std::string_view text) {
   return lower;
 }
 
+// Between two of `quote`, with each inside it doubled.
+inline std::string Quoted(std::string_view text, char quote) {
+  std::string quoted(1, quote);
+  for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
+  return quoted + quote;
+}
+
 }  // namespace mwhist

@@ -1,4 +1,4 @@
-#include "analytics/drift.h"
+#include "load/reconcile/drift.h"
 
 #include <nlohmann/json.hpp>
 
@@ -46,7 +46,7 @@ std::string DriftText(const Json& drift) {
 Json FindRecordedDrift(const store::HistoryTable& table, std::optional<Month> month,
                        const store::Wikis& wikis) {
   Json found;
-  for (const Json& drift : analytics::RecordedDrift(table)) {
+  for (const Json& drift : store::RecordedDrift(table)) {
     if (month && drift.at("snapshot") != FormatMonth(*month)) continue;
     if (std::ranges::includes(drift.at("wikis").get<store::Wikis>(), wikis)) found = drift;
   }
@@ -82,8 +82,8 @@ void AddDrift(Command& program) {
     const Json drift =
         options->paths.empty()
             ? FindRecordedDrift(table, options->month, selection.wikis)
-            : analytics::MeasureDrift(table, {options->paths, *options->month, selection.wikis},
-                                      workspace.runtime);
+            : load::MeasureDrift(table, {options->paths, *options->month, selection.wikis},
+                                 workspace.runtime);
     session.Print(drift, DriftText(drift));
     return 0;
   });

@@ -175,7 +175,7 @@ class AdoptJob {
   // The next run adds the patch log to it.
   void BuildIndex() const {
     const store::HistoryTable rows_alone{table_};
-    store::PageIndex index(store::IndexFolder(workspace_.index_dir, table_), runtime_);
+    store::PageIndex index(workspace_.IndexFolder(table_), runtime_);
     if (const auto repeated = store::CatchUp(index, rows_alone, runtime_); !repeated.empty()) {
       const auto& [wiki, keys] = *repeated.begin();
       throw BadInput("the table holds {} twice; delete one with the engine that wrote it",

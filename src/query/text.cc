@@ -4,16 +4,11 @@
 #include <array>
 #include <cctype>
 
+#include <fmt/format.h>
 #include "base/text.h"
 
 namespace mwhist::query {
 namespace {
-
-std::string Quoted(std::string_view text, char quote) {
-  std::string quoted(1, quote);
-  for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
-  return quoted + quote;
-}
 
 bool IsSpace(unsigned char c) { return std::isspace(c) != 0; }
 bool IsWordByte(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c >= 0x80; }
@@ -147,6 +142,10 @@ std::vector<SqlStatement> SplitStatements(std::string_view script) {
   }
   end_statement();
   return statements;
+}
+
+std::string SqlTime(Timestamp time) {
+  return fmt::format("TIMESTAMPTZ '{}'", FormatTimestamp(time));
 }
 
 }  // namespace mwhist::query

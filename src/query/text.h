@@ -5,12 +5,15 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "base/time.h"
 
 namespace mwhist::query {
 
 // `text` as a string literal, and as an identifier.
 std::string SqlString(std::string_view text);
 std::string SqlName(std::string_view text);
+
+std::string SqlTime(Timestamp time);
 
 // A list of each item's expression.
 template <typename Range, typename Function>

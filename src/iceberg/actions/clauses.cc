@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/time.h"
 #include "iceberg/parquet/arrow_schema.h"
 
@@ -43,10 +44,8 @@ bool IsWordPart(char letter) { return !std::string_view(" \t\r\n(),<>=!'\"`").co
 
 // As Words::Next reads it.
 std::string AsWord(std::string_view name) {
-  if (!name.empty() && std::ranges::all_of(name, IsWordPart)) return std::string(name);
-  std::string quoted = "`";
-  for (const char letter : name) quoted.append(letter == '`' ? 2 : 1, letter);
-  return quoted + '`';
+  const bool is_word = !name.empty() && std::ranges::all_of(name, IsWordPart);
+  return is_word ? std::string(name) : Quoted(name, '`');
 }
 
 class Words {

@@ -7,6 +7,7 @@
 
 #include "iceberg/actions/dropped_refs.h"
 #include "iceberg/actions/reachable_files.h"
+#include "iceberg/spec/locations.h"
 #include "iceberg/table/transaction.h"
 
 namespace mwhist::iceberg {

@@ -1,6 +1,5 @@
 #include "iceberg/actions/reachable_files.h"
 
-#include <filesystem>
 #include <mutex>
 
 #include "base/parallel.h"
@@ -35,21 +34,6 @@ void ForEachLiveFile(const Table& table, const ManifestSet& manifests, int threa
       if (entry.live()) visit(*entry.file);
     }
   });
-}
-
-std::string NormalizePath(std::string_view path) {
-  std::string prefix;
-  if (const std::size_t colon = path.find(':'); colon < path.find('/')) {
-    std::string_view scheme = path.substr(0, colon);
-    if (scheme == "s3a" || scheme == "s3n") scheme = "s3";
-    path.remove_prefix(colon + 1);
-    const std::string_view authority =
-        path.starts_with("//") ? path.substr(0, path.find('/', 2)) : "";
-    path.remove_prefix(authority.size());
-    if (scheme != "file") prefix = fmt::format("{}:{}", scheme, authority);
-  }
-  if (!path.contains("//") && !path.contains("/.")) return prefix.append(path);
-  return prefix + std::filesystem::path(path).lexically_normal().string();
 }
 
 bool OwnsItsFiles(const TableMetadata& table) {

@@ -24,10 +24,6 @@ ManifestSet ManifestsOf(const Table& table, const std::vector<const Snapshot*>& 
 void ForEachLiveFile(const Table& table, const ManifestSet& manifests, int threads,
                      const std::function<void(const DataFile&)>& visit);
 
-// One spelling for a stored path, for comparing only: `file:///a//b` gives `/a/b`, and `s3a://`
-// gives `s3://`.
-std::string NormalizePath(std::string_view path);
-
 // False if the table's property `gc.enabled` says that others may share its files.
 bool OwnsItsFiles(const TableMetadata& table);
 // Also throws for a table in a copy of its warehouse.

@@ -7,8 +7,8 @@
 #include <mutex>
 
 #include "base/error.h"
-#include "iceberg/actions/reachable_files.h"
 #include "iceberg/catalog/pointer_catalog.h"
+#include "iceberg/spec/locations.h"
 #include "iceberg/spec/metadata_json.h"
 
 namespace mwhist::iceberg {

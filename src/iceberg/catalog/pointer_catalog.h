@@ -12,6 +12,7 @@ class PointerCatalog : public Catalog {
  public:
   using Catalog::Catalog;
 
+  bool dates_commits() const final { return false; }
   std::optional<TableVersion> Load(const TableName& name) final;
   CommitResult Commit(const TableName& name, const TableVersion* base, TableMetadata next,
                       const Runtime& runtime) final;

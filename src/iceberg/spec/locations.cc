@@ -1,4 +1,6 @@
 #include "iceberg/spec/locations.h"
+#include <fmt/format.h>
+#include <filesystem>
 
 namespace mwhist::iceberg {
 namespace {
@@ -32,6 +34,21 @@ void TryToDelete(io::Storage& storage, const std::vector<std::string>& paths) no
       continue;
     }
   }
+}
+
+std::string NormalizePath(std::string_view path) {
+  std::string prefix;
+  if (const std::size_t colon = path.find(':'); colon < path.find('/')) {
+    std::string_view scheme = path.substr(0, colon);
+    if (scheme == "s3a" || scheme == "s3n") scheme = "s3";
+    path.remove_prefix(colon + 1);
+    const std::string_view authority =
+        path.starts_with("//") ? path.substr(0, path.find('/', 2)) : "";
+    path.remove_prefix(authority.size());
+    if (scheme != "file") prefix = fmt::format("{}:{}", scheme, authority);
+  }
+  if (!path.contains("//") && !path.contains("/.")) return prefix.append(path);
+  return prefix + std::filesystem::path(path).lexically_normal().string();
 }
 
 }  // namespace mwhist::iceberg

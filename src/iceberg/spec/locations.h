@@ -21,4 +21,8 @@ std::string MetadataFolder(const TableMetadata& table);
 // Cleans up after work that failed. A file that cannot be deleted is left for orphan removal.
 void TryToDelete(io::Storage& storage, const std::vector<std::string>& paths) noexcept;
 
+// One spelling for a stored path, for comparing only: `file:///a//b` gives `/a/b`, and `s3a://`
+// gives `s3://`.
+std::string NormalizePath(std::string_view path);
+
 }  // namespace mwhist::iceberg

@@ -63,6 +63,9 @@ class Catalog {
   // Whether commits and files go only to memory. Rows are then not worth writing.
   virtual bool is_dry_run() const { return false; }
 
+  // Whether a server writes the metadata files, and so keeps their times itself.
+  virtual bool dates_commits() const { return true; }
+
   // Where a new table's files go unless its creator says otherwise.
   virtual std::string DefaultLocation(const TableName& name) = 0;
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "iceberg/catalog/pointer_catalog.h"
 #include "iceberg/spec/locations.h"
 #include "io/uri.h"
 
@@ -36,11 +35,7 @@ Timestamp WhenStored(const Table& table) {
 void CorrectFutureTimes(const Table& table, TableMetadata& next, const Runtime& runtime) {
   const Timestamp ahead = next.last_updated;
   const Timestamp now = runtime.now();
-  // A REST server keeps the times itself.
-  if (ahead <= now + kClockTolerance ||
-      dynamic_cast<PointerCatalog*>(&*table.catalog()) == nullptr) {
-    return;
-  }
+  if (ahead <= now + kClockTolerance || table.catalog()->dates_commits()) return;
   const std::vector<Timestamp*> times = TimesOf(next);
   std::optional<Timestamp> last_past;
   for (const Timestamp* time : times) {

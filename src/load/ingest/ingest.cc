@@ -4,7 +4,6 @@
 
 #include <ranges>
 
-#include "analytics/wait.h"
 #include "base/unknown_name.h"
 #include "iceberg/table/scan.h"
 #include "load/ingest/gate.h"
@@ -67,10 +66,10 @@ class IngestJob {
           wiki));
     }
     if (request_.require_complete) {
-      analytics::Wait(workspace_, {.days = {{request_.days->first, request_.days->last}},
-                                   .wikis = request_.wikis,
-                                   .required_streams = request_.required_streams,
-                                   .timeout = std::chrono::milliseconds(0)});
+      const std::string lack =
+          LackOfDays(latest_ledger_, request_.wikis, {request_.days->first, request_.days->last},
+                     request_.required_streams);
+      if (!lack.empty()) throw NotYet("{}", lack);
     }
     return std::move(report_);
   }

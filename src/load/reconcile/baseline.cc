@@ -13,7 +13,6 @@
 #include "load/reconcile/checks.h"
 #include "store/index/index_sync.h"
 #include "store/table/layout.h"
-#include "store/table/new_table.h"
 #include "store/table/row_files.h"
 
 namespace mwhist::load {
@@ -44,8 +43,7 @@ class Surveyor : public iceberg::FileObserver {
 };
 
 store::IndexUpdate NewIndex(const store::Workspace& workspace, const iceberg::Table& table) {
-  return store::IndexUpdate::Replacing(store::IndexFolder(workspace.index_dir, table),
-                                       workspace.runtime);
+  return store::IndexUpdate::Replacing(workspace.IndexFolder(table), workspace.runtime);
 }
 
 }  // namespace

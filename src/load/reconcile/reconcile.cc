@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analytics/drift.h"
 #include "load/reconcile/baseline.h"
 #include "load/reconcile/checks.h"
+#include "load/reconcile/drift.h"
 #include "load/reconcile/snapshot_checks.h"
 #include "store/run/inbox.h"
 #include "store/run/supersede.h"
@@ -58,20 +58,20 @@ class ReconcileJob {
   void JudgeDrift(store::Edit& edit) {
     nlohmann::ordered_json drift;
     try {
-      drift = analytics::MeasureDrift(edit.base, month_, wikis_, baseline_.files, runtime_);
+      drift = MeasureDrift(edit.base, month_, wikis_, baseline_.files, runtime_);
     } catch (const Error& error) {
       // Mere bookkeeping must not hold up the baseline.
       if (request_.max_loss || error.kind() != ErrorKind::kFailed) throw;
       runtime_.reporter->Warn(fmt::format("drift is not recorded: {}", error.what()));
       return;
     }
-    if (request_.max_loss && analytics::LostShare(drift) > *request_.max_loss) {
+    if (request_.max_loss && LostShare(drift) > *request_.max_loss) {
       throw BadInput(
           "the snapshot lacks {:.2f}% of the events rows that it would replace, which is more than "
           "--max-loss allows; nothing was published. `mwhist drift` on the same files shows which",
-          100 * analytics::LostShare(drift));
+          100 * LostShare(drift));
     }
-    analytics::RecordDrift(edit, drift);
+    RecordDrift(edit, drift);
     report_.drift = drift.dump();
   }
 

@@ -21,7 +21,7 @@ SnapshotChecks::SnapshotChecks(const store::Workspace& workspace, const Reconcil
     : request_(request),
       runtime_(workspace.runtime),
       read_(baseline.read),
-      index_(store::IndexFolder(workspace.index_dir, baseline.table->rows), runtime_) {
+      index_(workspace.IndexFolder(baseline.table->rows), runtime_) {
   index_.Apply(*baseline.index);
   if (request.assume_complete) return;
   runtime_.reporter->Stage("Checking the snapshot", read_.Rows());

@@ -124,13 +124,6 @@ void CatchUpLog(PageIndex& index, const HistoryTable& table, const Runtime& runt
 
 }  // namespace
 
-std::filesystem::path IndexFolder(const std::filesystem::path& index_dir,
-                                  const iceberg::Table& history) {
-  std::string name = history.metadata().uuid;
-  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
-  return index_dir / name;
-}
-
 PageIndex::Position PositionOf(const HistoryTable& table) {
   return {.rows = table.rows.metadata().HeadId(), .log = table.companion_snapshot};
 }

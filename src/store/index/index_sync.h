@@ -7,10 +7,6 @@
 
 namespace mwhist::store {
 
-// Where the table's index lies below `--index-dir`.
-std::filesystem::path IndexFolder(const std::filesystem::path& index_dir,
-                                  const iceberg::Table& history);
-
 // The position that an index in step with the table has.
 PageIndex::Position PositionOf(const HistoryTable& table);
 

@@ -5,7 +5,6 @@
 #include "store/run/run_branch.h"
 #include "store/table/companion.h"
 #include "store/table/layout.h"
-#include "store/table/new_table.h"
 
 namespace mwhist::store {
 namespace {
@@ -72,7 +71,7 @@ bool Writer::MainHasMoved() {
 }
 
 std::optional<RunOutcome> Writer::Attempt(const RunRequest& request, bool trust_index) {
-  PageIndex index(IndexFolder(workspace_.index_dir, table_->rows), runtime_);
+  PageIndex index(workspace_.IndexFolder(table_->rows), runtime_);
   if (trust_index) index.Load();
   if (index.position() != PositionOf(*table_)) {
     if (const auto repeated = CatchUp(index, *table_, runtime_); !repeated.empty()) {

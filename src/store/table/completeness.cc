@@ -13,6 +13,22 @@ namespace {
 // Real names, such as dewiki and enwiki, differ in little.
 constexpr std::size_t kLettersPerSlipInWiki = 8;
 
+// The streams' names, with the periods where they lack only part of the day.
+std::string DescribeMissing(const Completeness& completeness, Day day, const Streams& missing) {
+  for (const Period& doubt : completeness.doubts()) {
+    if (doubt.Overlaps(Period::Of(day))) return "the snapshot's rows " + Describe(doubt);
+  }
+  std::vector<std::string> parts;
+  for (Hole& hole : completeness.Holes(Period::Of(day))) {
+    std::erase_if(hole.streams, [&](model::Stream stream) { return !missing.contains(stream); });
+    if (hole.streams.empty()) continue;
+    parts.push_back(hole.from == day && hole.until == EndOf(day)
+                        ? fmt::format("{}", fmt::join(NamesOf(hole.streams), ", "))
+                        : Describe(hole));
+  }
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
 }  // namespace
 
 std::string Describe(const Hole& hole) {
@@ -154,6 +170,27 @@ void RefuseMisspeltWikis(const Wikis& wikis, const std::vector<std::string>& kno
     if (!nearest.empty())
       throw UsageError("{} {}", UnknownName("wiki", wiki, nearest).what(), remedy);
   }
+}
+
+std::string LackOfWikis(const Ledger& ledger, const Wikis& wikis) {
+  for (const std::string& wiki : wikis) {
+    if (!ledger.wikis.contains(wiki)) return fmt::format("the table has no wiki {}", wiki);
+  }
+  return {};
+}
+
+std::string LackOfDays(const Ledger& ledger, const Wikis& wikis, std::pair<Day, Day> days,
+                       const std::optional<Streams>& required) {
+  if (std::string wiki = LackOfWikis(ledger, wikis); !wiki.empty()) return wiki;
+  const Completeness completeness(ledger, wikis);
+  for (Day day = days.first; day <= days.second; ++day) {
+    const Streams missing = completeness.MissingStreams(day, required);
+    if (missing.empty()) continue;
+    return fmt::format("{} is not complete for {}: it lacks {}", FormatDay(day),
+                       wikis.empty() ? "all wikis" : fmt::format("{}", fmt::join(wikis, ", ")),
+                       DescribeMissing(completeness, day, missing));
+  }
+  return {};
 }
 
 }  // namespace mwhist::store

@@ -79,6 +79,12 @@ class Completeness {
   Period tracked_ = kNever;
 };
 
+// Both word for the user the first thing that the table lacks, and are empty if it has everything:
+// each of the wikis; and for them, each day from the first to the last, complete.
+std::string LackOfWikis(const Ledger& ledger, const Wikis& wikis);
+std::string LackOfDays(const Ledger& ledger, const Wikis& wikis, std::pair<Day, Day> days,
+                       const std::optional<Streams>& required);
+
 // Throws a usage error if one of the wikis is not among those `known`, but is nearly one of them.
 // For commands that may name a wiki before the table has it. `remedy` says how to name such a one.
 void RefuseMisspeltWikis(const Wikis& wikis, const std::vector<std::string>& known,

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/runtime.h"
-#include "iceberg/table/catalog.h"
+#include "store/table/history_table.h"
 
 namespace mwhist::store {
 
@@ -33,9 +33,15 @@ struct Workspace {
   // Optional. Called as soon as a job has created the history table.
   std::function<void(const NewTable&)> on_create;
 
+  // Where that table's index lies.
+  std::filesystem::path IndexFolder(const iceberg::Table& history) const;
+
   std::unique_ptr<iceberg::WriterSlot> TakeWriterSlot(std::string_view purpose) const {
     return catalog->TakeWriterSlot(table, purpose, patience.value_or(std::chrono::milliseconds(0)));
   }
 };
+
+// Tells the workspace's `on_create` if there was no such table.
+HistoryTable OpenOrCreateHistory(const Workspace& workspace);
 
 }  // namespace mwhist::store

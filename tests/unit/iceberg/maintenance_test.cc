@@ -2,6 +2,7 @@
 #include "iceberg/actions/reachable_files.h"
 #include "iceberg/actions/remove_orphan_files.h"
 #include "iceberg/actions/rewrite_manifests.h"
+#include "iceberg/spec/locations.h"
 #include "iceberg/table/manifest_cache.h"
 #include "unit/iceberg/metadata_fixture.h"
 

@@ -156,8 +156,7 @@ TEST(Audit, HasAnIndexThatLacksAKeyBuiltAgain) {
   Machine machine(*Checkpoints()[2].machine, 0);
   {
     const auto table = store::HistoryTable::Open(machine.world.catalog, machine.workspace.table);
-    store::PageIndex index(store::IndexFolder(machine.workspace.index_dir, table.rows),
-                           machine.workspace.runtime);
+    store::PageIndex index(machine.workspace.IndexFolder(table.rows), machine.workspace.runtime);
     ASSERT_TRUE(index.Load());
     index.ForgetRows();
     index.Save(index.position());

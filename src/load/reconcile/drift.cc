@@ -1,4 +1,4 @@
-#include "analytics/drift.h"
+#include "load/reconcile/drift.h"
 
 #include <arrow/array/array_primitive.h>
 #include <arrow/array/builder_primitive.h>
@@ -10,7 +10,6 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
-#include "analytics/selection.h"
 #include "base/arrow_status.h"
 #include "base/assets.h"
 #include "iceberg/table/scan.h"
@@ -20,10 +19,10 @@
 #include "store/table/companion.h"
 #include "store/table/layout.h"
 
-namespace mwhist::analytics {
+namespace mwhist::load {
 namespace {
 
-using Drift = nlohmann::ordered_json;
+using store::Drift;
 
 constexpr std::size_t kDriftsKept = 24;
 constexpr auto kVerdicts = std::to_array<std::string_view>(
@@ -31,21 +30,6 @@ constexpr auto kVerdicts = std::to_array<std::string_view>(
 // The revision count is an edit counter in one source, and a running number in the other.
 constexpr auto kIncomparable = std::to_array<std::string_view>(
     {"source", "event_meta_id", "control_map", "row_update_dt", "event_user_revision_count"});
-
-// A record outlasts the run, and a wiki may hide any of these at any time. So no example has them.
-bool CanBeHidden(std::string_view column) {
-  return column.starts_with("event_user_") || column.starts_with("user_") ||
-         column.starts_with("revision_text_") || column == "page_title_historical";
-}
-
-void MaskExamples(Drift& drift) {
-  for (Drift& entity : drift.at("entities")) {
-    for (const auto& [column, examples] : entity.at("examples").items()) {
-      if (!CanBeHidden(column)) continue;
-      for (Drift& example : examples) example["events"] = example["snapshot"] = nullptr;
-    }
-  }
-}
 
 // NULL, false and an empty list all say nothing, and a list's order says nothing either.
 std::string Meaning(const iceberg::Field& column, std::string_view row) {
@@ -74,7 +58,7 @@ std::string DriftMacros(Month month) {
       " (a.wiki_id, a.event_entity, a.event_type, coalesce(a.page_id, a.user_id), "
       "a.event_timestamp);\n"
       "CREATE MACRO differences(a, b) AS list_filter([{}], lambda one: one IS NOT NULL);\n",
-      SqlTime(EndOf(month)), fmt::join(checks, ",\n"));
+      query::SqlTime(EndOf(month)), fmt::join(checks, ",\n"));
 }
 
 // No snapshot row from before this takes part. Nothing if the month's end precedes all events rows.
@@ -124,8 +108,9 @@ Drift MeasureDrift(const store::HistoryTable& table, Month month, const store::W
   std::vector<std::string> compared;
   for (const std::string& wiki : wikis) {
     const std::optional<Month> baseline = table.ledger.BaselineOf(wiki);
-    compared.push_back(fmt::format("({}, {})", query::SqlString(wiki),
-                                   baseline ? SqlTime(EndOf(*baseline)) : "NULL::TIMESTAMPTZ"));
+    compared.push_back(
+        fmt::format("({}, {})", query::SqlString(wiki),
+                    baseline ? query::SqlTime(EndOf(*baseline)) : "NULL::TIMESTAMPTZ"));
   }
   // DuckDB shares the limit with this process.
   Runtime shared = runtime;
@@ -150,7 +135,7 @@ Drift MeasureDrift(const store::HistoryTable& table, Month month, const store::W
     if (!is_verdict || name.starts_with("only_in"))
       entity["examples"][name] = finding.at("examples");
   }
-  MaskExamples(drift);
+  store::MaskExamples(drift);
   return drift;
 }
 
@@ -204,12 +189,4 @@ void RecordDrift(store::Edit& edit, const Drift& drift) {
   store::WriteDocument(edit.companion, store::kDriftDocument, drifts.dump());
 }
 
-Drift RecordedDrift(const store::HistoryTable& table) {
-  const std::string text = table.Document(store::kDriftDocument);
-  Drift drifts = text.empty() ? Drift::array() : Drift::parse(text);
-  // Format 1 recorded every value.
-  for (Drift& drift : drifts) MaskExamples(drift);
-  return drifts;
-}
-
-}  // namespace mwhist::analytics
+}  // namespace mwhist::load

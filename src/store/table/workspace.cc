@@ -1,4 +1,4 @@
-#include "store/table/new_table.h"
+#include "store/table/workspace.h"
 
 #include "base/unknown_name.h"
 #include "store/table/layout.h"
@@ -45,6 +45,12 @@ HistoryTable OpenOrCreateHistory(const Workspace& workspace) {
         {workspace.table.ToString(), table.rows.metadata().location, std::move(similar)});
   }
   return table;
+}
+
+std::filesystem::path Workspace::IndexFolder(const iceberg::Table& history) const {
+  std::string name = history.metadata().uuid;
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  return index_dir / name;
 }
 
 }  // namespace mwhist::store

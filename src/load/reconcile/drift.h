@@ -1,0 +1,27 @@
+#pragma once
+
+// Compares a table's events rows with the monthly snapshot that covers them.
+
+#include <vector>
+
+#include "sources/snapshot.h"
+#include "store/run/edit.h"
+#include "store/table/drift_record.h"
+
+namespace mwhist::load {
+
+// Against a snapshot that has been written as the table's files.
+store::Drift MeasureDrift(const store::HistoryTable& table, Month month, const store::Wikis& wikis,
+                          const std::vector<iceberg::DataFilePtr>& files, const Runtime& runtime);
+
+// Against one that is still to be read. It changes nothing.
+store::Drift MeasureDrift(const store::HistoryTable& table,
+                          const sources::SnapshotRequest& snapshot, const Runtime& runtime);
+
+// The share of the events rows compared that the snapshot lacks.
+double LostShare(const store::Drift& drift);
+
+// The last few reconciles' results are kept, oldest first.
+void RecordDrift(store::Edit& edit, const store::Drift& drift);
+
+}  // namespace mwhist::load
