@@ -4,8 +4,8 @@
 
 #include "admin/check_history.h"
 #include "store/table/companion.h"
+#include "store/table/companion_pins.h"
 #include "store/table/layout.h"
-#include "store/table/pairing.h"
 
 namespace mwhist::admin {
 namespace {

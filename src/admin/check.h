@@ -40,8 +40,8 @@ struct CheckReport {
   std::int64_t faults() const;
 };
 
-// Checks any Iceberg table's `main`, and a history table's keys, companion and page index too. It
-// takes no writer slot and writes only to the scratch folder. Throws if there is no such table,
+// Checks any Iceberg table's `main`, and a history table's keys, companion and revision index too.
+// It takes no writer slot and writes only to the scratch folder. Throws if there is no such table,
 // if its format is beyond us, or if a file cannot be reached.
 CheckReport CheckTable(const store::Workspace& workspace);
 

@@ -12,8 +12,8 @@ namespace mwhist::admin {
 // The ledger's wikis, baselines and watermark against the rows.
 void CheckLedger(const store::HistoryTable& table, const Runtime& runtime, CheckReport& report);
 
-// Builds a new page index in the scratch folder, which shows repeated keys, and compares the saved
-// one with it.
+// Builds a new revision index in the scratch folder, which shows repeated keys, and compares the
+// saved one with it.
 void CheckKeysAndIndex(const store::HistoryTable& table, const store::Workspace& workspace,
                        CheckReport& report);
 

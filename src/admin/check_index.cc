@@ -19,7 +19,7 @@ fs::path SweptScratchFolder(const Runtime& runtime) {
   return folder;
 }
 
-IndexState CompareIndex(const fs::path& folder, const store::PageIndex& truth,
+IndexState CompareIndex(const fs::path& folder, const store::RevisionIndex& truth,
                         const store::HistoryTable& table, const Runtime& runtime,
                         CheckReport& report) {
   const auto fault = [&](std::string_view kind, std::string problem) {
@@ -28,23 +28,23 @@ IndexState CompareIndex(const fs::path& folder, const store::PageIndex& truth,
          "Delete that folder. It is a cache, and the next run builds it again."});
     return IndexState::kFaulty;
   };
-  store::PageIndex saved(folder, runtime);
-  store::PageIndex::Fingerprint found;
+  store::RevisionIndex saved(folder, runtime);
+  store::RevisionIndex::Fingerprint found;
   try {
     if (!saved.Load()) return IndexState::kAbsent;
     found = saved.TakeFingerprint();
   } catch (const store::IndexDamaged& error) {
     return fault(damage::kDamagedIndex, error.what());
   }
-  const store::PageIndex::Position now = store::PositionOf(table);
+  const store::RevisionIndex::Position now = store::PositionOf(table);
   const bool same_rows = store::HasSameRows(table.rows.metadata(), saved.position().rows, now.rows);
   const bool same_log = saved.position().log == now.log;
-  const store::PageIndex::Fingerprint expected = truth.TakeFingerprint();
+  const store::RevisionIndex::Fingerprint expected = truth.TakeFingerprint();
   if (same_rows && found.rows != expected.rows) {
-    return fault(damage::kIndexOutOfStep, "the page index does not match the table's rows");
+    return fault(damage::kIndexOutOfStep, "the revision index does not match the table's rows");
   }
   if (same_log && found.log != expected.log) {
-    return fault(damage::kIndexOutOfStep, "the page index does not match the patch log");
+    return fault(damage::kIndexOutOfStep, "the revision index does not match the patch log");
   }
   return same_rows && same_log ? IndexState::kInStep : IndexState::kBehind;
 }
@@ -55,7 +55,7 @@ void CheckKeysAndIndex(const store::HistoryTable& table, const store::Workspace&
                        CheckReport& report) {
   const Runtime& runtime = workspace.runtime;
   const fs::path folder = workspace.IndexFolder(table.rows);
-  store::PageIndex truth(SweptScratchFolder(runtime), runtime);
+  store::RevisionIndex truth(SweptScratchFolder(runtime), runtime);
   if (const auto repeated = store::CatchUp(truth, table, runtime); !repeated.empty()) {
     const auto& [wiki, keys] = *repeated.begin();
     report.findings.push_back({damage::kRepeatedKey, table.rows.metadata_path(),
@@ -64,7 +64,7 @@ void CheckKeysAndIndex(const store::HistoryTable& table, const store::Workspace&
                                UndoOtherEngines(table.rows.metadata())});
     return;
   }
-  runtime.reporter->Stage("Checking the page index", 0);
+  runtime.reporter->Stage("Checking the revision index", 0);
   report.index = CompareIndex(folder, truth, table, runtime, report);
 }
 

@@ -7,8 +7,8 @@
 #include "base/parallel.h"
 #include "iceberg/table/scan.h"
 #include "store/table/companion.h"
+#include "store/table/companion_pins.h"
 #include "store/table/layout.h"
-#include "store/table/pairing.h"
 #include "store/table/row_files.h"
 
 namespace mwhist::admin {

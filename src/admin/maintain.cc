@@ -5,7 +5,7 @@
 #include "iceberg/catalog/dry_run_catalog.h"
 #include "iceberg/table/retry.h"
 #include "iceberg/table/scan.h"
-#include "store/table/upkeep.h"
+#include "store/table/metadata_retention.h"
 
 namespace mwhist::admin {
 namespace {

@@ -1,9 +1,9 @@
 #include "admin/rollback.h"
 
 #include "store/run/run_branch.h"
+#include "store/table/companion_pins.h"
 #include "store/table/history_table.h"
-#include "store/table/pairing.h"
-#include "store/table/upkeep.h"
+#include "store/table/metadata_retention.h"
 
 namespace mwhist::admin {
 

@@ -59,7 +59,7 @@ Status ReadStatus(const store::Workspace& workspace, const DayQuery& query) {
   Measure(table.rows, status);
   if (table.companion) {
     for (const auto& task : store::LogFiles(Scan(*table.companion, table.companion_snapshot))) {
-      status.log_facts += task.file->rows;
+      status.log_entries += task.file->rows;
       status.log_bytes += task.file->bytes;
     }
   }

@@ -40,7 +40,7 @@ struct Status {
   std::int64_t data_files = 0;
   std::int64_t delete_files = 0;
   std::int64_t bytes = 0;
-  std::int64_t log_facts = 0;
+  std::int64_t log_entries = 0;
   std::int64_t log_bytes = 0;
   std::int64_t index_bytes = 0;
 };

@@ -22,7 +22,7 @@ void Print(const load::AdoptReport& report, const Session& session) {
                  {"baselines", baselines},
                  {"snapshot_rows", report.snapshot_rows},
                  {"events_rows", report.events_rows},
-                 {"patch_log_facts", report.facts},
+                 {"patch_log_facts", report.entries},
                  {"snapshot_id", report.snapshot}},
                 fmt::format("{} {}: {}{} and {}\n", report.snapshot ? "Adopted" : "Would adopt",
                             FormatCount(std::ssize(report.ledger.wikis), "wiki"),

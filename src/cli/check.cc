@@ -51,7 +51,7 @@ std::string CheckText(const admin::CheckReport& report, const std::string& table
                                                FormatCount(report.data_files, "data file"),
                                                FormatCount(report.delete_files, "delete file"))},
                          {"Keys and ledger", report.history_checked ? "checked" : "not checked"},
-                         {"Page index", std::string(WordsFor(report.index).text)}});
+                         {"Revision index", std::string(WordsFor(report.index).text)}});
   if (report.faults() > 0) {
     return text + fmt::format("{} has {}.\n", table, FormatCount(report.faults(), "fault"));
   }

@@ -21,10 +21,10 @@ void AddReconcile(Command& program) {
   Command command =
       program.Subcommand("reconcile", "Make a monthly snapshot the baseline: the monthly job");
   command
-      .Value("paths", "PATH", request.snapshot.paths,
+      .Value("paths", "PATH", request.baseline.paths,
              "Files or folders of the wide table's Parquet, or of the public .tsv.bz2 dumps")
       .Required();
-  command.Value("--snapshot", "YYYY-MM", request.snapshot.month, "The snapshot's month").Required();
+  command.Value("--snapshot", "YYYY-MM", request.baseline.month, "The snapshot's month").Required();
   command.Value("--wiki", "NAME,...", options->wikis, "Take only these wikis [all in the input]")
       .CommaSeparated();
   command.Value("--target-file-size", "SIZE", options->target_file_size,
@@ -44,7 +44,7 @@ void AddReconcile(Command& program) {
       "  mwhist reconcile dumps/2026-02/simplewiki --snapshot 2026-02");
   command.Run([options](Session& session) {
     load::ReconcileRequest& request = options->request;
-    request.snapshot.wikis = {options->wikis.begin(), options->wikis.end()};
+    request.baseline.wikis = {options->wikis.begin(), options->wikis.end()};
     request.target_file_bytes = options->target_file_size.bytes;
     if (options->max_loss) request.max_loss = options->max_loss->fraction;
     request.records_drift = !options->no_drift;

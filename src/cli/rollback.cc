@@ -14,7 +14,7 @@ void AddRollback(Command& program) {
   Command command = program.Subcommand("rollback", "Return the table to an earlier snapshot");
   command.Value("target,--to", "SNAPSHOT|TAG|TIME", *target, "The state to return to").Required();
   command.Footer(
-      "The ledger, the patch log and the page index go back with it; the watermark does not.\n"
+      "The ledger, the patch log and the revision index go back with it; the watermark does not.\n"
       "Nothing is deleted, so until it expires the snapshot left behind can be returned to too.\n\n"
       "  mwhist inspect history\n"
       "  mwhist rollback 2026-03-05T06:00:00Z");

@@ -56,7 +56,7 @@ std::filesystem::path UserCacheFolder() {
   if (cache != nullptr && *cache == '/') return std::filesystem::path(cache) / "mwhist";
   const char* home = std::getenv("HOME");
   if (home != nullptr && *home == '/') return std::filesystem::path(home) / ".cache/mwhist";
-  throw UsageError("HOME is not set, so the page index has no place; pass --index-dir");
+  throw UsageError("HOME is not set, so the revision index has no place; pass --index-dir");
 }
 
 std::filesystem::path IndexDirOf(const Settings& settings) {
@@ -95,7 +95,7 @@ void Settings::Declare(Command& program) {
   program.Value("--threads", "N", threads, "Threads to use [all cores]");
   program.Value("--memory-limit", "SIZE", memory_limit, "Spill to disk to stay below this [4GB]");
   program.Value("--index-dir", "DIR", index_dir,
-                "The page index, a cache worth keeping between runs [<warehouse>/index]");
+                "The revision index, a cache worth keeping between runs [<warehouse>/index]");
   program.Value("--scratch-dir", "DIR", scratch_dir, "Where to spill [the index folder]");
   program.Value("--lock-timeout", "SECONDS", lock_timeout,
                 "How long to wait for another writer before exiting with 75 [0; reconcile: 600]");

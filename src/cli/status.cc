@@ -91,7 +91,7 @@ std::string StatusText(const analytics::Status& status, const store::Workspace& 
              {fmt::format("{}, {}, in {} and {}", FormatCount(status.rows, "row"),
                           FormatBytes(status.bytes), FormatCount(status.data_files, "data file"),
                           FormatCount(status.delete_files, "delete file")),
-              fmt::format("patch log {}, page index {}", FormatBytes(status.log_bytes),
+              fmt::format("patch log {}, revision index {}", FormatBytes(status.log_bytes),
                           FormatBytes(status.index_bytes))});
   AddSection(lines, "Last runs", runs);
   return FormatColumns(lines);
@@ -133,7 +133,7 @@ Json StatusJson(const analytics::Status& status, const store::Workspace& workspa
           {"bytes", status.bytes},
           {"data_files", status.data_files},
           {"delete_files", status.delete_files},
-          {"patch_log_facts", status.log_facts},
+          {"patch_log_facts", status.log_entries},
           {"patch_log_bytes", status.log_bytes},
           {"index_bytes", status.index_bytes},
           {"last_runs", runs}};

@@ -8,9 +8,9 @@
 #include "model/adoption.h"
 #include "store/index/index_sync.h"
 #include "store/table/companion.h"
+#include "store/table/companion_pins.h"
 #include "store/table/file_difference.h"
 #include "store/table/layout.h"
-#include "store/table/pairing.h"
 #include "store/table/row_files.h"
 
 namespace mwhist::load {
@@ -18,7 +18,7 @@ namespace {
 
 using iceberg::CommitOutcome;
 
-constexpr std::size_t kFactsAtOnce = 1 << 16;
+constexpr std::size_t kEntriesAtOnce = 1 << 16;
 constexpr auto kSurveyedColumns = std::to_array<std::string_view>(
     {"source", "wiki_id", "event_entity", "event_type", "event_timestamp", "page_id", "revision_id",
      "revision_deleted_parts", "revision_tags", "row_update_dt"});
@@ -28,7 +28,7 @@ struct Survey {
   struct Wiki {
     std::optional<Month> baseline;
     std::map<Month, std::int64_t> snapshot_rows;
-    std::vector<model::Fact> facts;  // Not yet written.
+    std::vector<model::LogEntry> entries;  // Not yet written.
   };
 
   void Take(const model::Row& row) {
@@ -40,15 +40,15 @@ struct Survey {
     highest_stamp = std::max(highest_stamp, row.row_update_dt);
     ++(row.source == model::kSourceEvents ? events_rows
                                           : wiki.snapshot_rows[MonthOf(*row.event_timestamp)]);
-    const std::size_t before = wiki.facts.size();
-    AddFactsShownBy(row, text, wiki.facts);
-    facts_held += wiki.facts.size() - before;
+    const std::size_t before = wiki.entries.size();
+    AddLogEntriesShownBy(row, text, wiki.entries);
+    entries_held += wiki.entries.size() - before;
   }
 
   std::map<std::string, Wiki, std::less<>> wikis;
   std::optional<Timestamp> highest_stamp;
   std::int64_t events_rows = 0;
-  std::size_t facts_held = 0;
+  std::size_t entries_held = 0;
   Arena text;
 };
 
@@ -101,7 +101,7 @@ class AdoptJob {
       Survey survey;
       store::ReadRows(table_.storage(), files[i], columns, [&](std::span<const model::Row> rows) {
         for (const model::Row& row : rows) survey.Take(row);
-        if (survey.facts_held >= kFactsAtOnce) Merge(std::exchange(survey, {}));
+        if (survey.entries_held >= kEntriesAtOnce) Merge(std::exchange(survey, {}));
         runtime_.reporter->Advance(std::ssize(rows));
       });
       Merge(survey);
@@ -113,14 +113,14 @@ class AdoptJob {
     store::Ledger& ledger = report_.ledger;
     ledger.highest_stamp = std::max(ledger.highest_stamp, survey.highest_stamp);
     report_.events_rows += survey.events_rows;
-    report_.facts += static_cast<std::int64_t>(survey.facts_held);
+    report_.entries += static_cast<std::int64_t>(survey.entries_held);
     for (const auto& [name, wiki] : survey.wikis) {
       ledger.wikis[name] = std::max(ledger.wikis[name], wiki.baseline);
       for (const auto& [month, rows] : wiki.snapshot_rows) {
         extents_[name][month] += rows;
         report_.snapshot_rows += rows;
       }
-      if (log_) log_->Write({name, wiki.facts});
+      if (log_) log_->Write({name, wiki.entries});
     }
   }
 
@@ -175,7 +175,7 @@ class AdoptJob {
   // The next run adds the patch log to it.
   void BuildIndex() const {
     const store::HistoryTable rows_alone{table_};
-    store::PageIndex index(workspace_.IndexFolder(table_), runtime_);
+    store::RevisionIndex index(workspace_.IndexFolder(table_), runtime_);
     if (const auto repeated = store::CatchUp(index, rows_alone, runtime_); !repeated.empty()) {
       const auto& [wiki, keys] = *repeated.begin();
       throw BadInput("the table holds {} twice; delete one with the engine that wrote it",
@@ -202,7 +202,7 @@ class AdoptJob {
     on_main.SetProperty(store::kFormatVersionProperty, std::to_string(store::kFormatVersion));
     store::Pin(on_companion, ledger, on_main.metadata().snapshot(*report_.snapshot));
 
-    companion_->loose().set_spared(true);
+    companion_->uncommitted().set_spared(true);
     if (on_companion.Commit() != CommitOutcome::kDone || on_main.Commit() != CommitOutcome::kDone) {
       throw NotYet("another engine is still committing to {}; stop its job, then adopt the table",
                    table_.name().ToString());
@@ -214,7 +214,7 @@ class AdoptJob {
   const AdoptRequest& request_;
   iceberg::Table table_;
   // Both are unset in a dry run.
-  std::optional<store::Draft> companion_;
+  std::optional<store::PendingSnapshot> companion_;
   std::optional<store::LogWriter> log_;
 
   std::mutex mutex_;

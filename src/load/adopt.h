@@ -20,12 +20,12 @@ struct AdoptReport {
   store::Ledger ledger;
   std::int64_t snapshot_rows = 0;
   std::int64_t events_rows = 0;
-  std::int64_t facts = 0;
+  std::int64_t entries = 0;
   std::optional<iceberg::SnapshotId> snapshot;  // Unset in a dry run.
 };
 
-// Gives a history table that another engine filled a ledger, a patch log and a page index. It reads
-// every row and rewrites none. The other job must have stopped for good.
+// Gives a history table that another engine filled a ledger, a patch log and a revision index. It
+// reads every row and rewrites none. The other job must have stopped for good.
 AdoptReport Adopt(const store::Workspace& workspace, const AdoptRequest& request);
 
 }  // namespace mwhist::load

@@ -95,10 +95,10 @@ class SyncJob {
   void TakeDump(const store::Workspace& workspace, const std::string& wiki, const Dump& dump) {
     if (request_.on_download) request_.on_download(wiki, dump.month, dump.bytes);
     const std::filesystem::path folder = request_.download_dir / wiki;
-    ReconcileRequest reconcile{.snapshot = {.month = dump.month, .wikis = {wiki}}};
+    ReconcileRequest reconcile{.baseline = {.month = dump.month, .wikis = {wiki}}};
     reporter_.Stage("Downloading " + wiki, dump.bytes);
     for (const sources::SiteFile& file : dump.files) {
-      reconcile.snapshot.paths.push_back(site_.Download(file, folder, reporter_));
+      reconcile.baseline.paths.push_back(site_.Download(file, folder, reporter_));
     }
     report_.downloaded_bytes += dump.bytes;
     try {
@@ -110,7 +110,7 @@ class SyncJob {
                      error.what(), folder.string());
     }
     report_.reconciled[wiki] = dump.month;
-    for (const std::filesystem::path file : reconcile.snapshot.paths) {
+    for (const std::filesystem::path file : reconcile.baseline.paths) {
       std::filesystem::remove_all(file.parent_path());
     }
   }

@@ -11,7 +11,7 @@ std::optional<Month> BaselineShownBy(const Row& row) {
   return month;
 }
 
-void AddFactsShownBy(const Row& row, Arena& arena, std::vector<Fact>& facts) {
+void AddLogEntriesShownBy(const Row& row, Arena& arena, std::vector<LogEntry>& entries) {
   const bool from_events = row.source == kSourceEvents;
   if (!row.event_timestamp || (!from_events && (!row.row_update_dt || BaselineShownBy(row))))
     return;
@@ -20,22 +20,22 @@ void AddFactsShownBy(const Row& row, Arena& arena, std::vector<Fact>& facts) {
   if (from_events && row.event_entity == kEntityPage && row.page_id &&
       (row.event_type == "delete" || row.event_type == "restore")) {
     const Deletion deletion = {.time = time, .deleted = row.event_type == "delete"};
-    facts.push_back(
-        {FactKind::kDeletion, Key::OfPage(*row.page_id), time, arena.Keep(deletion.Payload())});
+    entries.push_back(
+        {LogEntryKind::kDeletion, Key::OfPage(*row.page_id), time, arena.Keep(deletion.Payload())});
   }
   if (row.event_entity != kEntityRevision || !row.revision_id) return;
 
   // The values held when the row was last written. A stamp of midnight ends the day before it.
   const Timestamp as_of =
       std::max(time, row.row_update_dt.value_or(time) - std::chrono::microseconds(1));
-  const auto add = [&](FactKind kind, std::string_view payload) {
-    facts.push_back({kind, Key::OfRevision(*row.revision_id), as_of, arena.Keep(payload)});
+  const auto add = [&](LogEntryKind kind, std::string_view payload) {
+    entries.push_back({kind, Key::OfRevision(*row.revision_id), as_of, arena.Keep(payload)});
   };
   if (const TextList tags = row.revision_tags.value_or(TextList()); !tags.empty()) {
-    add(FactKind::kTags, tags.packed());
+    add(LogEntryKind::kTags, tags.packed());
   }
   if (const Hidden hidden = HiddenIn(row.revision_deleted_parts); hidden.any()) {
-    add(FactKind::kVisibility, Visibility{.hidden = hidden}.Payload());
+    add(LogEntryKind::kVisibility, Visibility{.hidden = hidden}.Payload());
   }
 }
 

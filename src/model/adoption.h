@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/arena.h"
-#include "model/fact.h"
+#include "model/log_entry.h"
 #include "model/row.h"
 
 namespace mwhist::model {
@@ -16,7 +16,7 @@ namespace mwhist::model {
 std::optional<Month> BaselineShownBy(const Row& row);
 
 // Appends what the patch log must hold for the row's patches to beat older events and to outlive a
-// late reconcile. The facts' text lives in `arena`.
-void AddFactsShownBy(const Row& row, Arena& arena, std::vector<Fact>& facts);
+// late reconcile. The log entries' text lives in `arena`.
+void AddLogEntriesShownBy(const Row& row, Arena& arena, std::vector<LogEntry>& entries);
 
 }  // namespace mwhist::model

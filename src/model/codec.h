@@ -1,6 +1,7 @@
 #pragma once
 
-// The compact binary form of claims and facts. The patch log stores it, so it must not change.
+// The compact binary form of candidates and log entries. The patch log stores it, so it must not
+// change.
 
 #include <array>
 #include <cstdint>

@@ -48,7 +48,7 @@ PageState PageBefore(const PageChange& change) {
 // The deriving of one event.
 class Deriver::Work {
  public:
-  Work(Deriver& buffers, const Event& event, const WikiSettings& wiki, Statements& out)
+  Work(Deriver& buffers, const Event& event, const WikiSettings& wiki, RowSink& out)
       : buffers_(buffers), event_(event), wiki_(wiki), out_(out) {}
 
   void operator()(const PageChange& change) {
@@ -86,7 +86,7 @@ class Deriver::Work {
   }
 
   void operator()(const TagsChange& change) {
-    State(FactKind::kTags, Key::OfRevision(change.revision_id), change.tags.packed());
+    State(LogEntryKind::kTags, Key::OfRevision(change.revision_id), change.tags.packed());
   }
 
   void operator()(const VisibilityChange& change) {
@@ -220,9 +220,9 @@ class Deriver::Work {
 
   // A page row's parent is the page's revision at the time: it puts one second's events in order.
   void Offer(const Row& row, Origin origin, std::optional<std::int64_t> parent_id = {}) {
-    std::optional<Sketch> sketch = Sketch::Of(row);
-    if (!sketch) return;
-    if (parent_id) sketch->parent_id = *parent_id;
+    std::optional<RowSummary> summary = RowSummary::Of(row);
+    if (!summary) return;
+    if (parent_id) summary->parent_id = *parent_id;
     origin.delivered = event_.delivered;
     origin.meta_id = event_.meta_id;
     origin.has_actor = row.event_user_is_anonymous.has_value();
@@ -230,7 +230,7 @@ class Deriver::Work {
     buffers_.encoded_.clear();
     EncodeRow(row, buffers_.encoded_);
     origin.content_rank = RankOfContent(buffers_.encoded_);
-    out_.Add(Claim{*sketch, origin, buffers_.encoded_});
+    out_.Add(CandidateRow{*summary, origin, buffers_.encoded_});
   }
 
   void StateDeletion(const PageChange& change) {
@@ -239,29 +239,29 @@ class Deriver::Work {
         .time = change.time,
         .deleted = deleted,
         .suppresses = deleted && !change.performer && change.revision.hidden == kAllHidden};
-    State(FactKind::kDeletion, Key::OfPage(change.page_id), deletion.Payload());
+    State(LogEntryKind::kDeletion, Key::OfPage(change.page_id), deletion.Payload());
   }
 
   void StateVisibility(std::int64_t revision_id, Hidden hidden) {
-    State(FactKind::kVisibility, Key::OfRevision(revision_id),
+    State(LogEntryKind::kVisibility, Key::OfRevision(revision_id),
           Visibility{.hidden = hidden, .stream = event_.stream()}.Payload());
   }
 
   // A flag that says visible is often stale, but one that says hidden was true when it was sent.
   void StateShownHidden(const RevisionState& shown) {
     if (!shown.id || !shown.hidden.any()) return;
-    State(FactKind::kShownHidden, Key::OfRevision(*shown.id),
+    State(LogEntryKind::kShownHidden, Key::OfRevision(*shown.id),
           Visibility{.hidden = shown.hidden, .stream = Stream::kPageChange}.Payload());
   }
 
-  void State(FactKind kind, Key subject, std::string_view payload) {
-    out_.Add(Fact{kind, subject, event_.delivered, payload});
+  void State(LogEntryKind kind, Key subject, std::string_view payload) {
+    out_.Add(LogEntry{kind, subject, event_.delivered, payload});
   }
 
   Deriver& buffers_;
   const Event& event_;
   const WikiSettings& wiki_;
-  Statements& out_;
+  RowSink& out_;
 };
 
 std::string_view WikiOf(const Event& event) {
@@ -270,7 +270,7 @@ std::string_view WikiOf(const Event& event) {
   return own.empty() ? event.wiki : own;
 }
 
-void Deriver::Derive(const Event& event, const WikiSettings& wiki, Statements& out) {
+void Deriver::Derive(const Event& event, const WikiSettings& wiki, RowSink& out) {
   std::visit(Work(*this, event, wiki, out), event.change);
 }
 

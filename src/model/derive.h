@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "model/claim.h"
+#include "model/candidate_row.h"
 #include "model/event.h"
-#include "model/fact.h"
+#include "model/log_entry.h"
 
 namespace mwhist::model {
 
@@ -25,21 +25,22 @@ struct WikiSettings {
 };
 
 // Receives what an event says. Text is valid only during the call.
-class Statements {
+class RowSink {
  public:
-  virtual ~Statements() = default;
-  virtual void Add(const Claim& claim) = 0;
-  virtual void Add(const Fact& fact) = 0;
+  virtual ~RowSink() = default;
+  virtual void Add(const CandidateRow& candidate) = 0;
+  virtual void Add(const LogEntry& entry) = 0;
 };
 
 // The stream's own wiki, but for a user changed from another wiki.
 std::string_view WikiOf(const Event& event);
 
-// Turns single events into claims and facts, knowing nothing of any other. For one thread.
+// Turns single events into candidates and log entries, knowing nothing of any other. For one
+// thread.
 class Deriver {
  public:
   // Requires an event delivered after what the wiki's baseline covers.
-  void Derive(const Event& event, const WikiSettings& wiki, Statements& out);
+  void Derive(const Event& event, const WikiSettings& wiki, RowSink& out);
 
  private:
   class Work;

@@ -17,31 +17,33 @@ const Change* Planner::Find(Key key) const {
   return found != plan.changes.end() && found->key == key ? &*found : nullptr;
 }
 
-Plan PlanWiki(std::span<const Claim> claims, std::span<const Fact> facts, const PlanContext& wiki) {
+Plan PlanWiki(std::span<const CandidateRow> candidates, std::span<const LogEntry> entries,
+              const PlanContext& wiki) {
   Planner planner{wiki};
-  SettleKeys(claims, facts, planner);
-  SettlePages(facts, planner);
+  SettleKeys(candidates, entries, planner);
+  SettlePages(entries, planner);
   std::erase_if(planner.plan.changes, [&](const Change& change) {
-    if (change.claim == nullptr) wiki.patch(change);
-    return change.claim == nullptr;
+    if (change.candidate == nullptr) wiki.on_patch(change);
+    return change.candidate == nullptr;
   });
   return std::move(planner.plan);
 }
 
-std::optional<Fact> FactOf(const Change& patch) {
-  const std::optional<RevertStatus>& status = patch.amendment.reverts;
+std::optional<LogEntry> LogEntryOf(const Change& change) {
+  const std::optional<RevertStatus>& status = change.patch.reverts;
   if (!status || !status->is_first_by_events) return std::nullopt;
-  return Fact{FactKind::kRevertedByEvents, patch.key, status->delivered};
+  return LogEntry{LogEntryKind::kRevertedByEvents, change.key, status->delivered};
 }
 
 Row Apply(const Change& change, const Row* stored, const NamespaceMap& namespaces) {
-  Assert(change.claim != nullptr || stored != nullptr, "a change has a claim or a stored row");
-  Row row = change.claim != nullptr ? DecodeRow(change.claim->row) : *stored;
-  if (change.claim != nullptr) {
-    ResetPatches(row, change.claim->origin.hidden);
-    ApplyNamespaces(row, change.claim->origin, namespaces);
+  Assert(change.candidate != nullptr || stored != nullptr,
+         "a change has a candidate or a stored row");
+  Row row = change.candidate != nullptr ? DecodeRow(change.candidate->row) : *stored;
+  if (change.candidate != nullptr) {
+    ResetPatches(row, change.candidate->origin.hidden);
+    ApplyNamespaces(row, change.candidate->origin, namespaces);
   }
-  Amend(row, change.amendment);
+  ApplyPatch(row, change.patch);
   return row;
 }
 
@@ -57,9 +59,9 @@ void ApplyNamespaces(Row& row, const Origin& origin, const NamespaceMap& namespa
 
 Origin OriginOf(Key key, Timestamp time, WikiPast& past) {
   std::optional<Origin> best;
-  for (const FactKind kind : {FactKind::kOrigin, FactKind::kStandIn}) {
-    for (const Fact& fact : past.Facts(kind, key)) {
-      Decoder payload(fact.payload);
+  for (const LogEntryKind kind : {LogEntryKind::kOrigin, LogEntryKind::kContestableOrigin}) {
+    for (const LogEntry& entry : past.LogEntries(kind, key)) {
+      Decoder payload(entry.payload);
       const Origin origin = Origin::Decode(payload);
       if (!best || Outranks(origin, *best)) best = origin;
     }
@@ -67,19 +69,20 @@ Origin OriginOf(Key key, Timestamp time, WikiPast& past) {
   return best.value_or(Origin{.delivered = time});
 }
 
-Claim Reclaim(const Row& row, const Origin& origin, Arena& arena) {
-  const std::optional<Sketch> sketch = Sketch::Of(row);
-  if (!sketch) throw Failure("an events row has no key or no time; run `mwhist check`");
+CandidateRow AsCandidate(const Row& row, const Origin& origin, Arena& arena) {
+  const std::optional<RowSummary> summary = RowSummary::Of(row);
+  if (!summary) throw Failure("an events row has no key or no time; run `mwhist check`");
   std::string encoded;
   EncodeRow(row, encoded);
-  return {*sketch, origin, arena.Keep(encoded)};
+  return {*summary, origin, arena.Keep(encoded)};
 }
 
-Fact Understudy(const Claim& claim, Arena& arena) {
+LogEntry RunnerUp(const CandidateRow& candidate, Arena& arena) {
   std::string payload;
   Encoder encoder(payload);
-  claim.Encode(encoder);
-  return {FactKind::kUnderstudy, claim.sketch.key, claim.origin.delivered, arena.Keep(payload)};
+  candidate.Encode(encoder);
+  return {LogEntryKind::kRunnerUp, candidate.summary.key, candidate.origin.delivered,
+          arena.Keep(payload)};
 }
 
 }  // namespace mwhist::model

@@ -15,12 +15,12 @@ struct Planner {
   // Null if the key has no change in the plan.
   const Change* Find(Key key) const;
 
-  // Amends a stored revision that no claim replaces.
-  void Patch(std::int64_t revision_id, const Place& place, const Amendment& amendment) const {
-    wiki.patch({.key = Key::OfRevision(revision_id), .stored = place, .amendment = amendment});
+  // Patches a stored revision that no candidate replaces.
+  void Patch(std::int64_t revision_id, const Place& place, const RowPatch& patch) const {
+    wiki.on_patch({.key = Key::OfRevision(revision_id), .stored = place, .patch = patch});
   }
 
-  void Log(FactKind kind, Key subject, Timestamp delivered, std::string_view payload) {
+  void Log(LogEntryKind kind, Key subject, Timestamp delivered, std::string_view payload) {
     plan.log.push_back({kind, subject, delivered, plan.text.Keep(payload)});
   }
 
@@ -28,12 +28,14 @@ struct Planner {
   Plan plan;
 };
 
-// Key by key: which claim gives the row, and its tags, visibility and byte diff. Of the changes
-// with no claim, it leaves in the plan only those of visibility, which a suppression may overrule.
-void SettleKeys(std::span<const Claim> claims, std::span<const Fact> facts, Planner& planner);
+// Key by key: which candidate gives the row, and its tags, visibility and byte diff. Of the changes
+// with no candidate, it leaves in the plan only those of visibility, which a suppression may
+// overrule.
+void SettleKeys(std::span<const CandidateRow> candidates, std::span<const LogEntry> entries,
+                Planner& planner);
 
 // Then page by page: reverts, deletion and suppression.
-void SettlePages(std::span<const Fact> facts, Planner& planner);
+void SettlePages(std::span<const LogEntry> entries, Planner& planner);
 
 // Keeps in `latest` whichever of it and `other` takes precedence. Returns whether that is `other`.
 template <typename Patch>
@@ -44,9 +46,9 @@ bool KeepLatest(std::optional<Patch>& latest, const Patch& other) {
 }
 
 template <typename Patch>
-std::optional<Patch> Latest(std::span<const Fact> facts) {
+std::optional<Patch> Latest(std::span<const LogEntry> entries) {
   std::optional<Patch> latest;
-  for (const Fact& fact : facts) KeepLatest(latest, Patch::Of(fact));
+  for (const LogEntry& entry : entries) KeepLatest(latest, Patch::Of(entry));
   return latest;
 }
 

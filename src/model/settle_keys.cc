@@ -6,16 +6,20 @@
 namespace mwhist::model {
 namespace {
 
-// A claim or a fact, by its key.
+// A candidate or a log entry, by its key.
 struct Statement {
   Key key;
-  const Claim* claim = nullptr;
-  const Fact* fact = nullptr;
+  const CandidateRow* candidate = nullptr;
+  const LogEntry* entry = nullptr;
 };
 
-// Baselines end with months, so only a later month lets one claim outlive another.
-Month LastMonth(const Sketch& row, const Origin& origin) { return MonthOf(Expiry(row, origin)); }
-Month LastMonth(const Claim& claim) { return LastMonth(claim.sketch, claim.origin); }
+// Baselines end with months, so only a later month lets one candidate outlive another.
+Month LastMonth(const RowSummary& row, const Origin& origin) {
+  return MonthOf(Expiry(row, origin));
+}
+Month LastMonth(const CandidateRow& candidate) {
+  return LastMonth(candidate.summary, candidate.origin);
+}
 
 class KeySettler {
  public:
@@ -25,19 +29,19 @@ class KeySettler {
     key_ = statements.front().key;
     stored_ = past_.Find(key_);
     change_ = nullptr;
-    claims_.clear();
+    candidates_.clear();
     for (const Statement& statement : statements) {
-      if (statement.claim != nullptr) claims_.push_back(statement.claim);
+      if (statement.candidate != nullptr) candidates_.push_back(statement.candidate);
     }
-    if (!claims_.empty()) ChooseRow();
+    if (!candidates_.empty()) ChooseRow();
     if (!key_.is_revision()) return;
-    SettlePatch(FactKind::kTags, statements, &Amendment::tags);
+    SettlePatch(LogEntryKind::kTags, statements, &RowPatch::tags);
     SettleVisibility(statements);
     if (change_ == nullptr) return;
-    if (change_->claim != nullptr) {
+    if (change_->candidate != nullptr) {
       NoteKin(*change_);
-    } else if (!change_->amendment.visibility) {
-      planner_.wiki.patch(*change_);
+    } else if (!change_->patch.visibility) {
+      planner_.wiki.on_patch(*change_);
       planner_.plan.changes.pop_back();
     }
   }
@@ -45,13 +49,13 @@ class KeySettler {
   // A recovered revision's byte diff comes from its parent's row, whichever of the two came first.
   void SettleDiffs() {
     for (Change* child : recovered_) {
-      const Sketch& sketch = child->claim->sketch;
-      child->amendment.parent = ParentOn(sketch.page_id, sketch.parent_id);
+      const RowSummary& summary = child->candidate->summary;
+      child->patch.parent = ParentOn(summary.page_id, summary.parent_id);
     }
     for (const auto& [parent_id, child_id] : waiting_) {
       const Key child = Key::OfRevision(child_id);
       const Change* change = planner_.Find(child);
-      if (change != nullptr && change->claim != nullptr) continue;
+      if (change != nullptr && change->candidate != nullptr) continue;
       const std::optional<StoredRow> stored = past_.Find(child);
       if (!stored || !OriginOf(child, stored->place.time, past_).recovered) continue;
       planner_.Patch(child_id, stored->place,
@@ -67,22 +71,23 @@ class KeySettler {
   }
 
   void ChooseRow() {
-    std::ranges::sort(claims_, [](const Claim* first, const Claim* second) {
+    std::ranges::sort(candidates_, [](const CandidateRow* first, const CandidateRow* second) {
       if (Outranks(first->origin, second->origin)) return true;
       return !Outranks(second->origin, first->origin) && first->row < second->row;
     });
-    const Claim& best = *claims_.front();
+    const CandidateRow& best = *candidates_.front();
     if (!stored_) {
       const bool waits = best.origin.recovered && !planner_.wiki.has_baseline;
-      return waits ? KeepUnderstudies(std::nullopt) : Adopt(best);
+      return waits ? KeepRunnersUp(std::nullopt) : Adopt(best);
     }
     // A later baseline may lack the revision.
-    if (stored_->from_snapshot) return KeepUnderstudies(std::nullopt);
-    if (best.origin.recovered && past_.Facts(FactKind::kStandIn, key_).empty()) return;
+    if (stored_->from_snapshot) return KeepRunnersUp(std::nullopt);
+    if (best.origin.recovered && past_.LogEntries(LogEntryKind::kContestableOrigin, key_).empty())
+      return;
 
     Origin incumbent = OriginOf(key_, stored_->place.time, past_);
     const Month last_month = LastMonth({.key = key_, .time = stored_->place.time}, incumbent);
-    if (!Outranks(best.origin, incumbent)) return KeepUnderstudies(last_month);
+    if (!Outranks(best.origin, incumbent)) return KeepRunnersUp(last_month);
     if (last_month > LastMonth(best)) {
       incumbent.meta_id = planner_.plan.text.Keep(incumbent.meta_id);
       Touch().displaced = &planner_.plan.origins.emplace_back(incumbent);
@@ -90,52 +95,52 @@ class KeySettler {
     Adopt(best);
   }
 
-  void Adopt(const Claim& claim) {
-    Touch().claim = &claim;
-    const Origin& origin = claim.origin;
+  void Adopt(const CandidateRow& candidate) {
+    Touch().candidate = &candidate;
+    const Origin& origin = candidate.origin;
     const bool stands_in =
         key_.is_revision() &&
-        (origin.recovered || (origin.delivered < claim.sketch.time &&
-                              MonthOf(origin.delivered) < MonthOf(claim.sketch.time)));
+        (origin.recovered || (origin.delivered < candidate.summary.time &&
+                              MonthOf(origin.delivered) < MonthOf(candidate.summary.time)));
     payload_.clear();
     Encoder encoder(payload_);
     origin.Encode(encoder);
-    planner_.Log(stands_in ? FactKind::kStandIn : FactKind::kOrigin, key_, origin.delivered,
-                 payload_);
-    if (claims_.size() > 1) KeepUnderstudies(LastMonth(claim));
+    planner_.Log(stands_in ? LogEntryKind::kContestableOrigin : LogEntryKind::kOrigin, key_,
+                 origin.delivered, payload_);
+    if (candidates_.size() > 1) KeepRunnersUp(LastMonth(candidate));
   }
 
-  // Logs each claim that outlives all better ones. `covered` is the winner's last month.
-  void KeepUnderstudies(std::optional<Month> covered) {
-    for (const Claim* claim : claims_) {
-      if (LastMonth(*claim) <= covered) continue;
-      covered = LastMonth(*claim);
-      const auto as_good = [&](const Fact& fact) {
-        Decoder payload(fact.payload);
-        const Claim logged = Claim::Decode(payload);
-        return !Outranks(claim->origin, logged.origin) && LastMonth(logged) >= covered;
+  // Logs each candidate that outlives all better ones. `covered` is the winner's last month.
+  void KeepRunnersUp(std::optional<Month> covered) {
+    for (const CandidateRow* candidate : candidates_) {
+      if (LastMonth(*candidate) <= covered) continue;
+      covered = LastMonth(*candidate);
+      const auto as_good = [&](const LogEntry& entry) {
+        Decoder payload(entry.payload);
+        const CandidateRow logged = CandidateRow::Decode(payload);
+        return !Outranks(candidate->origin, logged.origin) && LastMonth(logged) >= covered;
       };
-      if (std::ranges::none_of(past_.Facts(FactKind::kUnderstudy, key_), as_good)) {
-        planner_.plan.log.push_back(Understudy(*claim, planner_.plan.text));
+      if (std::ranges::none_of(past_.LogEntries(LogEntryKind::kRunnerUp, key_), as_good)) {
+        planner_.plan.log.push_back(RunnerUp(*candidate, planner_.plan.text));
       }
     }
   }
 
   // A patch that loses can never matter: whatever baseline ends the winner ends it too.
   template <typename Patch>
-  void SettlePatch(FactKind kind, std::span<const Statement> statements,
-                   std::optional<Patch> Amendment::* aspect) {
+  void SettlePatch(LogEntryKind kind, std::span<const Statement> statements,
+                   std::optional<Patch> RowPatch::* aspect) {
     const auto is_kind = [&](const Statement& s) {
-      return s.fact != nullptr && s.fact->kind == kind;
+      return s.entry != nullptr && s.entry->kind == kind;
     };
-    const bool new_row = change_ != nullptr && change_->claim != nullptr;
+    const bool new_row = change_ != nullptr && change_->candidate != nullptr;
     if (!new_row && std::ranges::none_of(statements, is_kind)) return;
 
-    std::optional<Patch> latest = Latest<Patch>(past_.Facts(kind, key_));
-    const Fact* winner = nullptr;
+    std::optional<Patch> latest = Latest<Patch>(past_.LogEntries(kind, key_));
+    const LogEntry* winner = nullptr;
     for (const Statement& statement : statements) {
-      if (is_kind(statement) && KeepLatest(latest, Patch::Of(*statement.fact))) {
-        winner = statement.fact;
+      if (is_kind(statement) && KeepLatest(latest, Patch::Of(*statement.entry))) {
+        winner = statement.entry;
       }
     }
     if (winner != nullptr) {
@@ -143,37 +148,36 @@ class KeySettler {
     } else if constexpr (std::is_same_v<Patch, Tags>) {
       if (latest) latest->tags = TextList(planner_.plan.text.Keep(latest->tags.packed()));
     }
-    if (new_row || (stored_ && winner != nullptr)) Touch().amendment.*aspect = latest;
+    if (new_row || (stored_ && winner != nullptr)) Touch().patch.*aspect = latest;
   }
 
   // The last change of visibility sets the hidden parts, and what events show since adds to them.
   void SettleVisibility(std::span<const Statement> statements) {
-    SettlePatch(FactKind::kVisibility, statements, &Amendment::visibility);
+    SettlePatch(LogEntryKind::kVisibility, statements, &RowPatch::visibility);
     const auto is_shown = [](const Statement& s) {
-      return s.fact != nullptr && s.fact->kind == FactKind::kShownHidden;
+      return s.entry != nullptr && s.entry->kind == LogEntryKind::kShownHidden;
     };
     bool is_due =
-        change_ != nullptr && (change_->claim != nullptr || change_->amendment.visibility);
+        change_ != nullptr && (change_->candidate != nullptr || change_->patch.visibility);
     if (!is_due && std::ranges::none_of(statements, is_shown)) return;
 
     shown_.clear();
-    for (const Fact& fact : past_.Facts(FactKind::kShownHidden, key_)) {
-      shown_.push_back(Visibility::Of(fact));
+    for (const LogEntry& entry : past_.LogEntries(LogEntryKind::kShownHidden, key_)) {
+      shown_.push_back(Visibility::Of(entry));
     }
     for (const Statement& statement : statements | std::views::filter(is_shown)) {
-      const Visibility shown = Visibility::Of(*statement.fact);
+      const Visibility shown = Visibility::Of(*statement.entry);
       const Hidden known = ShownSince(shown.delivered).hidden;
       if ((known | shown.hidden) == known) continue;
       shown_.push_back(shown);
-      planner_.plan.log.push_back(*statement.fact);
+      planner_.plan.log.push_back(*statement.entry);
       is_due = is_due || stored_;
     }
     if (!is_due || shown_.empty()) return;
-    std::optional<Visibility> last =
-        change_ != nullptr ? change_->amendment.visibility : std::nullopt;
-    if (!last) last = Latest<Visibility>(past_.Facts(FactKind::kVisibility, key_));
+    std::optional<Visibility> last = change_ != nullptr ? change_->patch.visibility : std::nullopt;
+    if (!last) last = Latest<Visibility>(past_.LogEntries(LogEntryKind::kVisibility, key_));
     const Visibility since = ShownSince(last ? last->delivered : Timestamp::min());
-    if (since.hidden.any()) Touch().amendment.shown_hidden = since;
+    if (since.hidden.any()) Touch().patch.shown_hidden = since;
   }
 
   Visibility ShownSince(Timestamp time) const {
@@ -187,23 +191,23 @@ class KeySettler {
   }
 
   void NoteKin(Change& change) {
-    for (const Fact& fact : past_.Facts(FactKind::kRecoveredChild, key_)) {
-      waiting_.emplace_back(key_.low, Decoder(fact.payload).Signed());
+    for (const LogEntry& entry : past_.LogEntries(LogEntryKind::kRecoveredChild, key_)) {
+      waiting_.emplace_back(key_.low, Decoder(entry.payload).Signed());
     }
-    const Claim& claim = *change.claim;
-    if (!claim.origin.recovered || claim.sketch.parent_id == 0) return;
+    const CandidateRow& candidate = *change.candidate;
+    if (!candidate.origin.recovered || candidate.summary.parent_id == 0) return;
     recovered_.push_back(&change);
     payload_.clear();
     Encoder(payload_).Signed(key_.low);
-    planner_.Log(FactKind::kRecoveredChild, Key::OfRevision(claim.sketch.parent_id),
-                 claim.origin.delivered, payload_);
+    planner_.Log(LogEntryKind::kRecoveredChild, Key::OfRevision(candidate.summary.parent_id),
+                 candidate.origin.delivered, payload_);
   }
 
   Parent ParentOn(std::optional<std::int64_t> page_id, std::int64_t id) {
     const Change* change = planner_.Find(Key::OfRevision(id));
-    if (change != nullptr && change->claim != nullptr) {
-      const Sketch& sketch = change->claim->sketch;
-      return {id, sketch.page_id == page_id ? sketch.bytes : std::nullopt};
+    if (change != nullptr && change->candidate != nullptr) {
+      const RowSummary& summary = change->candidate->summary;
+      return {id, summary.page_id == page_id ? summary.bytes : std::nullopt};
     }
     const std::optional<StoredRow> stored = past_.Find(Key::OfRevision(id));
     return {id, stored && stored->place.page_id == page_id ? stored->bytes : std::nullopt};
@@ -219,19 +223,21 @@ class KeySettler {
   // The key being settled.
   Key key_;
   std::optional<StoredRow> stored_;
-  std::vector<const Claim*> claims_;
+  std::vector<const CandidateRow*> candidates_;
   std::vector<Visibility> shown_;
   Change* change_ = nullptr;
 };
 
 }  // namespace
 
-void SettleKeys(std::span<const Claim> claims, std::span<const Fact> facts, Planner& planner) {
+void SettleKeys(std::span<const CandidateRow> candidates, std::span<const LogEntry> entries,
+                Planner& planner) {
   std::vector<Statement> statements;
-  statements.reserve(claims.size() + facts.size());
-  for (const Claim& claim : claims) statements.push_back({claim.sketch.key, &claim, nullptr});
-  for (const Fact& fact : facts) {
-    if (fact.subject.is_revision()) statements.push_back({fact.subject, nullptr, &fact});
+  statements.reserve(candidates.size() + entries.size());
+  for (const CandidateRow& candidate : candidates)
+    statements.push_back({candidate.summary.key, &candidate, nullptr});
+  for (const LogEntry& entry : entries) {
+    if (entry.subject.is_revision()) statements.push_back({entry.subject, nullptr, &entry});
   }
   std::ranges::sort(statements, {}, &Statement::key);
 

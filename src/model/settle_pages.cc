@@ -13,7 +13,7 @@ struct PageNews {
   Change* arrives = nullptr;
   const Change* leaves = nullptr;
   Change* shown_or_hidden = nullptr;
-  const Fact* deletion = nullptr;
+  const LogEntry* deletion = nullptr;
 };
 
 class PageSettler {
@@ -40,8 +40,9 @@ class PageSettler {
   void SettleDeletions(std::span<const PageNews> news) {
     deletions_.clear();
     std::optional<Deletion> latest;
-    for (const Fact& fact : past_.Facts(FactKind::kDeletion, Key::OfPage(page_.page_id))) {
-      KeepLatest(latest, deletions_.emplace_back(Deletion::Of(fact)));
+    for (const LogEntry& entry :
+         past_.LogEntries(LogEntryKind::kDeletion, Key::OfPage(page_.page_id))) {
+      KeepLatest(latest, deletions_.emplace_back(Deletion::Of(entry)));
     }
     bool latest_is_new = false;
     std::optional<Timestamp> newly_suppressed_until;
@@ -59,23 +60,23 @@ class PageSettler {
     if (!latest) return;
 
     for (Change* change : page_.arrivals) {
-      if (change->claim->sketch.time <= latest->time) change->amendment.deletion = latest;
-      Suppress(change->claim->sketch.time, change->amendment.visibility);
+      if (change->candidate->summary.time <= latest->time) change->patch.deletion = latest;
+      Suppress(change->candidate->summary.time, change->patch.visibility);
     }
     for (const PageNews& item : news) {
       Change* change = item.shown_or_hidden;
       if (change != nullptr && change->stored) {
-        Suppress(change->stored->time, change->amendment.visibility);
+        Suppress(change->stored->time, change->patch.visibility);
       }
     }
     if (!latest_is_new && !newly_suppressed_until) return;
     past_.RevisionsSince(page_.page_id, Timestamp::min(), [&](const Revision& revision) {
       if (page_.Departs(revision.id)) return;
-      Amendment amendment;
-      if (latest_is_new && revision.time <= latest->time) amendment.deletion = latest;
-      if (revision.time <= newly_suppressed_until) amendment.visibility = SuppressionOf(revision);
-      if (!amendment.deletion && !amendment.visibility) return;
-      planner_.Patch(revision.id, {page_.page_id, revision.time}, amendment);
+      RowPatch patch;
+      if (latest_is_new && revision.time <= latest->time) patch.deletion = latest;
+      if (revision.time <= newly_suppressed_until) patch.visibility = SuppressionOf(revision);
+      if (!patch.deletion && !patch.visibility) return;
+      planner_.Patch(revision.id, {page_.page_id, revision.time}, patch);
     });
   }
 
@@ -84,7 +85,8 @@ class PageSettler {
   std::optional<Visibility> SuppressionOf(const Revision& stored) {
     const Key key = Key::OfRevision(stored.id);
     if (planner_.Find(key) != nullptr) return std::nullopt;
-    std::optional<Visibility> last = Latest<Visibility>(past_.Facts(FactKind::kVisibility, key));
+    std::optional<Visibility> last =
+        Latest<Visibility>(past_.LogEntries(LogEntryKind::kVisibility, key));
     Suppress(stored.time, last);
     return last->hidden == kAllHidden ? last : std::nullopt;
   }
@@ -108,24 +110,24 @@ class PageSettler {
 
 }  // namespace
 
-void SettlePages(std::span<const Fact> facts, Planner& planner) {
+void SettlePages(std::span<const LogEntry> entries, Planner& planner) {
   std::vector<PageNews> news;
   news.reserve(planner.plan.changes.size());
   for (Change& change : planner.plan.changes) {
     if (!change.key.is_revision()) continue;
     const std::optional<std::int64_t> stored_on = change.stored.and_then(&Place::page_id);
-    if (change.claim != nullptr) {
-      if (const auto page = change.claim->sketch.page_id) {
+    if (change.candidate != nullptr) {
+      if (const auto page = change.candidate->summary.page_id) {
         news.push_back({.page_id = *page, .arrives = &change});
       }
       if (stored_on) news.push_back({.page_id = *stored_on, .leaves = &change});
-    } else if (stored_on && change.amendment.visibility) {
+    } else if (stored_on && change.patch.visibility) {
       news.push_back({.page_id = *stored_on, .shown_or_hidden = &change});
     }
   }
-  for (const Fact& fact : facts) {
-    if (fact.kind == FactKind::kDeletion) {
-      news.push_back({.page_id = fact.subject.low, .deletion = &fact});
+  for (const LogEntry& entry : entries) {
+    if (entry.kind == LogEntryKind::kDeletion) {
+      news.push_back({.page_id = entry.subject.low, .deletion = &entry});
     }
   }
   std::ranges::sort(news, {}, &PageNews::page_id);

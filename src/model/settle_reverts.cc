@@ -39,8 +39,8 @@ void RevertSettler::Settle(const PageEdits& page) {
   earliest_ = {.time = Timestamp::max()};
   last_delivery_ = Timestamp();
   const auto note = [&](const Change* change) {
-    earliest_ = std::min(earliest_, {change->claim->sketch.time, change->key.low});
-    last_delivery_ = std::max(last_delivery_, change->claim->origin.delivered);
+    earliest_ = std::min(earliest_, {change->candidate->summary.time, change->key.low});
+    last_delivery_ = std::max(last_delivery_, change->candidate->origin.delivered);
   };
   std::ranges::for_each(page.arrivals, note);
   std::ranges::for_each(page.departures, note);
@@ -56,7 +56,7 @@ void RevertSettler::Settle(const PageEdits& page) {
 
 void RevertSettler::AddArrivals() {
   for (const Change* change : page_->arrivals) {
-    const Sketch& row = change->claim->sketch;
+    const RowSummary& row = change->candidate->summary;
     after_.Add({row.time, row.key.low, row.parent_id, row.content});
   }
 }
@@ -80,7 +80,8 @@ void RevertSettler::SettleAppended() {
 // arrivals' verdicts. Returns whether any content repeats.
 bool RevertSettler::AddEndsOfContents() {
   contents_.clear();
-  for (const Change* change : page_->arrivals) contents_.push_back(change->claim->sketch.content);
+  for (const Change* change : page_->arrivals)
+    contents_.push_back(change->candidate->summary.content);
   std::ranges::sort(contents_);
   contents_.erase(std::ranges::unique(contents_).begin(), contents_.end());
   bool repeats = contents_.size() < page_->arrivals.size();
@@ -146,7 +147,7 @@ void RevertSettler::SettleRewritten() {
     const bool keeps_own_verdict =
         revision.from_snapshot && revision.reverted &&
         (before.reverted_by == 0 ||
-         past_.Facts(FactKind::kRevertedByEvents, Key::OfRevision(revision.id)).empty());
+         past_.LogEntries(LogEntryKind::kRevertedByEvents, Key::OfRevision(revision.id)).empty());
     if (!keeps_own_verdict) Record(*verdict);
   }
   before_.Clear();
@@ -159,10 +160,10 @@ void RevertSettler::Record(const Verdict& verdict) {
   Change* arrival = page_->Arrival(revision.id);
   const Change* cause = page_->Arrival(status.reverted_by);
   if (cause == nullptr) cause = arrival;
-  status.delivered = cause != nullptr ? cause->claim->origin.delivered : last_delivery_;
+  status.delivered = cause != nullptr ? cause->candidate->origin.delivered : last_delivery_;
   status.is_first_by_events = revision.from_snapshot && !revision.reverted;
   if (arrival != nullptr) {
-    arrival->amendment.reverts = status;
+    arrival->patch.reverts = status;
   } else {
     planner_.Patch(revision.id, {page_->page_id, revision.time}, {.reverts = status});
   }

@@ -9,7 +9,7 @@
 
 namespace mwhist::model {
 
-// The revisions that claims add to one page and take from it. Both lists are in order of id.
+// The revisions that candidates add to one page and take from it. Both lists are in order of id.
 struct PageEdits {
   std::int64_t page_id = 0;
   std::vector<Change*> arrivals;

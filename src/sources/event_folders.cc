@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "io/uri.h"
-#include "sources/snapshot/file_names.h"
+#include "sources/baseline/file_names.h"
 
 namespace mwhist::sources {
 namespace {

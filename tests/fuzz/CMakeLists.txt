@@ -15,8 +15,8 @@ file(GLOB sources CONFIGURE_DEPENDS ${src}/base/*.cc ${src}/io/*.cc ${src}/icebe
 list(FILTER sources EXCLUDE REGEX "event_table|page_server")
 foreach(name iceberg/actions/clauses iceberg/parquet/arrow_schema iceberg/parquet/byte_buffer
              iceberg/parquet/column_builder query/text sources/input_files sources/live/topics
-             sources/snapshot/bzip2_blocks sources/snapshot/dump_line sources/snapshot/file_names
-             sources/snapshot/projection)
+             sources/baseline/bzip2_blocks sources/baseline/dump_line sources/baseline/file_names
+             sources/baseline/projection)
   list(APPEND sources ${src}/${name}.cc)
 endforeach()
 add_library(parsers STATIC ${sources})

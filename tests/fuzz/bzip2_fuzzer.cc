@@ -13,7 +13,7 @@
 #include <string>
 
 #include "fuzzer.h"
-#include "sources/snapshot/bzip2_blocks.h"
+#include "sources/baseline/bzip2_blocks.h"
 
 namespace mwhist::fuzz {
 namespace {

@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "fuzzer.h"
-#include "sources/snapshot/dump_line.h"
+#include "sources/baseline/dump_line.h"
 
 namespace mwhist::fuzz {
 

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "fuzzer.h"
 #include "io/uri.h"
-#include "sources/snapshot/file_names.h"
+#include "sources/baseline/file_names.h"
 
 namespace mwhist::fuzz {
 namespace {

@@ -17,8 +17,8 @@
 #include "iceberg/spec/compression.h"
 #include "parquet_seeds.h"
 #include "sample_table.h"
+#include "sources/baseline/dump_layout.h"
 #include "sources/input_files.h"
-#include "sources/snapshot/dump_layout.h"
 
 namespace mwhist::fuzz {
 namespace {

@@ -4,8 +4,8 @@
 #include <thread>
 
 #include "base/parallel.h"
+#include "load/follow/batch_maintenance.h"
 #include "load/follow/spool.h"
-#include "load/follow/tidy.h"
 #include "load/ingest/ingest.h"
 #include "load/ingest/rejects.h"
 #include "sources/namespaces.h"
@@ -199,7 +199,7 @@ class FollowJob {
            .implicit_groups = request_.implicit_groups,
            .records = batch.records,
            .job = std::string(kFollowJob),
-           .amend = [&](store::Edit& edit) { Amend(edit, batch); }});
+           .amend = [&](store::StagedRun& staged) { StorePositions(staged, batch); }});
       committed_ = batch.state;
       has_published_ = true;
       is_opening_ = false;
@@ -217,17 +217,17 @@ class FollowJob {
     Report(done);
   }
 
-  void Amend(store::Edit& edit, const StreamBatch& batch) const {
+  void StorePositions(store::StagedRun& staged, const StreamBatch& batch) const {
     // A commit whose outcome was unknown may have put the batch's own there.
-    const std::optional<store::Follower> stored = FollowerOf(edit.ledger, request_.wikis);
+    const std::optional<store::Follower> stored = FollowerOf(staged.ledger, request_.wikis);
     if (stored != committed_ && stored != batch.state) throw PositionsMoved();
-    edit.ledger.followers[request_.wikis] = batch.state;
+    staged.ledger.followers[request_.wikis] = batch.state;
     for (store::Coverage period : batch.coverage) {
       period.required = request_.required_streams.value_or(request_.feed->streams());
       period.wikis = request_.wikis;
-      edit.ledger.Cover(std::move(period));
+      staged.ledger.Cover(std::move(period));
     }
-    FoldPatchLog(edit);
+    FoldPatchLog(staged);
   }
 
   // The batch is published by now, so nothing here may fail it.

@@ -9,7 +9,7 @@ constexpr std::size_t kWikisNamed = 5;
 
 }  // namespace
 
-void PassGate(const store::Ledger& ledger, const store::Inbox::Summary& input,
+void PassGate(const store::Ledger& ledger, const store::EventBuffer::Summary& input,
               std::optional<Day> day, std::string_view done) {
   std::map<Month, std::vector<std::string_view>> waiting;
   const auto waits = [&](std::string_view wiki, Day delivered) {

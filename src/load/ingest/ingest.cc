@@ -43,20 +43,20 @@ class IngestJob {
       : workspace_(workspace),
         request_(request),
         writer_(workspace, request.job),
-        inbox_(workspace.runtime) {}
+        buffer_(workspace.runtime) {}
 
   IngestReport Run() {
     if (writer_.table()) ledger_ = writer_.table()->ledger;
     SettleImplicitGroups(request_.implicit_groups, writer_.table(), ledger_);
     namespaces_ = sources::ReadNamespaces(request_.namespace_paths);
     if (!request_.records || !request_.records->empty()) {
-      report_ = TakeIn(workspace_, request_, ledger_, inbox_, evidence_);
+      report_ = TakeIn(workspace_, request_, ledger_, buffer_, evidence_);
     }
     if (!request_.records) RefuseUnknownWikis();
     if (request_.days) {
       RunDays();
     } else {
-      RunOnce(std::nullopt, inbox_.Summarize(std::nullopt), {});
+      RunOnce(std::nullopt, buffer_.Summarize(std::nullopt), {});
     }
     for (const std::string& wiki : unknown_namespaces_) {
       Warn(fmt::format(
@@ -89,7 +89,7 @@ class IngestJob {
   void RunDays() {
     DayJudge judge(evidence_, request_, writer_.table(), workspace_.runtime);
     for (Day day = request_.days->first; day <= request_.days->last; ++day) {
-      const store::Inbox::Summary input = inbox_.Summarize(day);
+      const store::EventBuffer::Summary input = buffer_.Summarize(day);
       store::Wikis active;
       for (const auto& [wiki, days] : input.days_of_wiki) active.emplace(wiki);
       DayVerdict verdict;
@@ -103,7 +103,7 @@ class IngestJob {
     ReportCompleteness();
   }
 
-  void RunOnce(std::optional<Day> day, const store::Inbox::Summary& input,
+  void RunOnce(std::optional<Day> day, const store::EventBuffer::Summary& input,
                const std::vector<store::Coverage>& coverage) {
     if (request_.gate) {
       PassGate(ledger_, input, day,
@@ -112,14 +112,16 @@ class IngestJob {
                    : fmt::format("The days before {} were published. ", FormatDay(*day)));
     }
     const store::RunOutcome outcome =
-        writer_.Run({.period = day ? FormatDay(*day) : "",
-                     .build = [&](store::Edit& edit) { Build(edit, day, input, coverage); }});
+        writer_.Run({.period = day ? FormatDay(*day) : "", .build = [&](store::StagedRun& staged) {
+                       Build(staged, day, input, coverage);
+                     }});
     report_.runs.push_back({day, input.events, outcome});
   }
 
-  void Build(store::Edit& edit, std::optional<Day> day, const store::Inbox::Summary& input,
+  void Build(store::StagedRun& staged, std::optional<Day> day,
+             const store::EventBuffer::Summary& input,
              const std::vector<store::Coverage>& coverage) {
-    store::Ledger& ledger = edit.ledger;
+    store::Ledger& ledger = staged.ledger;
     for (const auto& [wiki, baseline] : ledger_.wikis) {
       if (ledger.BaselineOf(wiki) == baseline) continue;
       throw NotYet("another engine rolled {} back to another baseline during the run; run it again",
@@ -128,7 +130,7 @@ class IngestJob {
     // A day with no events may be a mistyped one, and no rollback lowers the highest stamp.
     const std::optional<Timestamp> own_stamp =
         day && input.events > 0 ? EndOf(*day) : input.last_delivery;
-    edit.stamp = std::max(own_stamp, ledger.highest_stamp).value_or(Timestamp());
+    staged.stamp = std::max(own_stamp, ledger.highest_stamp).value_or(Timestamp());
     for (const auto& [name, days] : input.days_of_wiki) {
       const std::string wiki(name);
       if (ledger.wikis.try_emplace(wiki).second) ledger.first_days[wiki] = days.first;
@@ -137,18 +139,18 @@ class IngestJob {
     }
     if (input.events > 0) ledger.implicit_groups = ledger_.implicit_groups;
     for (const store::Coverage& period : coverage) ledger.Cover(period);
-    store::UpdateNamespaces(edit, {.given = namespaces_});
-    inbox_.ApplyTo(edit, day);
-    if (day) UncoverLostRevisions(edit, *day);
-    if (request_.amend) request_.amend(edit);
-    unknown_namespaces_.insert_range(edit.unknown_namespaces);
+    store::UpdateNamespaces(staged, {.given = namespaces_});
+    buffer_.ApplyTo(staged, day);
+    if (day) UncoverLostRevisions(staged, *day);
+    if (request_.amend) request_.amend(staged);
+    unknown_namespaces_.insert_range(staged.unknown_namespaces);
     latest_ledger_ = ledger;
   }
 
   // They may be of an earlier day, which then stops being complete.
-  void UncoverLostRevisions(store::Edit& edit, Day day) {
-    evidence_.mentions[day].NoteAwaited(day, edit);
-    for (const auto& [of_day, reason] : UncoverAwaited(edit)) {
+  void UncoverLostRevisions(store::StagedRun& staged, Day day) {
+    evidence_.mentions[day].NoteAwaited(day, staged);
+    for (const auto& [of_day, reason] : UncoverAwaited(staged)) {
       if (!std::ranges::contains(reasons_[of_day], reason)) reasons_[of_day].push_back(reason);
     }
   }
@@ -189,7 +191,7 @@ class IngestJob {
   store::Ledger ledger_;  // As the events were read under.
   store::Ledger latest_ledger_;
   model::NamespaceMap namespaces_;  // Those given.
-  store::Inbox inbox_;
+  store::EventBuffer buffer_;
   Evidence evidence_;
   std::map<Day, std::vector<std::string>> reasons_;  // Why a day may not be complete.
   store::Wikis unknown_namespaces_;

@@ -40,7 +40,7 @@ struct IngestRequest {
   // name; and more changes to publish with the rows.
   std::shared_ptr<const std::string> records;
   std::string job = "ingest";
-  std::function<void(store::Edit&)> amend;
+  std::function<void(store::StagedRun&)> amend;
 };
 
 struct IngestRun {

@@ -23,13 +23,14 @@ struct TextHash {
 };
 
 // One thread's part of the intake.
-class alignas(64) Clerk : model::Statements {
+class alignas(64) EventRouter : model::RowSink {
  public:
-  Clerk(int worker, const IngestRequest& request, const store::Ledger& ledger, store::Inbox& inbox)
+  EventRouter(int worker, const IngestRequest& request, const store::Ledger& ledger,
+              store::EventBuffer& buffer)
       : worker_(worker),
         request_(request),
         ledger_(ledger),
-        inbox_(inbox),
+        buffer_(buffer),
         implicit_groups_(ledger.implicit_groups
                              ? std::vector(std::from_range, *ledger.implicit_groups)
                              : model::kImplicitGroups) {}
@@ -56,12 +57,12 @@ class alignas(64) Clerk : model::Statements {
       ++before_baseline;
       return;
     }
-    if (wiki_->tray == nullptr || wiki_->day != day) {
-      wiki_->tray = &inbox_.TrayFor(worker_, day, name);
+    if (wiki_->partition == nullptr || wiki_->day != day) {
+      wiki_->partition = &buffer_.PartitionFor(worker_, day, name);
       wiki_->day = day;
     }
-    ++wiki_->tray->events;
-    wiki_->tray->last_delivery = std::max(wiki_->tray->last_delivery, event.delivered);
+    ++wiki_->partition->events;
+    wiki_->partition->last_delivery = std::max(wiki_->partition->last_delivery, event.delivered);
     if (request_.days) mentions_[day].Add(name, event);
     deriver_.Derive(event, wiki_->settings, *this);
   }
@@ -93,7 +94,7 @@ class alignas(64) Clerk : model::Statements {
     bool wanted = false;
     std::int64_t events = 0;
     Day day;
-    store::Inbox::Tray* tray = nullptr;  // That day's.
+    store::EventBuffer::Partition* partition = nullptr;  // That day's.
   };
 
   Wiki& WikiNamed(std::string_view name) {
@@ -107,13 +108,17 @@ class alignas(64) Clerk : model::Statements {
     return wiki;
   }
 
-  void Add(const model::Claim& claim) override { inbox_.Add(worker_, *wiki_->tray, claim); }
-  void Add(const model::Fact& fact) override { inbox_.Add(worker_, *wiki_->tray, fact); }
+  void Add(const model::CandidateRow& candidate) override {
+    buffer_.Add(worker_, *wiki_->partition, candidate);
+  }
+  void Add(const model::LogEntry& entry) override {
+    buffer_.Add(worker_, *wiki_->partition, entry);
+  }
 
   int worker_;
   const IngestRequest& request_;
   const store::Ledger& ledger_;
-  store::Inbox& inbox_;
+  store::EventBuffer& buffer_;
   std::vector<std::string> implicit_groups_;
   model::PerStream<model::Sightings> sightings_;
   Offsets offsets_;
@@ -138,11 +143,11 @@ sources::EventFiles InputOf(const IngestRequest& request) {
 }
 
 // Going by its events, or else by its name.
-store::Streams StreamsOf(const std::string& table, std::span<Clerk> clerks) {
+store::Streams StreamsOf(const std::string& table, std::span<EventRouter> routers) {
   store::Streams streams;
-  for (Clerk& clerk : clerks) {
+  for (EventRouter& router : routers) {
     for (const model::Stream stream : model::kStreams) {
-      if (clerk.streams_of_table[table][stream]) streams.insert(stream);
+      if (router.streams_of_table[table][stream]) streams.insert(stream);
     }
   }
   if (const auto named = sources::StreamOfTable(table); named && streams.empty())
@@ -150,13 +155,14 @@ store::Streams StreamsOf(const std::string& table, std::span<Clerk> clerks) {
   return streams;
 }
 
-void NoteFolders(const sources::EventFiles& input, std::span<Clerk> clerks, Evidence& evidence) {
+void NoteFolders(const sources::EventFiles& input, std::span<EventRouter> routers,
+                 Evidence& evidence) {
   for (const std::string& table : input.hourly_tables) {
-    evidence.in_hour_folders.merge(StreamsOf(table, clerks));
+    evidence.in_hour_folders.merge(StreamsOf(table, routers));
   }
   for (const sources::MissingHours& hours : input.missing) {
     // A table of some other stream leaves no gap.
-    Gap gap{hours, StreamsOf(hours.table, clerks)};
+    Gap gap{hours, StreamsOf(hours.table, routers)};
     if (!gap.streams.empty()) evidence.gaps.push_back(std::move(gap));
   }
 }
@@ -193,34 +199,34 @@ void JudgeInput(const IngestRequest& request, const sources::EventCounts& read,
 }  // namespace
 
 IngestReport TakeIn(const store::Workspace& workspace, const IngestRequest& request,
-                    const store::Ledger& ledger, store::Inbox& inbox, Evidence& evidence) {
+                    const store::Ledger& ledger, store::EventBuffer& buffer, Evidence& evidence) {
   const Runtime& runtime = workspace.runtime;
-  std::vector<Clerk> clerks;
-  clerks.reserve(static_cast<std::size_t>(runtime.threads));
+  std::vector<EventRouter> routers;
+  routers.reserve(static_cast<std::size_t>(runtime.threads));
   for (int worker = 0; worker < runtime.threads; ++worker) {
-    clerks.emplace_back(worker, request, ledger, inbox);
+    routers.emplace_back(worker, request, ledger, buffer);
   }
   const sources::EventFiles input = InputOf(request);
   RejectKeeper rejects(workspace);
   const sources::EventSink sink = {
-      .event = [&](int worker, const model::Event& event) { clerks[worker].Take(event); },
+      .event = [&](int worker, const model::Event& event) { routers[worker].Take(event); },
       .reject = [&](const sources::Reject& reject) { rejects.Keep(reject); },
       .canary = [&](int worker, model::Stream stream,
-                    Timestamp delivered) { clerks[worker].TakeCanary(stream, delivered); },
+                    Timestamp delivered) { routers[worker].TakeCanary(stream, delivered); },
       .place = [&](int worker, const sources::TopicPlace& place,
-                   Timestamp delivered) { clerks[worker].TakePlace(place, delivered); },
-      .turn_to = [&](int worker, std::size_t file) { clerks[worker].TurnTo(input.places[file]); }};
+                   Timestamp delivered) { routers[worker].TakePlace(place, delivered); },
+      .turn_to = [&](int worker, std::size_t file) { routers[worker].TurnTo(input.places[file]); }};
   IngestReport report{.read = sources::ReadEvents(input.files, sink, runtime)};
   rejects.Close();
   report.rejects_path = rejects.records_path();
-  NoteFolders(input, clerks, evidence);
+  NoteFolders(input, routers, evidence);
   JudgeInput(request, report.read, rejects, !evidence.in_hour_folders.empty(), *runtime.reporter);
 
   report.gaps = evidence.gaps;
-  for (const Clerk& clerk : clerks) {
-    report.before_baseline += clerk.before_baseline;
-    report.not_asked_for += clerk.not_asked_for;
-    clerk.AddTo(evidence);
+  for (const EventRouter& router : routers) {
+    report.before_baseline += router.before_baseline;
+    report.not_asked_for += router.not_asked_for;
+    router.AddTo(evidence);
   }
   return report;
 }

@@ -41,7 +41,7 @@ bool IsInBaseline(const store::Ledger& ledger, std::string_view wiki, Timestamp 
 // Cheapest for revisions in order of wiki and id.
 class OwnEvents {
  public:
-  explicit OwnEvents(const store::PageIndex& index) : index_(index) {}
+  explicit OwnEvents(const store::RevisionIndex& index) : index_(index) {}
 
   bool Have(const std::string& wiki, std::int64_t id, Timestamp time) {
     if (!past_ || wiki != wiki_) past_ = index_.PastOf(wiki_ = wiki);
@@ -50,24 +50,24 @@ class OwnEvents {
   }
 
  private:
-  const store::PageIndex& index_;
+  const store::RevisionIndex& index_;
   std::string wiki_;
   std::unique_ptr<model::WikiPast> past_;
 };
 
 // Whether the wiki's edits of that time are said to be all in, and no operator has vouched for
 // that.
-bool IsClaimed(const store::Ledger& ledger, std::string_view wiki, Timestamp time) {
-  bool is_claimed = false;
+bool HasCandidate(const store::Ledger& ledger, std::string_view wiki, Timestamp time) {
+  bool has_candidate = false;
   for (const store::Coverage& period : ledger.coverage) {
     if (!period.period().Holds(time) || !period.IsFor(wiki) ||
         !period.streams.contains(model::Stream::kPageChange)) {
       continue;
     }
     if (period.is_vouched) return false;
-    is_claimed = true;
+    has_candidate = true;
   }
-  return is_claimed;
+  return has_candidate;
 }
 
 }  // namespace
@@ -117,18 +117,18 @@ void Mentions::Merge(const Mentions& other) {
   Resample();
 }
 
-void Mentions::NoteAwaited(Day day, store::Edit& edit) const {
+void Mentions::NoteAwaited(Day day, store::StagedRun& staged) const {
   std::map<store::MentionsKey, store::AwaitedRevisions> samples;
-  OwnEvents own_events(edit.index);
+  OwnEvents own_events(staged.index);
   for (const auto& [wiki, mentions] : by_wiki_) {
     for (const auto& [id, by_tags, time] : mentions) {
-      if (IsInBaseline(edit.ledger, wiki, time)) continue;
+      if (IsInBaseline(staged.ledger, wiki, time)) continue;
       store::AwaitedRevisions& sample = samples[{DayOf(time), day, by_tags}];
       ++sample.sample_size;
       if (!own_events.Have(wiki, id, time)) sample.revisions.push_back({wiki, id, time});
     }
   }
-  auto& awaited = edit.ledger.awaited;
+  auto& awaited = staged.ledger.awaited;
   for (auto& [key, sample] : samples) {
     if (!AreTooMany(sample, key.by_tags)) continue;
     Thin(sample);
@@ -137,9 +137,9 @@ void Mentions::NoteAwaited(Day day, store::Edit& edit) const {
   while (awaited.size() > kMostAwaitedSamples) awaited.erase(awaited.begin());
 }
 
-std::multimap<Day, std::string> UncoverAwaited(store::Edit& edit) {
-  store::Ledger& ledger = edit.ledger;
-  OwnEvents own_events(edit.index);
+std::multimap<Day, std::string> UncoverAwaited(store::StagedRun& staged) {
+  store::Ledger& ledger = staged.ledger;
+  OwnEvents own_events(staged.index);
   for (auto& [key, sample] : ledger.awaited) {
     std::erase_if(sample.revisions, [&](const auto& revision) {
       const auto& [wiki, id, time] = revision;
@@ -155,7 +155,7 @@ std::multimap<Day, std::string> UncoverAwaited(store::Edit& edit) {
   for (const auto& [key, sample] : ledger.awaited) {
     store::AwaitedRevisions lost = sample;
     std::erase_if(lost.revisions, [&](const auto& revision) {
-      return !IsClaimed(ledger, revision.wiki, revision.time);
+      return !HasCandidate(ledger, revision.wiki, revision.time);
     });
     if (!AreTooMany(lost, key.by_tags)) continue;
     auto& [period, wikis] = losses.emplace_back(kNever, store::Wikis());

@@ -10,7 +10,7 @@
 
 #include "base/period.h"
 #include "model/event.h"
-#include "store/run/edit.h"
+#include "store/run/staged_run.h"
 
 namespace mwhist::load {
 
@@ -20,9 +20,9 @@ class Mentions {
   void Add(std::string_view wiki, const model::Event& event);
   void Merge(const Mentions& other);
 
-  // Puts into the edit's ledger those that have no event of their own, where they are more than
+  // Puts into the run's ledger those that have no event of their own, where they are more than
   // protections and imports account for. `day` is that of the events.
-  void NoteAwaited(Day day, store::Edit& edit) const;
+  void NoteAwaited(Day day, store::StagedRun& staged) const;
 
  private:
   struct Mention {
@@ -44,6 +44,6 @@ class Mentions {
 
 // Forgets the awaited revisions that have come, and takes back the coverage of page_change where
 // too many have not. Returns each such day, and why.
-std::multimap<Day, std::string> UncoverAwaited(store::Edit& edit);
+std::multimap<Day, std::string> UncoverAwaited(store::StagedRun& staged);
 
 }  // namespace mwhist::load

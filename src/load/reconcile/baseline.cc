@@ -64,7 +64,7 @@ void Baseline::SurveyFiles(const store::Workspace& workspace) {
   const iceberg::Table& rows = table->rows;
   index = NewIndex(workspace, rows);
   const iceberg::Projection columns(rows.metadata(), store::ColumnsOf(rows, SurveyedColumns()));
-  runtime.reporter->Stage("Reading rows for the page index", read.Rows());
+  runtime.reporter->Stage("Reading rows for the revision index", read.Rows());
   std::atomic<std::int64_t> found = 0;
   ParallelFor(runtime.threads, files.size(), [&](std::size_t i) {
     store::ReadRows(rows.storage(), {files[i]}, columns, [&](auto some) {
@@ -94,8 +94,8 @@ void WriteBaselineHere(const store::Workspace& workspace, const ReconcileRequest
                    runtime);
   };
   std::mutex starting;
-  baseline.read = sources::ReadSnapshot(
-      request.snapshot,
+  baseline.read = sources::ReadBaseline(
+      request.baseline,
       [&](const std::shared_ptr<arrow::RecordBatch>& batch) {
         if (const std::scoped_lock lock(starting); !writer) start();
         writer->Add(*batch);
@@ -103,12 +103,12 @@ void WriteBaselineHere(const store::Workspace& workspace, const ReconcileRequest
       runtime);
   if (!writer) {
     throw BadInput("the input has no rows up to the end of {}",
-                   FormatMonth(request.snapshot.month));
+                   FormatMonth(request.baseline.month));
   }
-  RefuseOlder(baseline.table->ledger, baseline.read, request.snapshot.month);
+  RefuseOlder(baseline.table->ledger, baseline.read, request.baseline.month);
   runtime.reporter->Stage("Writing rows", baseline.read.Rows());
   baseline.files = writer->Finish();
-  for (const iceberg::DataFilePtr& file : baseline.files) baseline.loose.Add(file->path);
+  for (const iceberg::DataFilePtr& file : baseline.files) baseline.uncommitted.Add(file->path);
 }
 
 }  // namespace mwhist::load

@@ -7,14 +7,15 @@
 #include <vector>
 
 #include "load/reconcile/reconcile.h"
-#include "store/index/page_index.h"
+#include "store/index/revision_index.h"
 #include "store/run/namespaces.h"
 #include "store/table/history_table.h"
 
 namespace mwhist::load {
 
 struct Baseline {
-  explicit Baseline(const store::Workspace& workspace) : loose(workspace.catalog->storage()) {}
+  explicit Baseline(const store::Workspace& workspace)
+      : uncommitted(workspace.catalog->storage()) {}
 
   // Creates the table if there is none, and starts the index.
   void Open(const store::Workspace& workspace);
@@ -23,9 +24,9 @@ struct Baseline {
   // Builds the index afresh, from the files.
   void SurveyFiles(const store::Workspace& workspace);
 
-  sources::SnapshotCounts read;
+  sources::BaselineCounts read;
   std::vector<iceberg::DataFilePtr> files;
-  store::LooseFiles loose;  // Owns them.
+  store::UncommittedFiles uncommitted;  // Owns them.
   std::optional<store::HistoryTable> table;
   std::optional<store::IndexUpdate> index;  // Has their rows.
   store::NamespaceSurvey namespaces;
@@ -43,8 +44,8 @@ void WriteBaselineHere(const store::Workspace& workspace, const ReconcileRequest
 void WriteBaselineOnCluster(const store::Workspace& workspace, const ReconcileRequest& request,
                             Baseline& baseline);
 
-inline constexpr std::string_view kSnapshotTask = "snapshot";
-nlohmann::json AnswerSnapshotTask(const iceberg::Table& table, const nlohmann::json& task,
+inline constexpr std::string_view kBaselineTask = "snapshot";
+nlohmann::json AnswerBaselineTask(const iceberg::Table& table, const nlohmann::json& task,
                                   const Runtime& runtime);
 
 }  // namespace mwhist::load

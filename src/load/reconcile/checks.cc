@@ -28,7 +28,7 @@ std::pair<std::int64_t, std::int64_t> RowsOfOldMonths(const store::Extents& had,
 
 }  // namespace
 
-void RefuseShrunk(const store::Extents& had, const sources::SnapshotCounts& read,
+void RefuseShrunk(const store::Extents& had, const sources::BaselineCounts& read,
                   std::optional<double> max_loss) {
   for (const auto& [wiki, extent] : read.wikis) {
     const auto [before, now] = RowsOfOldMonths(had, wiki, extent);
@@ -43,7 +43,7 @@ void RefuseShrunk(const store::Extents& had, const sources::SnapshotCounts& read
   }
 }
 
-void RefuseOlder(const store::Ledger& ledger, const sources::SnapshotCounts& read, Month snapshot) {
+void RefuseOlder(const store::Ledger& ledger, const sources::BaselineCounts& read, Month snapshot) {
   for (const auto& [wiki, extent] : read.wikis) {
     const std::optional<Month> baseline = ledger.BaselineOf(wiki);
     if (baseline <= snapshot) continue;
@@ -57,7 +57,7 @@ void RefuseOlder(const store::Ledger& ledger, const sources::SnapshotCounts& rea
 }
 
 // A missing dump file shows as months without rows.
-void RefuseMissingMonths(const store::Extents& had, const sources::SnapshotCounts& read,
+void RefuseMissingMonths(const store::Extents& had, const sources::BaselineCounts& read,
                          Month snapshot) {
   for (const auto& [wiki, extent] : read.wikis) {
     const auto months = had.find(wiki);
@@ -74,7 +74,7 @@ void RefuseMissingMonths(const store::Extents& had, const sources::SnapshotCount
   }
 }
 
-void RefuseWrongMonth(const store::Ledger& ledger, const sources::SnapshotCounts& read,
+void RefuseWrongMonth(const store::Ledger& ledger, const sources::BaselineCounts& read,
                       const store::Doubts& doubts, Month snapshot) {
   Timestamp reaches = kLongAgo;
   for (const auto& [wiki, extent] : read.wikis) reaches = std::max(reaches, extent.reaches);

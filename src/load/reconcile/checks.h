@@ -4,19 +4,19 @@
 
 #include <optional>
 
-#include "sources/snapshot.h"
+#include "sources/baseline.h"
 #include "store/table/ledger.h"
 
 namespace mwhist::load {
 
 // Each throws BadInput.
-void RefuseOlder(const store::Ledger& ledger, const sources::SnapshotCounts& read, Month snapshot);
-void RefuseShrunk(const store::Extents& had, const sources::SnapshotCounts& read,
+void RefuseOlder(const store::Ledger& ledger, const sources::BaselineCounts& read, Month snapshot);
+void RefuseShrunk(const store::Extents& had, const sources::BaselineCounts& read,
                   std::optional<double> max_loss);
-void RefuseMissingMonths(const store::Extents& had, const sources::SnapshotCounts& read,
+void RefuseMissingMonths(const store::Extents& had, const sources::BaselineCounts& read,
                          Month snapshot);
 // An older snapshot under this one's name would make the table ignore the events in between.
-void RefuseWrongMonth(const store::Ledger& ledger, const sources::SnapshotCounts& read,
+void RefuseWrongMonth(const store::Ledger& ledger, const sources::BaselineCounts& read,
                       const store::Doubts& doubts, Month snapshot);
 
 }  // namespace mwhist::load

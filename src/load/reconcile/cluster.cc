@@ -15,9 +15,9 @@ namespace {
 
 using iceberg::Json;
 
-Json TaskFor(const ReconcileRequest& request, const sources::SnapshotFiles& part) {
-  Json task = {{"month", FormatMonth(request.snapshot.month)},
-               {"wikis", request.snapshot.wikis},
+Json TaskFor(const ReconcileRequest& request, const sources::BaselineFiles& part) {
+  Json task = {{"month", FormatMonth(request.baseline.month)},
+               {"wikis", request.baseline.wikis},
                {"dumps", part.parquet.empty()},
                {"target_file_bytes", request.target_file_bytes}};
   for (const sources::InputFile& file : part.parquet.empty() ? part.dumps : part.parquet) {
@@ -29,7 +29,7 @@ Json TaskFor(const ReconcileRequest& request, const sources::SnapshotFiles& part
   return task;
 }
 
-Json PackCounts(const sources::SnapshotCounts& counts) {
+Json PackCounts(const sources::BaselineCounts& counts) {
   store::Extents extents;
   Json reaches = Json::object();
   for (const auto& [wiki, extent] : counts.wikis) {
@@ -43,8 +43,8 @@ Json PackCounts(const sources::SnapshotCounts& counts) {
           {"files", counts.files}};
 }
 
-sources::SnapshotCounts UnpackCounts(const Json& packed) {
-  sources::SnapshotCounts counts{
+sources::BaselineCounts UnpackCounts(const Json& packed) {
+  sources::BaselineCounts counts{
       .rows_cut = packed.at("cut"), .wikis_seen = packed.at("seen"), .files = packed.at("files")};
   for (const auto& [wiki, months] :
        store::ExtentsFromJson(packed.at("extents").get<std::string>())) {
@@ -65,19 +65,19 @@ std::map<std::string, Pieces> SortParts(const ReconcileRequest& request, std::ve
                                         Baseline& baseline, const Runtime& runtime) {
   const iceberg::Table& table = baseline.table->rows;
   runtime.reporter->Stage("Reading the snapshot on the cluster", 0);
-  const std::vector<Json> results = RunOnCluster(table, kSnapshotTask, std::move(tasks), runtime);
+  const std::vector<Json> results = RunOnCluster(table, kBaselineTask, std::move(tasks), runtime);
   std::map<std::string, Pieces> months;
   for (std::size_t part = 0; part < results.size(); ++part) {
     baseline.read.Add(UnpackCounts(results[part].at("counts")));
     for (const auto& file : iceberg::UnpackFiles(results[part].at("files"), table.metadata())) {
-      baseline.loose.Add(file->path);
+      baseline.uncommitted.Add(file->path);
       Pieces& pieces = months[iceberg::PartitionKey(*file)];
       pieces.files.push_back({file});
       pieces.parts.insert(part);
     }
   }
-  sources::RequireRowsAskedFor(request.snapshot, baseline.read);
-  RefuseOlder(baseline.table->ledger, baseline.read, request.snapshot.month);
+  sources::RequireRowsAskedFor(request.baseline, baseline.read);
+  RefuseOlder(baseline.table->ledger, baseline.read, request.baseline.month);
   return months;
 }
 
@@ -99,11 +99,12 @@ void MergeMonths(const ReconcileRequest& request, const std::map<std::string, Pi
   }
   runtime.reporter->Stage("Merging months on the cluster", 0);
   for (const iceberg::DataFilePtr& file : RewriteOnCluster(table, merges, runtime)) {
-    baseline.loose.Add(file->path);
+    baseline.uncommitted.Add(file->path);
     baseline.files.push_back(file);
   }
   for (const iceberg::RewriteTask& merge : merges) {
-    for (const iceberg::ScanTask& piece : merge.inputs) baseline.loose.Discard(piece.file->path);
+    for (const iceberg::ScanTask& piece : merge.inputs)
+      baseline.uncommitted.Discard(piece.file->path);
   }
 }
 
@@ -113,7 +114,7 @@ void WriteBaselineOnCluster(const store::Workspace& workspace, const ReconcileRe
                             Baseline& baseline) {
   const Runtime& runtime = workspace.runtime;
   std::vector<Json> tasks;
-  for (const auto& part : SplitSnapshot(request.snapshot, request.task_bytes, *runtime.reporter)) {
+  for (const auto& part : SplitBaseline(request.baseline, request.task_bytes, *runtime.reporter)) {
     tasks.push_back(TaskFor(request, part));
   }
   baseline.Open(workspace);
@@ -121,10 +122,10 @@ void WriteBaselineOnCluster(const store::Workspace& workspace, const ReconcileRe
   baseline.SurveyFiles(workspace);
 }
 
-Json AnswerSnapshotTask(const iceberg::Table& table, const Json& task, const Runtime& runtime) {
-  const sources::SnapshotRequest request{
+Json AnswerBaselineTask(const iceberg::Table& table, const Json& task, const Runtime& runtime) {
+  const sources::BaselineRequest request{
       .month = ParseMonth(task.at("month").get<std::string>()).value(), .wikis = task.at("wikis")};
-  sources::SnapshotFiles part;
+  sources::BaselineFiles part;
   for (const Json& file : task.at("files")) {
     (task.at("dumps") ? part.dumps : part.parquet).push_back({file.at("path"), file.at("size")});
   }
@@ -132,8 +133,8 @@ Json AnswerSnapshotTask(const iceberg::Table& table, const Json& task, const Run
       table,
       {.order = store::HistoryOrder(table), .target_file_bytes = task.at("target_file_bytes")},
       runtime);
-  const sources::SnapshotCounts counts =
-      ReadSnapshotPart(request, part, [&](const auto& batch) { writer.Add(*batch); }, runtime);
+  const sources::BaselineCounts counts =
+      ReadBaselinePart(request, part, [&](const auto& batch) { writer.Add(*batch); }, runtime);
   return {{"counts", PackCounts(counts)},
           {"files", iceberg::PackFiles(writer.Finish(), table.metadata())}};
 }

@@ -51,7 +51,7 @@ struct Orphans {
   }
 };
 
-std::map<Day, Orphans> FindOrphans(const store::PageIndex& index, std::string_view wiki) {
+std::map<Day, Orphans> FindOrphans(const store::RevisionIndex& index, std::string_view wiki) {
   std::map<Day, Orphans> by_day;
   // Parents that are not on their child's page, which is mostly the work of history merges.
   std::vector<std::pair<std::int64_t, Timestamp>> elsewhere;
@@ -81,7 +81,7 @@ std::map<Day, Orphans> FindOrphans(const store::PageIndex& index, std::string_vi
 
 class WikiDoubts {
  public:
-  WikiDoubts(const store::PageIndex& index, std::string_view wiki,
+  WikiDoubts(const store::RevisionIndex& index, std::string_view wiki,
              const sources::WikiExtent& extent)
       : reaches_(extent.reaches), orphans_(FindOrphans(index, wiki)) {
     for (const auto& [day, orphans] : orphans_) time_before_[orphans.least_parent];
@@ -203,7 +203,7 @@ class WikiDoubts {
 
 }  // namespace
 
-std::vector<Doubt> FindDoubts(const store::PageIndex& index, std::string_view wiki,
+std::vector<Doubt> FindDoubts(const store::RevisionIndex& index, std::string_view wiki,
                               const sources::WikiExtent& extent, Month snapshot) {
   std::vector<Doubt> doubts;
   WikiDoubts found(index, wiki, extent);

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/period.h"
-#include "sources/snapshot.h"
-#include "store/index/page_index.h"
+#include "sources/baseline.h"
+#include "store/index/revision_index.h"
 
 namespace mwhist::load {
 
@@ -19,7 +19,7 @@ struct Doubt {
 
 // Where the wiki's rows stop long before its rate allows, and where many of its revisions' parents
 // would be. `index` holds the snapshot.
-std::vector<Doubt> FindDoubts(const store::PageIndex& index, std::string_view wiki,
+std::vector<Doubt> FindDoubts(const store::RevisionIndex& index, std::string_view wiki,
                               const sources::WikiExtent& extent, Month snapshot);
 
 }  // namespace mwhist::load

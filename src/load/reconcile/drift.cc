@@ -139,27 +139,27 @@ Drift MeasureDrift(const store::HistoryTable& table, Month month, const store::W
   return drift;
 }
 
-Drift MeasureDrift(const store::HistoryTable& table, const sources::SnapshotRequest& snapshot,
+Drift MeasureDrift(const store::HistoryTable& table, const sources::BaselineRequest& baseline,
                    const Runtime& runtime) {
-  const std::optional<Timestamp> earliest = EarliestCompared(table, snapshot.month);
+  const std::optional<Timestamp> earliest = EarliestCompared(table, baseline.month);
   if (!earliest) {
     throw UsageError(
         "the table has no events rows from before the end of {}. If that month is reconciled, "
         "`mwhist drift` with no path shows what was found then",
-        FormatMonth(snapshot.month));
+        FormatMonth(baseline.month));
   }
   const iceberg::TableMetadata& metadata = table.rows.metadata();
   create_directories(runtime.scratch_dir);
   const std::string path =
       absolute(runtime.scratch_dir / fmt::format("mwhist-drift-{}.parquet", runtime.NewUuid()));
-  store::LooseFiles scratch(table.rows.catalog()->storage());
+  store::UncommittedFiles scratch(table.rows.catalog()->storage());
   scratch.Add(path);
   iceberg::FileWriter file(table.rows.storage(),
-                           {path, metadata.spec().id, store::PartitionOf(snapshot.month)},
+                           {path, metadata.spec().id, store::PartitionOf(baseline.month)},
                            metadata.schema(), iceberg::WriterOptions::From({}));
   std::mutex writing;
-  const sources::SnapshotCounts read = sources::ReadSnapshot(
-      snapshot,
+  const sources::BaselineCounts read = sources::ReadBaseline(
+      baseline,
       [&](const std::shared_ptr<arrow::RecordBatch>& batch) {
         const std::shared_ptr<arrow::RecordBatch> recent = RowsFrom(*earliest, batch);
         const std::scoped_lock lock(writing);
@@ -168,7 +168,7 @@ Drift MeasureDrift(const store::HistoryTable& table, const sources::SnapshotRequ
       runtime);
   store::Wikis wikis;
   for (const auto& [wiki, extent] : read.wikis) wikis.insert(wiki);
-  return MeasureDrift(table, snapshot.month, wikis,
+  return MeasureDrift(table, baseline.month, wikis,
                       {std::make_shared<iceberg::DataFile>(file.Close())}, runtime);
 }
 
@@ -182,11 +182,11 @@ double LostShare(const Drift& drift) {
   return lost == 0 ? 0 : lost / (lost + kept);
 }
 
-void RecordDrift(store::Edit& edit, const Drift& drift) {
-  Drift drifts = RecordedDrift(edit.base);
+void RecordDrift(store::StagedRun& staged, const Drift& drift) {
+  Drift drifts = RecordedDrift(staged.base);
   if (drifts.size() >= kDriftsKept) drifts.erase(drifts.begin());
   drifts.push_back(drift);
-  store::WriteDocument(edit.companion, store::kDriftDocument, drifts.dump());
+  store::WriteDocument(staged.companion, store::kDriftDocument, drifts.dump());
 }
 
 }  // namespace mwhist::load

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "sources/snapshot.h"
-#include "store/run/edit.h"
+#include "sources/baseline.h"
+#include "store/run/staged_run.h"
 #include "store/table/drift_record.h"
 
 namespace mwhist::load {
@@ -16,12 +16,12 @@ store::Drift MeasureDrift(const store::HistoryTable& table, Month month, const s
 
 // Against one that is still to be read. It changes nothing.
 store::Drift MeasureDrift(const store::HistoryTable& table,
-                          const sources::SnapshotRequest& snapshot, const Runtime& runtime);
+                          const sources::BaselineRequest& baseline, const Runtime& runtime);
 
 // The share of the events rows compared that the snapshot lacks.
 double LostShare(const store::Drift& drift);
 
 // The last few reconciles' results are kept, oldest first.
-void RecordDrift(store::Edit& edit, const store::Drift& drift);
+void RecordDrift(store::StagedRun& staged, const store::Drift& drift);
 
 }  // namespace mwhist::load

@@ -13,9 +13,9 @@ bool RevisionLosses::Count::Exceeds(double share, std::int64_t strays) const {
   return static_cast<double>(lost - strays) > share * static_cast<double>(known);
 }
 
-RevisionLosses::RevisionLosses(const store::PageIndex& table, const store::PageIndex& snapshot,
-                               std::string_view wiki, const sources::WikiExtent& extent,
-                               Month month)
+RevisionLosses::RevisionLosses(const store::RevisionIndex& table,
+                               const store::RevisionIndex& snapshot, std::string_view wiki,
+                               const sources::WikiExtent& extent, Month month)
     : wiki_(wiki), extent_(&extent) {
   const std::unique_ptr<model::WikiPast> ours = table.PastOf(wiki);
   const std::unique_ptr<model::WikiPast> theirs = snapshot.PastOf(wiki);

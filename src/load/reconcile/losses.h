@@ -8,14 +8,14 @@
 
 #include "base/period.h"
 #include "load/reconcile/reconcile.h"
-#include "store/index/page_index.h"
+#include "store/index/revision_index.h"
 
 namespace mwhist::load {
 
 class RevisionLosses {
  public:
   // Compares one wiki's revisions in the two indexes.
-  RevisionLosses(const store::PageIndex& table, const store::PageIndex& snapshot,
+  RevisionLosses(const store::RevisionIndex& table, const store::RevisionIndex& snapshot,
                  std::string_view wiki, const sources::WikiExtent& extent, Month month);
 
   // Throws BadInput if they are more than the request allows. Returns the months that lose more

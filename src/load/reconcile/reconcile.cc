@@ -3,11 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "load/reconcile/baseline.h"
+#include "load/reconcile/baseline_checks.h"
 #include "load/reconcile/checks.h"
 #include "load/reconcile/drift.h"
-#include "load/reconcile/snapshot_checks.h"
-#include "store/run/inbox.h"
-#include "store/run/supersede.h"
+#include "store/run/event_buffer.h"
+#include "store/run/remove_wikis.h"
 #include "store/table/companion.h"
 
 namespace mwhist::load {
@@ -22,7 +22,7 @@ class ReconcileJob {
       : workspace_(workspace),
         runtime_(workspace.runtime),
         request_(request),
-        month_(request.snapshot.month),
+        month_(request.baseline.month),
         baseline_(workspace) {}
 
   ReconcileReport Run() {
@@ -32,9 +32,9 @@ class ReconcileJob {
     if (!patient.patience) patient.patience = kLeastPatience;
     report_.outcome = store::Writer(patient, "reconcile")
                           .Run({.period = FormatMonth(month_),
-                                .build = [&](store::Edit& edit) { Build(edit); },
+                                .build = [&](store::StagedRun& staged) { Build(staged); },
                                 .prepared = baseline_.files,
-                                .prepared_owner = &baseline_.loose});
+                                .prepared_owner = &baseline_.uncommitted});
     return std::move(report_);
   }
 
@@ -42,7 +42,7 @@ class ReconcileJob {
   void WriteBaseline() {
     const auto write = runtime_.cluster != nullptr ? WriteBaselineOnCluster : WriteBaselineHere;
     write(workspace_, request_, baseline_);
-    runtime_.reporter->Stage("Building the page index", 0);
+    runtime_.reporter->Stage("Building the revision index", 0);
     report_.repeated_revisions = DropRepeatedRevisions(workspace_, baseline_);
     if (report_.repeated_revisions > 0) {
       runtime_.reporter->Warn(
@@ -55,10 +55,10 @@ class ReconcileJob {
     for (const auto& [wiki, extent] : report_.read.wikis) wikis_.insert(wiki);
   }
 
-  void JudgeDrift(store::Edit& edit) {
+  void JudgeDrift(store::StagedRun& staged) {
     nlohmann::ordered_json drift;
     try {
-      drift = MeasureDrift(edit.base, month_, wikis_, baseline_.files, runtime_);
+      drift = MeasureDrift(staged.base, month_, wikis_, baseline_.files, runtime_);
     } catch (const Error& error) {
       // Mere bookkeeping must not hold up the baseline.
       if (request_.max_loss || error.kind() != ErrorKind::kFailed) throw;
@@ -71,57 +71,57 @@ class ReconcileJob {
           "--max-loss allows; nothing was published. `mwhist drift` on the same files shows which",
           100 * LostShare(drift));
     }
-    RecordDrift(edit, drift);
+    RecordDrift(staged, drift);
     report_.drift = drift.dump();
   }
 
-  void Build(store::Edit& edit) {
-    RefuseOlder(edit.ledger, report_.read, month_);
-    store::Extents extents = store::ExtentsFromJson(edit.base.Document(store::kExtentsDocument));
-    report_.doubts = checks_->Against(edit, extents);
+  void Build(store::StagedRun& staged) {
+    RefuseOlder(staged.ledger, report_.read, month_);
+    store::Extents extents = store::ExtentsFromJson(staged.base.Document(store::kExtentsDocument));
+    report_.doubts = checks_->Against(staged, extents);
     for (const std::string& wiki : wikis_) {
       // Where a baseline goes back, the events that it made the table ignore are still to come.
-      if (const std::optional<Month> before = edit.ledger.BaselineOf(wiki); before > month_) {
+      if (const std::optional<Month> before = staged.ledger.BaselineOf(wiki); before > month_) {
         for (const model::Stream stream : model::kStreams) {
-          edit.ledger.Uncover({EndOf(month_), EndOf(*before)}, stream, {wiki});
+          staged.ledger.Uncover({EndOf(month_), EndOf(*before)}, stream, {wiki});
         }
       }
-      edit.ledger.wikis[wiki] = month_;
-      edit.ledger.first_days.erase(wiki);
-      edit.ledger.doubts.erase(wiki);
+      staged.ledger.wikis[wiki] = month_;
+      staged.ledger.first_days.erase(wiki);
+      staged.ledger.doubts.erase(wiki);
     }
-    edit.ledger.doubts.insert_range(report_.doubts);
+    staged.ledger.doubts.insert_range(report_.doubts);
     for (const auto& [wiki, extent] : report_.read.wikis) extents[wiki] = extent.rows_by_month;
-    store::WriteDocument(edit.companion, store::kExtentsDocument, store::ToJson(extents));
+    store::WriteDocument(staged.companion, store::kExtentsDocument, store::ToJson(extents));
 
-    store::Inbox later(runtime_);
+    store::EventBuffer later(runtime_);
     const auto keep = [&](std::string_view wiki, const auto& statement) {
-      later.Add(0, later.TrayFor(0, Day(), wiki), statement);
+      later.Add(0, later.PartitionFor(0, Day(), wiki), statement);
     };
-    const store::Superseded old = store::TakeOutWikis(edit, wikis_, EndOf(month_), {keep, keep});
+    const store::Superseded old = store::RemoveWikis(staged, wikis_, EndOf(month_), {keep, keep});
     if (!request_.allow_missing_months && !request_.assume_complete) {
       RefuseMissingMonths(old.events_rows_by_month, report_.read, month_);
     }
 
-    if (old.events_rows > 0 && (request_.records_drift || request_.max_loss)) JudgeDrift(edit);
+    if (old.events_rows > 0 && (request_.records_drift || request_.max_loss)) JudgeDrift(staged);
 
     const Timestamp last_second = EndOf(month_) - std::chrono::seconds(1);
-    edit.stamp = std::max(edit.ledger.highest_stamp.value_or(last_second), last_second);
-    for (const std::string& wiki : wikis_) edit.ledger.reconciled_at[wiki] = edit.stamp;
-    store::UpdateNamespaces(edit, {.of_baselines = baseline_.namespaces.Result()});
-    for (const iceberg::DataFilePtr& file : baseline_.files) edit.rows.Add(file);
-    edit.index.Apply(*baseline_.index);
+    staged.stamp = std::max(staged.ledger.highest_stamp.value_or(last_second), last_second);
+    for (const std::string& wiki : wikis_) staged.ledger.reconciled_at[wiki] = staged.stamp;
+    store::UpdateNamespaces(staged, {.of_baselines = baseline_.namespaces.Result()});
+    for (const iceberg::DataFilePtr& file : baseline_.files) staged.rows.Add(file);
+    staged.index.Apply(*baseline_.index);
     // Other wikis' files stay as they are, and the new ones must outlast this attempt.
-    edit.folds = false;
-    later.ApplyTo(edit, std::nullopt);
+    staged.folds = false;
+    later.ApplyTo(staged, std::nullopt);
 
     report_.snapshot_rows_replaced = old.snapshot_rows;
     report_.events_rows_superseded = old.events_rows;
-    report_.events_rows_kept = edit.counts.added;
+    report_.events_rows_kept = staged.counts.added;
     // Rows that were taken out and put back count as neither.
-    const std::int64_t put_back = std::min(edit.counts.added, edit.counts.removed);
-    edit.counts.removed -= put_back;
-    edit.counts.added += report_.rows - put_back;
+    const std::int64_t put_back = std::min(staged.counts.added, staged.counts.removed);
+    staged.counts.removed -= put_back;
+    staged.counts.added += report_.rows - put_back;
   }
 
   const store::Workspace& workspace_;
@@ -130,14 +130,14 @@ class ReconcileJob {
   Month month_;
   store::Wikis wikis_;
   Baseline baseline_;
-  std::optional<SnapshotChecks> checks_;
+  std::optional<BaselineChecks> checks_;
   ReconcileReport report_{.month = month_};
 };
 
 }  // namespace
 
 ReconcileReport Reconcile(const store::Workspace& workspace, const ReconcileRequest& request) {
-  const Month month = request.snapshot.month;
+  const Month month = request.baseline.month;
   if (EndOf(month) > workspace.runtime.now()) {
     throw UsageError("the month {} has not ended; --snapshot names the snapshot's last month",
                      FormatMonth(month));

@@ -3,14 +3,14 @@
 #include <cstdint>
 #include <optional>
 
-#include "sources/snapshot.h"
+#include "sources/baseline.h"
 #include "store/run/writer.h"
 #include "store/table/workspace.h"
 
 namespace mwhist::load {
 
 struct ReconcileRequest {
-  sources::SnapshotRequest snapshot;
+  sources::BaselineRequest baseline;
   std::int64_t target_file_bytes = 0;  // 0 is the table's setting.
   // Accepts a snapshot that has no rows for months in which the table has many.
   bool allow_missing_months = false;
@@ -26,7 +26,7 @@ struct ReconcileRequest {
 
 struct ReconcileReport {
   Month month;
-  sources::SnapshotCounts read;
+  sources::BaselineCounts read;
   std::int64_t rows = 0;
   std::int64_t files = 0;
   std::int64_t snapshot_rows_replaced = 0;

@@ -34,25 +34,26 @@ class Repeats {
   Repeats(Baseline& baseline, const store::IndexUpdate::RepeatedKeys& keys, const Runtime& runtime)
       : baseline_(baseline),
         runtime_(runtime),
-        draft_(baseline.table->rows, std::nullopt, runtime) {
+        snapshot_(baseline.table->rows, std::nullopt, runtime) {
     for (const auto& [wiki, of_wiki] : keys) {
       for (const model::Key key : of_wiki) revisions_[wiki][key.low];
     }
-    for (const iceberg::DataFilePtr& file : baseline.files) draft_.Add(file);
+    for (const iceberg::DataFilePtr& file : baseline.files) snapshot_.Add(file);
   }
 
   void Drop() {
     const std::vector<iceberg::ScanTask> files = FindCopies();
     ParallelFor(runtime_.threads, files.size(), [&](std::size_t i) {
-      store::RewriteFile(draft_, files[i], [&](const model::Row& row) { return IsSurplus(row); });
+      store::RewriteFile(snapshot_, files[i],
+                         [&](const model::Row& row) { return IsSurplus(row); });
     });
     baseline_.files.clear();
-    for (const iceberg::ScanTask& task : draft_.Files()) {
+    for (const iceberg::ScanTask& task : snapshot_.Files()) {
       baseline_.files.push_back(task.file);
-      baseline_.loose.Add(task.file->path);
+      baseline_.uncommitted.Add(task.file->path);
     }
-    draft_.loose().set_spared(true);
-    for (const iceberg::ScanTask& task : files) baseline_.loose.Discard(task.file->path);
+    snapshot_.uncommitted().set_spared(true);
+    for (const iceberg::ScanTask& task : files) baseline_.uncommitted.Discard(task.file->path);
   }
 
  private:
@@ -73,7 +74,7 @@ class Repeats {
 
   // Chooses among each revision's copies, and returns the files that hold any.
   std::vector<iceberg::ScanTask> FindCopies() {
-    const iceberg::TableMetadata& metadata = draft_.table().metadata();
+    const iceberg::TableMetadata& metadata = snapshot_.table().metadata();
     std::vector<iceberg::Filter> filters;
     filters.reserve(revisions_.size());
     for (const auto& [wiki, of_wiki] : revisions_) {
@@ -81,7 +82,7 @@ class Repeats {
                          iceberg::Predicate::In(*metadata.schema().Find("revision_id"),
                                                 {std::from_range, of_wiki | std::views::keys})});
     }
-    const std::vector<iceberg::ScanTask> files = draft_.Files();
+    const std::vector<iceberg::ScanTask> files = snapshot_.Files();
     std::vector<iceberg::ScanTask> holders;
     ParallelFor(runtime_.threads, files.size(), [&](std::size_t i) {
       const auto may_hold = [&](const iceberg::Filter& filter) {
@@ -89,7 +90,7 @@ class Repeats {
       };
       if (std::ranges::none_of(filters, may_hold)) return;
       bool holds = false;
-      store::ReadRows(draft_.table().storage(), files[i], {metadata, metadata.schema()},
+      store::ReadRows(snapshot_.table().storage(), files[i], {metadata, metadata.schema()},
                       [&](auto rows) {
                         for (const model::Row& row : rows) holds |= Consider(row);
                       });
@@ -123,7 +124,7 @@ class Repeats {
 
   Baseline& baseline_;
   const Runtime& runtime_;
-  store::Draft draft_;
+  store::PendingSnapshot snapshot_;
   std::mutex mutex_;
   std::map<std::string, std::map<std::int64_t, Revision>, std::less<>> revisions_;
 };

@@ -9,7 +9,7 @@
 #include "base/parallel.h"
 #include "base/unknown_name.h"
 #include "io/http.h"
-#include "sources/snapshot/file_names.h"
+#include "sources/baseline/file_names.h"
 
 namespace mwhist::sources {
 namespace {

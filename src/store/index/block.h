@@ -1,6 +1,6 @@
 #pragma once
 
-// The page index keeps fixed-width records in blocks that are searched without being unpacked.
+// The revision index keeps fixed-width records in blocks that are searched without being unpacked.
 
 #include <array>
 #include <cstdint>

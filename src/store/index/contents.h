@@ -7,20 +7,20 @@
 #include <optional>
 #include <string>
 
-#include "store/index/page_index.h"
 #include "store/index/records.h"
+#include "store/index/revision_index.h"
 #include "store/index/segment_stack.h"
 
 namespace mwhist::store {
 
 // The index's three sorted sets, which records.h describes.
-enum Section : std::uint8_t { kByKey, kByPage, kFacts, kSections };
+enum Section : std::uint8_t { kByKey, kByPage, kLog, kSections };
 
 using WikiNumbers = std::map<std::string, WikiNumber, std::less<>>;
 
 // All that an index holds. Records of a wiki number that is not listed are dead.
 struct IndexContents {
-  PageIndex::Position position;
+  RevisionIndex::Position position;
   bool has_repeated_keys = false;
   WikiNumbers wikis;
   std::array<SegmentStack, kSections> stacks;

@@ -24,7 +24,7 @@ bool CanRead(const iceberg::Table& table, std::optional<SnapshotId> snapshot) {
 }
 
 // Adds the first of the rows that has a key which the index holds, if any has.
-void FindKnownKey(const PageIndex& index, std::span<const model::Row> rows,
+void FindKnownKey(const RevisionIndex& index, std::span<const model::Row> rows,
                   IndexUpdate::RepeatedKeys& known) {
   const auto same_wiki = [](const auto& one, const auto& next) {
     return one.wiki_id == next.wiki_id;
@@ -43,7 +43,7 @@ void FindKnownKey(const PageIndex& index, std::span<const model::Row> rows,
   }
 }
 
-IndexUpdate::RepeatedKeys CatchUpRows(PageIndex& index, const iceberg::Table& table,
+IndexUpdate::RepeatedKeys CatchUpRows(RevisionIndex& index, const iceberg::Table& table,
                                       const Runtime& runtime) {
   const std::optional<SnapshotId> from = index.position().rows;
   const std::optional<SnapshotId> to = table.metadata().HeadId();
@@ -60,7 +60,7 @@ IndexUpdate::RepeatedKeys CatchUpRows(PageIndex& index, const iceberg::Table& ta
     difference = {.added = files};
   }
 
-  runtime.reporter->Stage("Updating the page index",
+  runtime.reporter->Stage("Updating the revision index",
                           RowsIn(difference.removed) + RowsIn(difference.added));
   const iceberg::Projection columns(table.metadata(), ColumnsOf(table, IndexedColumns()));
   IndexUpdate removals = index.NewUpdate();
@@ -99,7 +99,7 @@ IndexUpdate::RepeatedKeys CatchUpRows(PageIndex& index, const iceberg::Table& ta
   return repeated;
 }
 
-void CatchUpLog(PageIndex& index, const HistoryTable& table, const Runtime& runtime) {
+void CatchUpLog(RevisionIndex& index, const HistoryTable& table, const Runtime& runtime) {
   const std::optional<SnapshotId> from = index.position().log;
   if (from == table.companion_snapshot) return;
   if (!table.companion) return index.ForgetLog();
@@ -115,8 +115,9 @@ void CatchUpLog(PageIndex& index, const HistoryTable& table, const Runtime& runt
   runtime.reporter->Stage("Indexing the patch log", RowsIn(difference.added));
   IndexUpdate update = index.NewUpdate();
   ParallelFor(runtime.threads, difference.added.size(), [&](std::size_t i) {
-    ReadLog(companion, difference.added[i],
-            [&](const WikiFacts& facts) { update.AddFacts(facts.wiki, facts.facts); });
+    ReadLog(companion, difference.added[i], [&](const WikiLogEntries& entries) {
+      update.AddLogEntries(entries.wiki, entries.entries);
+    });
     runtime.reporter->Advance(difference.added[i].file->rows);
   });
   index.Apply(update);
@@ -124,17 +125,17 @@ void CatchUpLog(PageIndex& index, const HistoryTable& table, const Runtime& runt
 
 }  // namespace
 
-PageIndex::Position PositionOf(const HistoryTable& table) {
+RevisionIndex::Position PositionOf(const HistoryTable& table) {
   return {.rows = table.rows.metadata().HeadId(), .log = table.companion_snapshot};
 }
 
-IndexUpdate::RepeatedKeys CatchUp(PageIndex& index, const HistoryTable& table,
+IndexUpdate::RepeatedKeys CatchUp(RevisionIndex& index, const HistoryTable& table,
                                   const Runtime& runtime) {
   try {
     CatchUpLog(index, table, runtime);
     return CatchUpRows(index, table.rows, runtime);
   } catch (const Error& error) {
-    if (!error.IsDataLoss() || index.position() == PageIndex::Position()) throw;
+    if (!error.IsDataLoss() || index.position() == RevisionIndex::Position()) throw;
     // After a rollback, the snapshot that the index reflects may be the one with a damaged file.
     throw IndexDamaged(error.what());
   }

@@ -9,9 +9,9 @@ class IndexedPast : public model::WikiPast {
       : wiki_(wiki),
         by_key_(contents.stacks[kByKey], wiki),
         by_page_(contents.stacks[kByPage], wiki) {
-    for (std::size_t kind = 0; kind < model::kFactKindNames.size(); ++kind) {
-      kinds_.push_back({StackCursor(contents.stacks[kFacts],
-                                    FactPrefix(wiki, static_cast<model::FactKind>(kind)))});
+    for (std::size_t kind = 0; kind < model::kLogEntryKindNames.size(); ++kind) {
+      kinds_.push_back({StackCursor(contents.stacks[kLog],
+                                    LogPrefix(wiki, static_cast<model::LogEntryKind>(kind)))});
     }
   }
 
@@ -22,11 +22,12 @@ class IndexedPast : public model::WikiPast {
     return found;
   }
 
-  std::span<const model::Fact> Facts(model::FactKind kind, model::Key subject) override {
-    FactsOfKind& of_kind = kinds_[static_cast<std::size_t>(kind)];
+  std::span<const model::LogEntry> LogEntries(model::LogEntryKind kind,
+                                              model::Key subject) override {
+    EntriesOfKind& of_kind = kinds_[static_cast<std::size_t>(kind)];
     if (!of_kind.found.empty()) of_kind.payloads.Clear();
     of_kind.found.clear();
-    const std::int64_t prefix = FactPrefix(wiki_, kind);
+    const std::int64_t prefix = LogPrefix(wiki_, kind);
     of_kind.cursor.Visit({prefix, subject.high, subject.low, kLeast},
                          {prefix, subject.high, subject.low, kMost}, [&](const Record& record) {
                            of_kind.found.push_back(
@@ -53,16 +54,16 @@ class IndexedPast : public model::WikiPast {
   }
 
  private:
-  struct FactsOfKind {
+  struct EntriesOfKind {
     StackCursor cursor;
-    std::vector<model::Fact> found;
+    std::vector<model::LogEntry> found;
     Arena payloads;
   };
 
   WikiNumber wiki_;
   StackCursor by_key_;
   StackCursor by_page_;
-  std::vector<FactsOfKind> kinds_;
+  std::vector<EntriesOfKind> kinds_;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ constexpr std::int64_t kHasPage = 8;
 constexpr std::int64_t kHasBytes = 16;
 constexpr int kFlagBits = 8;
 
-static_assert(model::kFactKindNames.size() <= kWikiNumberStep);
+static_assert(model::kLogEntryKindNames.size() <= kWikiNumberStep);
 
 Record Timed(const RecordKey& key, Timestamp time, std::int64_t flags) {
   const std::int64_t micros = (time - std::chrono::floor<std::chrono::seconds>(time)).count();
@@ -32,7 +32,7 @@ Timestamp TimeOf(const Record& record) {
   return FromMicros(record.values[0] >> kFlagBits) + std::chrono::seconds(record.values[1]);
 }
 
-Record KeyRecord(WikiNumber wiki, const model::Sketch& row, bool from_snapshot) {
+Record KeyRecord(WikiNumber wiki, const model::RowSummary& row, bool from_snapshot) {
   Record record = Timed({wiki, row.key.high, row.key.low, 0}, row.time,
                         (from_snapshot ? kFromSnapshot : 0) | (row.page_id ? kHasPage : 0) |
                             (row.bytes ? kHasBytes : 0));
@@ -66,14 +66,15 @@ model::Revision RevisionOf(const Record& record) {
           .reverted = Has(record, kReverted)};
 }
 
-Record FactRecord(WikiNumber wiki, const model::Fact& fact) {
-  // A subject may have several facts of a kind, so the key ends in a digest of the rest.
+Record LogRecord(WikiNumber wiki, const model::LogEntry& entry) {
+  // A subject may have several log entries of a kind, so the key ends in a digest of the rest.
   const auto digest = static_cast<std::int64_t>(
-      XXH3_64bits_withSeed(fact.payload.data(), fact.payload.size(),
-                           static_cast<std::uint64_t>(ToMicros(fact.delivered))));
-  Record record = Timed({FactPrefix(wiki, fact.kind), fact.subject.high, fact.subject.low, digest},
-                        fact.delivered, 0);
-  record.blob = fact.payload;
+      XXH3_64bits_withSeed(entry.payload.data(), entry.payload.size(),
+                           static_cast<std::uint64_t>(ToMicros(entry.delivered))));
+  Record record =
+      Timed({LogPrefix(wiki, entry.kind), entry.subject.high, entry.subject.low, digest},
+            entry.delivered, 0);
+  record.blob = entry.payload;
   return record;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// How rows and facts are laid out as index records.
+// How rows and log entries are laid out as index records.
 
 #include <cstdint>
 
@@ -9,12 +9,12 @@
 
 namespace mwhist::store {
 
-// Stands for one wiki since one reconcile. It leaves room to add a FactKind.
+// Stands for one wiki since one reconcile. It leaves room to add a LogEntryKind.
 using WikiNumber = std::int64_t;
 inline constexpr WikiNumber kWikiNumberStep = 16;
 
 // Every row that has a key, by that key.
-Record KeyRecord(WikiNumber wiki, const model::Sketch& row, bool from_snapshot);
+Record KeyRecord(WikiNumber wiki, const model::RowSummary& row, bool from_snapshot);
 model::StoredRow StoredRowOf(const Record& record);
 
 // Every revision, by page and then content: asking whether content repeats reads one block, and a
@@ -23,11 +23,11 @@ Record PageRecord(WikiNumber wiki, std::int64_t page_id, const model::Revision& 
 model::Revision RevisionOf(const Record& record);
 std::int64_t SecondsOf(Timestamp time);
 
-// Every fact, by kind and subject.
-constexpr std::int64_t FactPrefix(WikiNumber wiki, model::FactKind kind) {
+// Every log entry, by kind and subject.
+constexpr std::int64_t LogPrefix(WikiNumber wiki, model::LogEntryKind kind) {
   return wiki + static_cast<std::int64_t>(kind);
 }
-Record FactRecord(WikiNumber wiki, const model::Fact& fact);
+Record LogRecord(WikiNumber wiki, const model::LogEntry& entry);
 Timestamp TimeOf(const Record& record);
 
 }  // namespace mwhist::store

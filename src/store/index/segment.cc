@@ -16,7 +16,7 @@ constexpr std::size_t kWriteBytes = std::size_t{1} << 20;
 
 Error CannotWrite(const std::filesystem::path& path, const std::error_code& error) {
   return Failure(CauseOf(error),
-                 "cannot write the page index at {}: {}; free some space or pass --index-dir",
+                 "cannot write the revision index at {}: {}; free some space or pass --index-dir",
                  path.string(), error.message());
 }
 
@@ -44,7 +44,7 @@ Segment::Segment(const std::filesystem::path& folder, SegmentSummary summary)
     error = LastSystemError();
   }
   if (error && CauseOf(error) != Cause::kNotFound) {
-    throw SystemFailure(error, "cannot open the page index at {}", path_.string());
+    throw SystemFailure(error, "cannot open the revision index at {}", path_.string());
   }
   throw IndexDamaged(path_.string() + " is missing or cut short");
 }
@@ -81,7 +81,7 @@ void Segment::Read(BlockAddress address, Block& into) const {
   const std::span<char> bytes = into.Reserve(static_cast<std::size_t>(address.bytes));
   const std::error_code error = ReadAt(descriptor_, address.offset, bytes);
   if (error && lseek(descriptor_, 0, SEEK_END) >= address.offset + address.bytes) {
-    throw SystemFailure(error, "cannot read the page index at {}", path_.string());
+    throw SystemFailure(error, "cannot read the revision index at {}", path_.string());
   }
   if (error || !into.Open()) {
     throw IndexDamaged(fmt::format("{} is damaged at byte {}", path_.string(), address.offset));

@@ -56,7 +56,7 @@ std::optional<IndexContents> IndexContents::Load(const std::filesystem::path& fo
   std::ifstream file(path, std::ios::binary);
   if (!error && (!file || file.read(bytes.data(), std::ssize(bytes)).bad()))
     error = LastSystemError();
-  if (error) throw SystemFailure(error, "cannot read the page index at {}", path.string());
+  if (error) throw SystemFailure(error, "cannot read the revision index at {}", path.string());
   const std::string_view body =
       std::string_view(bytes).substr(std::min(kDigestChars, bytes.size()));
   if (!bytes.starts_with(DigestOf(body))) throw IndexDamaged(path.string() + " is damaged");

@@ -16,7 +16,7 @@ struct AuditRequest {
   std::span<const iceberg::DataFilePtr> baseline_files;
 };
 
-// Reads back what a snapshot changed, as any reader would find it, and without the page index.
+// Reads back what a snapshot changed, as any reader would find it, and without the revision index.
 // Throws unless:
 // - each new file can be read, and has the rows that its manifest says;
 // - each new delete file deletes as many rows as it says, and no deleted row is back;

@@ -60,10 +60,10 @@ using Match = std::pair<std::int64_t, std::size_t>;
 
 class Fetcher {
  public:
-  Fetcher(Draft& draft, std::span<const WantedRow> wanted,
+  Fetcher(PendingSnapshot& snapshot, std::span<const WantedRow> wanted,
           const std::function<bool(std::size_t, const model::Row&)>& replaces)
-      : draft_(draft),
-        table_(draft.table()),
+      : snapshot_(snapshot),
+        table_(snapshot.table()),
         wanted_(wanted),
         replaces_(replaces),
         columns_(table_.metadata(), table_.metadata().schema()),
@@ -77,14 +77,14 @@ class Fetcher {
   }
 
   void Run() {
-    std::vector<iceberg::ScanTask> files = draft_.Files();
+    std::vector<iceberg::ScanTask> files = snapshot_.Files();
     // Recent months hold most of the work, and their paths sort last.
     std::ranges::reverse(files);
-    ParallelFor(MemoryShares(draft_.runtime()).workers, files.size(),
+    ParallelFor(MemoryShares(snapshot_.runtime()).workers, files.size(),
                 [&](std::size_t i) { Search(files[i]); });
     const auto missing = std::ranges::find(found_, false, [](const auto& f) { return f.load(); });
     if (missing != found_.end()) {
-      throw IndexDamaged(fmt::format("the page index lists {}, which the table lacks",
+      throw IndexDamaged(fmt::format("the revision index lists {}, which the table lacks",
                                      Describe(static_cast<std::size_t>(missing - found_.begin()))));
     }
   }
@@ -161,7 +161,7 @@ class Fetcher {
         }
       }
     }
-    if (!replaced.empty()) draft_.DeleteRows(task, std::move(deleted), replaced);
+    if (!replaced.empty()) snapshot_.DeleteRows(task, std::move(deleted), replaced);
   }
 
   bool Offer(std::size_t index, const model::Row& row) {
@@ -169,11 +169,11 @@ class Fetcher {
     if (found_[index].exchange(true)) {
       throw Failure("the table holds {} twice; run `mwhist check`", Describe(index));
     }
-    draft_.runtime().reporter->Advance(1);
+    snapshot_.runtime().reporter->Advance(1);
     return replaces_(index, row);
   }
 
-  Draft& draft_;
+  PendingSnapshot& snapshot_;
   const iceberg::Table& table_;
   std::span<const WantedRow> wanted_;
   const std::function<bool(std::size_t, const model::Row&)>& replaces_;
@@ -186,11 +186,11 @@ class Fetcher {
 
 }  // namespace
 
-void FetchAndDelete(Draft& draft, std::span<const WantedRow> wanted,
+void FetchAndDelete(PendingSnapshot& snapshot, std::span<const WantedRow> wanted,
                     const std::function<bool(std::size_t, const model::Row&)>& replaces) {
   if (wanted.empty()) return;
-  draft.runtime().reporter->Stage("Fetching old rows", std::ssize(wanted));
-  Fetcher(draft, wanted, replaces).Run();
+  snapshot.runtime().reporter->Stage("Fetching old rows", std::ssize(wanted));
+  Fetcher(snapshot, wanted, replaces).Run();
 }
 
 }  // namespace mwhist::store

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "model/plan.h"
-#include "store/table/draft.h"
+#include "store/table/pending_snapshot.h"
 
 namespace mwhist::store {
 
@@ -19,7 +19,7 @@ struct WantedRow {
 // Finds each wanted row by its month, the files' bounds and their page indexes, and shows it to
 // `replaces(index in wanted, row)`, on several threads. Deletes those for which that is true.
 // Throws IndexDamaged if one is not where the index said.
-void FetchAndDelete(Draft& draft, std::span<const WantedRow> wanted,
+void FetchAndDelete(PendingSnapshot& snapshot, std::span<const WantedRow> wanted,
                     const std::function<bool(std::size_t, const model::Row&)>& replaces);
 
 }  // namespace mwhist::store

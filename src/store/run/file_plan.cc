@@ -41,7 +41,7 @@ std::vector<iceberg::ScanTask> ChooseAbsorbed(std::vector<iceberg::ScanTask> fil
 }  // namespace
 
 std::vector<PlannedFile> PlanFiles(const std::vector<std::vector<PendingRow>>& wikis,
-                                   const Draft& draft, bool fold) {
+                                   const PendingSnapshot& snapshot, bool fold) {
   const auto day_number = [](const PendingRow& row) {
     return DayOf(row.place.time).time_since_epoch().count();
   };
@@ -59,12 +59,12 @@ std::vector<PlannedFile> PlanFiles(const std::vector<std::vector<PendingRow>>& w
   for (const PendingRow& row : wikis | std::views::join) group_of[day_number(row)]->push_back(&row);
 
   std::map<Month, std::vector<iceberg::ScanTask>> small_files;
-  for (iceberg::ScanTask& task : fold ? draft.Files() : std::vector<iceberg::ScanTask>()) {
-    const std::optional<Month> month = MonthOf(draft.table(), *task.file);
+  for (iceberg::ScanTask& task : fold ? snapshot.Files() : std::vector<iceberg::ScanTask>()) {
+    const std::optional<Month> month = MonthOf(snapshot.table(), *task.file);
     if (month && task.file->rows < kMostFoldedRows) small_files[*month].push_back(std::move(task));
   }
 
-  const std::int64_t memory_bytes = MemoryShares(draft.runtime()).absorbed;
+  const std::int64_t memory_bytes = MemoryShares(snapshot.runtime()).absorbed;
   std::vector<PlannedFile> files;
   for (const auto& [period, rows] : groups) {
     const std::size_t parts = (rows.size() + kMostFileRows - 1) / kMostFileRows;

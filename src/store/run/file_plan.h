@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "store/run/pending_row.h"
-#include "store/table/draft.h"
+#include "store/table/pending_snapshot.h"
 
 namespace mwhist::store {
 
@@ -18,6 +18,6 @@ struct PlannedFile {
 // bounds later fetches can skip by. With `fold`, the other files absorb their month's small ones,
 // so that patch files do not pile up. Requires each wiki's rows in order, and the wikis too.
 std::vector<PlannedFile> PlanFiles(const std::vector<std::vector<PendingRow>>& wikis,
-                                   const Draft& draft, bool fold);
+                                   const PendingSnapshot& snapshot, bool fold);
 
 }  // namespace mwhist::store

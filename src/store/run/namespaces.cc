@@ -18,8 +18,8 @@ model::NamespaceMap Combined(model::NamespaceMap given, const model::NamespaceMa
   return given;
 }
 
-std::vector<iceberg::ScanTask> FilesThatMayHold(const Draft& rows, std::string_view source,
-                                                const Wikis& wikis = {}) {
+std::vector<iceberg::ScanTask> FilesThatMayHold(const PendingSnapshot& rows,
+                                                std::string_view source, const Wikis& wikis = {}) {
   const iceberg::Schema& schema = rows.table().metadata().schema();
   iceberg::Filter filter = {iceberg::Predicate::Equal(*schema.Find("source"), std::string(source))};
   if (!wikis.empty()) {
@@ -30,37 +30,38 @@ std::vector<iceberg::ScanTask> FilesThatMayHold(const Draft& rows, std::string_v
   return files;
 }
 
-model::NamespaceMap SurveyBaselines(const Edit& edit) {
-  const iceberg::Table& table = edit.rows.table();
+model::NamespaceMap SurveyBaselines(const StagedRun& staged) {
+  const iceberg::Table& table = staged.rows.table();
   const iceberg::Projection columns(table.metadata(), ColumnsOf(table, NamespaceSurvey::Columns()));
-  const std::vector<iceberg::ScanTask> files = FilesThatMayHold(edit.rows, model::kSourceSnapshot);
+  const std::vector<iceberg::ScanTask> files =
+      FilesThatMayHold(staged.rows, model::kSourceSnapshot);
   if (!files.empty()) {
-    edit.runtime.reporter->Stage("Reading the baselines' namespaces", std::ssize(files));
+    staged.runtime.reporter->Stage("Reading the baselines' namespaces", std::ssize(files));
   }
   NamespaceSurvey survey;
-  ParallelFor(edit.runtime.threads, files.size(), [&](std::size_t i) {
+  ParallelFor(staged.runtime.threads, files.size(), [&](std::size_t i) {
     ReadRows(table.storage(), files[i], columns, [&](auto rows) { survey.AddRows(rows); });
-    edit.runtime.reporter->Advance(1);
+    staged.runtime.reporter->Advance(1);
   });
   return survey.Result();
 }
 
-// Brings the rows of one file into line with the edit's namespaces.
+// Brings the rows of one file into line with the run's namespaces.
 class NamespaceRepair {
  public:
-  explicit NamespaceRepair(Edit& edit) : edit_(edit) {}
+  explicit NamespaceRepair(StagedRun& staged) : staged_(staged) {}
 
   // Returns how many rows changed.
   std::int64_t Run(const iceberg::ScanTask& file) {
-    const iceberg::Table& table = edit_.rows.table();
+    const iceberg::Table& table = staged_.rows.table();
     std::int64_t changed = 0;
     ReadRows(table.storage(), file, {table.metadata(), table.metadata().schema()},
              [&](std::span<const model::Row> rows) {
                for (model::Row row : rows) changed += Repair(row) ? 1 : 0;
              });
     if (changed == 0) return 0;
-    RewriteFile(edit_.rows, file, [&](model::Row& row) {
-      if (Repair(row)) row.row_update_dt = edit_.stamp;
+    RewriteFile(staged_.rows, file, [&](model::Row& row) {
+      if (Repair(row)) row.row_update_dt = staged_.stamp;
       return false;
     });
     return changed;
@@ -71,38 +72,38 @@ class NamespaceRepair {
     if (row.source != model::kSourceEvents || !row.wiki_id) return false;
     std::optional<bool>& is_content = row.page_namespace_is_content_historical;
     const std::optional<bool> before = is_content;
-    ApplyNamespaces(row, {.uses_namespace_map = true}, edit_.namespaces);
+    ApplyNamespaces(row, {.uses_namespace_map = true}, staged_.namespaces);
     if (is_content != before && before && !UsesMap(row)) is_content = before;
     return is_content != before;
   }
 
   bool UsesMap(const model::Row& row) {
-    const std::optional<model::Sketch> sketch = model::Sketch::Of(row);
-    if (!past_ || wiki_ != row.wiki_id) past_ = edit_.index.PastOf(wiki_ = *row.wiki_id);
-    return sketch && OriginOf(sketch->key, sketch->time, *past_).uses_namespace_map;
+    const std::optional<model::RowSummary> summary = model::RowSummary::Of(row);
+    if (!past_ || wiki_ != row.wiki_id) past_ = staged_.index.PastOf(wiki_ = *row.wiki_id);
+    return summary && OriginOf(summary->key, summary->time, *past_).uses_namespace_map;
   }
 
-  Edit& edit_;
+  StagedRun& staged_;
   std::string wiki_;
   std::unique_ptr<model::WikiPast> past_;
 };
 
-void RepairNamespaces(Edit& edit, const model::NamespaceMap& before) {
+void RepairNamespaces(StagedRun& staged, const model::NamespaceMap& before) {
   Wikis changed;
-  for (const auto& [wiki, known] : edit.namespaces) {
+  for (const auto& [wiki, known] : staged.namespaces) {
     if (before.contains(wiki) ? before.at(wiki) != known : !known.empty()) changed.insert(wiki);
   }
   if (changed.empty()) return;
   const std::vector<iceberg::ScanTask> files =
-      FilesThatMayHold(edit.rows, model::kSourceEvents, changed);
+      FilesThatMayHold(staged.rows, model::kSourceEvents, changed);
   if (files.empty()) return;
-  edit.runtime.reporter->Stage("Applying the namespace map", std::ssize(files));
+  staged.runtime.reporter->Stage("Applying the namespace map", std::ssize(files));
   std::atomic<std::int64_t> repaired = 0;
-  ParallelFor(edit.runtime.threads, files.size(), [&](std::size_t i) {
-    repaired += NamespaceRepair(edit).Run(files[i]);
-    edit.runtime.reporter->Advance(1);
+  ParallelFor(staged.runtime.threads, files.size(), [&](std::size_t i) {
+    repaired += NamespaceRepair(staged).Run(files[i]);
+    staged.runtime.reporter->Advance(1);
   });
-  edit.counts.patched += repaired;
+  staged.counts.patched += repaired;
 }
 
 }  // namespace
@@ -142,23 +143,23 @@ model::NamespaceMap NamespaceSurvey::Result() const {
   return namespaces;
 }
 
-void UpdateNamespaces(Edit& edit, NamespaceNews news) {
-  const model::NamespaceMap given = NamespacesFromJson(edit.base.Document(kNamespacesDocument));
-  const std::string record = edit.base.Document(kBaselineNamespacesDocument);
+void UpdateNamespaces(StagedRun& staged, NamespaceNews news) {
+  const model::NamespaceMap given = NamespacesFromJson(staged.base.Document(kNamespacesDocument));
+  const std::string record = staged.base.Document(kBaselineNamespacesDocument);
   const model::NamespaceMap of_baselines =
-      record.empty() ? SurveyBaselines(edit) : NamespacesFromJson(record);
+      record.empty() ? SurveyBaselines(staged) : NamespacesFromJson(record);
   news.given.insert_range(given);
   news.of_baselines.insert_range(of_baselines);
   const bool has_new_map = news.given != given;
   const bool has_new_record = record.empty() || news.of_baselines != of_baselines;
-  if (has_new_map) WriteDocument(edit.companion, kNamespacesDocument, ToJson(news.given));
+  if (has_new_map) WriteDocument(staged.companion, kNamespacesDocument, ToJson(news.given));
   if (has_new_record) {
-    WriteDocument(edit.companion, kBaselineNamespacesDocument, ToJson(news.of_baselines));
+    WriteDocument(staged.companion, kBaselineNamespacesDocument, ToJson(news.of_baselines));
   }
-  edit.namespaces = Combined(std::move(news.given), news.of_baselines);
+  staged.namespaces = Combined(std::move(news.given), news.of_baselines);
   if (!has_new_map && !has_new_record) return;
   // With no record, the rows may be behind even the map that the table has.
-  RepairNamespaces(edit, record.empty() ? model::NamespaceMap() : Combined(given, of_baselines));
+  RepairNamespaces(staged, record.empty() ? model::NamespaceMap() : Combined(given, of_baselines));
 }
 
 }  // namespace mwhist::store

@@ -11,7 +11,7 @@
 
 #include "model/namespace_map.h"
 #include "model/row.h"
-#include "store/run/edit.h"
+#include "store/run/staged_run.h"
 
 namespace mwhist::store {
 
@@ -37,9 +37,9 @@ struct NamespaceNews {
   model::NamespaceMap of_baselines;
 };
 
-// Stores the news, sets the edit's namespaces, and rewrites the events rows whose value that
-// changes. Requires the edit's stamp. If the table has no record of what its baselines say, as one
+// Stores the news, sets the run's namespaces, and rewrites the events rows whose value that
+// changes. Requires the run's stamp. If the table has no record of what its baselines say, as one
 // of format 1 or an adopted one has not, it reads that from the snapshot rows.
-void UpdateNamespaces(Edit& edit, NamespaceNews news);
+void UpdateNamespaces(StagedRun& staged, NamespaceNews news);
 
 }  // namespace mwhist::store

@@ -10,20 +10,20 @@
 
 namespace mwhist::store {
 
-// Any number of amendments to stored revisions, until their rows are fetched. They leave in the
+// Any number of patches to stored revisions, until their rows are fetched. They leave in the
 // order of the table's files, so that each step's rows lie together.
 class PatchQueue {
  public:
   explicit PatchQueue(const SortSpace& space) : sorter_(space) {}
 
   // Safe to call from several threads, but not once any other member has been.
-  void Add(std::size_t wiki, const model::Change& patch);
+  void Add(std::size_t wiki, const model::Change& change);
 
   bool empty() { return sorter_.Peek() == nullptr; }
 
   struct Next {
     std::size_t wiki = 0;
-    model::Change patch;
+    model::Change change;
   };
   // All patches to the next row as one, with its text in `text`.
   Next Take(Arena& text);

@@ -15,7 +15,7 @@ struct PendingRow {
   std::int64_t sequence = 0;
   // Null for a row that only moves to another file.
   const model::Change* change = nullptr;
-  // The row as it will be written, or empty if it is still to be made from its claim.
+  // The row as it will be written, or empty if it is still to be made from its candidate.
   std::string_view encoded;
 
   // The table's sort order, with a repeatable order for ties.

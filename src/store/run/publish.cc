@@ -6,9 +6,9 @@
 #include "iceberg/table/scan.h"
 #include "store/run/audit.h"
 #include "store/run/run_branch.h"
+#include "store/table/companion_pins.h"
 #include "store/table/layout.h"
-#include "store/table/pairing.h"
-#include "store/table/upkeep.h"
+#include "store/table/metadata_retention.h"
 
 namespace mwhist::store {
 namespace {
@@ -19,25 +19,25 @@ using iceberg::SnapshotId;
 // The three commits of a run: to the companion, to the run's branch, and to `main`.
 class Publication {
  public:
-  Publication(Edit& edit, const RunRequest& request, iceberg::Properties summary)
-      : edit_(edit),
+  Publication(StagedRun& staged, const RunRequest& request, iceberg::Properties summary)
+      : staged_(staged),
         request_(request),
-        runtime_(edit.runtime),
-        rows_(edit.base.rows),
-        companion_(*edit.base.companion),
+        runtime_(staged.runtime),
+        rows_(staged.base.rows),
+        companion_(*staged.base.companion),
         summary_(std::move(summary)) {}
 
   // Nothing if another engine committed first.
-  std::optional<PageIndex::Position> Run() {
+  std::optional<RevisionIndex::Position> Run() {
     if (!Write()) return std::nullopt;
     try {
       Audit(rows_,
             {.snapshot = snapshot_,
-             .growth = edit_.counts.added - edit_.counts.removed,
+             .growth = staged_.counts.added - staged_.counts.removed,
              .baseline_files = request_.prepared},
             runtime_);
       ThrowIfStopRequested();
-      if (MoveMain()) return PageIndex::Position{snapshot_, companion_snapshot_};
+      if (MoveMain()) return RevisionIndex::Position{snapshot_, companion_snapshot_};
     } catch (const iceberg::CommitStateUnknown&) {
       throw;
     } catch (const std::exception&) {
@@ -52,12 +52,12 @@ class Publication {
   bool Write() {
     runtime_.reporter->Stage("Committing", 0);
     iceberg::Transaction on_companion(companion_, runtime_);
-    iceberg::SnapshotChange log = edit_.companion.Change();
+    iceberg::SnapshotChange log = staged_.companion.Change();
     log.summary = summary_;
     companion_snapshot_ = on_companion.AddSnapshot(log);
 
     iceberg::Transaction on_branch(rows_, runtime_);
-    iceberg::SnapshotChange change = edit_.rows.Change();
+    iceberg::SnapshotChange change = staged_.rows.Change();
     DropDanglingDeletes(change);
     change.branch = branch_;
     change.summary = summary_;
@@ -67,7 +67,8 @@ class Publication {
     KeepFewMetadataFiles(on_companion);
     ReleasePins(on_companion, rows_.metadata());
     Pin(on_companion, companion_snapshot_, on_branch.metadata().snapshot(snapshot_));
-    return Commit(on_companion, [&](bool named) { edit_.companion.loose().set_spared(named); }) &&
+    return Commit(on_companion,
+                  [&](bool named) { staged_.companion.uncommitted().set_spared(named); }) &&
            Commit(on_branch, [&](bool named) { SpareRowFiles(named); });
   }
 
@@ -89,7 +90,7 @@ class Publication {
   bool MoveMain() {
     runtime_.reporter->Stage("Publishing", 0);
     // Finding out how a commit ended may have moved the table on to another engine's version.
-    if (rows_.metadata().HeadId() != edit_.base.rows.metadata().HeadId()) return false;
+    if (rows_.metadata().HeadId() != staged_.base.rows.metadata().HeadId()) return false;
     RequireHistoryLayout(rows_);
     iceberg::Transaction transaction(rows_, runtime_);
     transaction.FastForward(iceberg::kMainBranch, snapshot_);
@@ -97,10 +98,10 @@ class Publication {
     KeepFewMetadataFiles(transaction);
     NameInProperties(transaction, companion_snapshot_);
     transaction.SetProperty(kFormatVersionProperty, std::to_string(kFormatVersion));
-    if (const std::optional<Timestamp> stamp = edit_.ledger.highest_stamp) {
+    if (const std::optional<Timestamp> stamp = staged_.ledger.highest_stamp) {
       transaction.SetProperty(kHighestStampProperty, FormatTimestamp(*stamp));
     }
-    if (const std::optional<Timestamp> stamp = edit_.base.ResetStamp()) {
+    if (const std::optional<Timestamp> stamp = staged_.base.ResetStamp()) {
       transaction.SetProperty(kResetStampProperty, FormatTimestamp(*stamp));
     }
     return transaction.Commit() == CommitOutcome::kDone;
@@ -119,7 +120,7 @@ class Publication {
   }
 
   void SpareRowFiles(bool spared) {
-    edit_.rows.loose().set_spared(spared);
+    staged_.rows.uncommitted().set_spared(spared);
     if (request_.prepared_owner != nullptr) request_.prepared_owner->set_spared(spared);
   }
 
@@ -137,7 +138,7 @@ class Publication {
     }
   }
 
-  Edit& edit_;
+  StagedRun& staged_;
   const RunRequest& request_;
   const Runtime& runtime_;
   iceberg::Table rows_;
@@ -150,9 +151,9 @@ class Publication {
 
 }  // namespace
 
-std::optional<PageIndex::Position> Publish(Edit& edit, const RunRequest& request,
-                                           iceberg::Properties summary) {
-  return Publication(edit, request, std::move(summary)).Run();
+std::optional<RevisionIndex::Position> Publish(StagedRun& staged, const RunRequest& request,
+                                               iceberg::Properties summary) {
+  return Publication(staged, request, std::move(summary)).Run();
 }
 
 }  // namespace mwhist::store

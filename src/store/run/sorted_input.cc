@@ -4,18 +4,18 @@
 
 namespace mwhist::store {
 
-void SortedInput::Add(const model::Claim& claim, std::string_view encoded) {
-  const model::Sketch& row = claim.sketch;
+void SortedInput::Add(const model::CandidateRow& candidate, std::string_view encoded) {
+  const model::RowSummary& row = candidate.summary;
   sorter_.Add({.is_of_page = true,
                .subject = row.page_id.value_or(row.key.low),
-               .is_claim = true,
+               .is_candidate = true,
                .position = {row.time, row.key.low},
-               .is_recovered = claim.origin.recovered},
+               .is_recovered = candidate.origin.recovered},
               encoded);
 }
 
-void SortedInput::Add(const model::Fact& fact, std::string_view encoded) {
-  sorter_.Add({.is_of_page = !fact.subject.is_revision(), .subject = fact.subject.low}, encoded);
+void SortedInput::Add(const model::LogEntry& entry, std::string_view encoded) {
+  sorter_.Add({.is_of_page = !entry.subject.is_revision(), .subject = entry.subject.low}, encoded);
 }
 
 std::int64_t SortedInput::Take(bool of_pages, WikiBatch& batch) {
@@ -31,13 +31,13 @@ std::int64_t SortedInput::Take(bool of_pages, WikiBatch& batch) {
       bytes += StepBytes(statement) + std::ssize(encoded);
     };
     model::Decoder in(batch.text.Keep(encoded));
-    order.is_claim ? add(model::Claim::Decode(in)) : add(model::Fact::Decode(in));
+    order.is_candidate ? add(model::CandidateRow::Decode(in)) : add(model::LogEntry::Decode(in));
   }
   return bytes;
 }
 
-void SortedInput::ApplyTo(Edit& edit, std::string_view wiki) {
-  edit.ApplyRevisionFacts(wiki, [&] {
+void SortedInput::ApplyTo(StagedRun& staged, std::string_view wiki) {
+  staged.ApplyRevisionEntries(wiki, [&] {
     WikiBatch batch;
     Take(false, batch);
     return batch;
@@ -45,7 +45,7 @@ void SortedInput::ApplyTo(Edit& edit, std::string_view wiki) {
   while (sorter_.Peek() != nullptr) {
     WikiBatch batch;
     const WikiSource source = {wiki, Take(true, batch), [&] { return std::move(batch); }};
-    edit.Apply({&source, 1});
+    staged.Apply({&source, 1});
   }
 }
 

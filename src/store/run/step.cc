@@ -15,16 +15,17 @@ namespace {
 
 // Few enough for the rows to stay in the core's cache while each column takes its turn.
 constexpr std::size_t kRowsEditedAtOnce = 1024;
-// Its Change, its fact, its place in the fetch and among the pending rows, and its row, encoded.
+// Its Change, its log entry, its place in the fetch and among the pending rows, and its row,
+// encoded.
 constexpr std::int64_t kBytesPerPatch = 800;
 
 // The index knows no files, and of all that patches change only whether a revision is reverted.
 bool IsNewsToIndex(const PendingRow& row) {
-  return row.change != nullptr && (row.change->claim != nullptr || row.change->amendment.reverts);
+  return row.change != nullptr && (row.change->candidate != nullptr || row.change->patch.reverts);
 }
 
 std::int64_t SequenceOf(const model::Change& change) {
-  return change.key.is_revision() ? change.key.low : change.claim->sketch.parent_id;
+  return change.key.is_revision() ? change.key.low : change.candidate->summary.parent_id;
 }
 
 std::string_view Encoded(const model::Row& row, Arena& text) {
@@ -42,28 +43,30 @@ void Prefetch(std::span<const PendingRow* const> rows) {
       __builtin_prefetch(static_cast<const char*>(start) + at);
     }
   };
-  const auto claim_of = [](const PendingRow* row) {
-    return row->change != nullptr ? row->change->claim : nullptr;
+  const auto candidate_of = [](const PendingRow* row) {
+    return row->change != nullptr ? row->change->candidate : nullptr;
   };
   for (const PendingRow* row : rows) {
     if (row->change != nullptr) touch(row->change, sizeof(model::Change));
   }
   for (const PendingRow* row : rows) {
-    if (const model::Claim* claim = claim_of(row)) touch(claim, sizeof *claim);
+    if (const model::CandidateRow* candidate = candidate_of(row))
+      touch(candidate, sizeof *candidate);
   }
   for (const PendingRow* row : rows) {
-    if (const model::Claim* claim = claim_of(row)) touch(claim->row.data(), claim->row.size());
+    if (const model::CandidateRow* candidate = candidate_of(row))
+      touch(candidate->row.data(), candidate->row.size());
   }
 }
 
 }  // namespace
 
-Step::Step(Edit& edit, std::span<const std::string_view> wikis)
-    : edit_(edit),
-      runtime_(edit.runtime),
-      shares_(edit.runtime),
+Step::Step(StagedRun& staged, std::span<const std::string_view> wikis)
+    : staged_(staged),
+      runtime_(staged.runtime),
+      shares_(staged.runtime),
       wikis_(wikis),
-      all_columns_(edit.rows.table().metadata(), edit.rows.table().metadata().schema()),
+      all_columns_(staged.rows.table().metadata(), staged.rows.table().metadata().schema()),
       batches_(wikis.size()),
       plans_(wikis.size()),
       pending_(wikis.size()) {
@@ -82,45 +85,46 @@ void Step::Plan(std::span<const WikiSource> sources, PatchQueue& patches) {
   ParallelFor(shares_.workers, sources.size(), [&](std::size_t task) {
     const std::size_t i = largest_first[task];
     batches_[i] = sources[i].load();
-    const std::unique_ptr<model::WikiPast> past = edit_.index.PastOf(wikis_[i]);
+    const std::unique_ptr<model::WikiPast> past = staged_.index.PastOf(wikis_[i]);
     plans_[i] =
-        model::PlanWiki(batches_[i].claims, batches_[i].facts,
+        model::PlanWiki(batches_[i].candidates, batches_[i].entries,
                         {.past = *past,
-                         .has_baseline = edit_.ledger.BaselineOf(wikis_[i]).has_value(),
-                         .patch = [&](const model::Change& patch) { patches.Add(i, patch); },
+                         .has_baseline = staged_.ledger.BaselineOf(wikis_[i]).has_value(),
+                         .on_patch = [&](const model::Change& change) { patches.Add(i, change); },
                          .sort_space = shares_.history_sort});
-    batches_[i].facts = std::vector<model::Fact>();
+    batches_[i].entries = std::vector<model::LogEntry>();
     pending_[i].reserve(plans_[i].changes.size());
     for (const model::Change& change : plans_[i].changes) {
       if (change.stored) continue;
-      const model::Sketch& row = change.claim->sketch;
+      const model::RowSummary& row = change.candidate->summary;
       pending_[i].push_back({wikis_[i], {row.page_id, row.time}, SequenceOf(change), &change});
     }
     runtime_.reporter->Advance(sources[i].bytes);
   });
-  for (const std::vector<PendingRow>& added : pending_) edit_.counts.added += std::ssize(added);
+  for (const std::vector<PendingRow>& added : pending_) staged_.counts.added += std::ssize(added);
 }
 
 void Step::TakePatches(PatchQueue& patches) {
   while (bytes_ < shares_.step && !patches.empty()) {
-    const auto [wiki, patch] = patches.Take(patch_text_);
-    plans_.at(wiki).changes.push_back(patch);
-    if (const std::optional<model::Fact> fact = FactOf(patch)) plans_[wiki].log.push_back(*fact);
+    const auto [wiki, change] = patches.Take(patch_text_);
+    plans_.at(wiki).changes.push_back(change);
+    if (const std::optional<model::LogEntry> entry = LogEntryOf(change))
+      plans_[wiki].log.push_back(*entry);
     bytes_ += kBytesPerPatch;
     // Tags are held as the patch's and as the row's.
-    if (const auto& tags = patch.amendment.tags) bytes_ += 2 * std::ssize(tags->tags.packed());
+    if (const auto& tags = change.patch.tags) bytes_ += 2 * std::ssize(tags->tags.packed());
   }
 }
 
 void Step::Write() {
   ReviseStoredRows();
-  IndexUpdate additions = edit_.index.NewUpdate();
+  IndexUpdate additions = staged_.index.NewUpdate();
   WriteFiles(additions);
-  runtime_.reporter->Stage("Updating the page index", 0);
+  runtime_.reporter->Stage("Updating the revision index", 0);
   pending_.clear();
   batches_.clear();
   plans_.clear();
-  edit_.index.Apply(additions);
+  staged_.index.Apply(additions);
 }
 
 void Step::ReviseStoredRows() {
@@ -130,11 +134,11 @@ void Step::ReviseStoredRows() {
       if (change.stored) wanted.push_back({wiki, &change});
     }
   }
-  IndexUpdate removals = edit_.index.NewUpdate();
-  FetchAndDelete(edit_.rows, wanted, [&](std::size_t index, const model::Row& stored) {
+  IndexUpdate removals = staged_.index.NewUpdate();
+  FetchAndDelete(staged_.rows, wanted, [&](std::size_t index, const model::Row& stored) {
     const auto& [wiki, change] = wanted[index];
-    model::Row row = model::Apply(*change, &stored, edit_.namespaces);
-    row.row_update_dt = edit_.stamp;
+    model::Row row = model::Apply(*change, &stored, staged_.namespaces);
+    row.row_update_dt = staged_.stamp;
     const auto i =
         static_cast<std::size_t>(std::ranges::lower_bound(wikis_, wiki) - wikis_.begin());
 
@@ -143,25 +147,25 @@ void Step::ReviseStoredRows() {
     if (change->displaced != nullptr) {
       model::Row loser = stored;
       loser.row_update_dt.reset();
-      plans_[i].log.push_back(Understudy(Reclaim(loser, *change->displaced, text), text));
+      plans_[i].log.push_back(RunnerUp(AsCandidate(loser, *change->displaced, text), text));
     }
     if (model::SameValues(row, stored)) return false;
-    if (change->claim != nullptr) removals.RemoveRows({&stored, 1});
+    if (change->candidate != nullptr) removals.RemoveRows({&stored, 1});
     pending_[i].push_back({wiki,
                            {row.page_id, *row.event_timestamp},
                            SequenceOf(*change),
                            change,
                            Encoded(row, text)});
-    ++edit_.counts.patched;
+    ++staged_.counts.patched;
     return true;
   });
-  edit_.index.Apply(removals);
+  staged_.index.Apply(removals);
 }
 
 void Step::WriteFiles(IndexUpdate& index) {
   ParallelFor(shares_.workers, pending_.size(),
               [&](std::size_t i) { std::sort(pending_[i].begin(), pending_[i].end()); });
-  std::vector<PlannedFile> files = PlanFiles(pending_, edit_.rows, edit_.folds);
+  std::vector<PlannedFile> files = PlanFiles(pending_, staged_.rows, staged_.folds);
   std::int64_t rows = 0;
   for (const PlannedFile& file : files) rows += std::ssize(file.rows);
   runtime_.reporter->Stage("Writing rows", rows);
@@ -172,10 +176,10 @@ void Step::WriteFiles(IndexUpdate& index) {
 }
 
 void Step::WriteLog(IndexUpdate& index) {
-  LogWriter log(edit_.companion);
+  LogWriter log(staged_.companion);
   for (const auto& [wiki, plan] : std::views::zip(wikis_, plans_)) {
     log.Write({wiki, plan.log});
-    index.AddFacts(wiki, plan.log);
+    index.AddLogEntries(wiki, plan.log);
   }
   log.Close();
 }
@@ -188,7 +192,7 @@ void Step::WriteFile(PlannedFile& file, IndexUpdate& index) {
     std::ranges::stable_sort(file.rows, [](const auto* a, const auto* b) { return *a < *b; });
   }
 
-  RowWriter writer(edit_.rows, true);
+  RowWriter writer(staged_.rows, true);
   std::vector<model::Row> rows;
   for (const auto some : file.rows | std::views::chunk(kRowsEditedAtOnce)) {
     ThrowIfStopRequested();
@@ -202,11 +206,11 @@ void Step::WriteFile(PlannedFile& file, IndexUpdate& index) {
     index.AddRows(rows);
   }
   writer.Close();
-  for (const iceberg::ScanTask& task : file.absorbed) edit_.rows.Remove(task);
+  for (const iceberg::ScanTask& task : file.absorbed) staged_.rows.Remove(task);
 }
 
 std::vector<PendingRow> Step::ReadAbsorbed(const PlannedFile& file, Arena& text) const {
-  const iceberg::Table& table = edit_.rows.table();
+  const iceberg::Table& table = staged_.rows.table();
   std::vector<PendingRow> moved;
   for (const iceberg::ScanTask& task : file.absorbed) {
     ReadRows(table.storage(), task, all_columns_, [&](std::span<const model::Row> rows) {
@@ -223,19 +227,19 @@ std::vector<PendingRow> Step::ReadAbsorbed(const PlannedFile& file, Arena& text)
 
 model::Row Step::Finish(const PendingRow& pending) {
   if (!pending.encoded.empty()) return model::DecodeRow(pending.encoded);
-  model::Row row = model::Apply(*pending.change, nullptr, edit_.namespaces);
+  model::Row row = model::Apply(*pending.change, nullptr, staged_.namespaces);
   if (row.page_namespace_historical && !row.page_namespace_is_content_historical) {
     const std::scoped_lock lock(mutex_);
-    if (!edit_.unknown_namespaces.contains(pending.wiki)) {
-      edit_.unknown_namespaces.emplace(pending.wiki);
+    if (!staged_.unknown_namespaces.contains(pending.wiki)) {
+      staged_.unknown_namespaces.emplace(pending.wiki);
     }
   }
-  // Only a row that a reconcile has taken out and claimed again comes with a stamp.
+  // Only a row that a reconcile has taken out and put back comes with a stamp.
   if (row.row_update_dt) {
-    const model::Row before = model::DecodeRow(pending.change->claim->row);
+    const model::Row before = model::DecodeRow(pending.change->candidate->row);
     if (model::SameValues(row, before)) return before;
   }
-  row.row_update_dt = edit_.stamp;
+  row.row_update_dt = staged_.stamp;
   return row;
 }
 

@@ -7,20 +7,20 @@
 #include <vector>
 
 #include "iceberg/parquet/projection.h"
-#include "store/run/edit.h"
 #include "store/run/file_plan.h"
 #include "store/run/patch_queue.h"
+#include "store/run/staged_run.h"
 #include "store/table/memory_shares.h"
 
 namespace mwhist::store {
 
-// As much of an edit as fits in memory at once: it is filled, and then written.
+// As much of a run as fits in memory at once: it is filled, and then written.
 class Step {
  public:
   // The wikis ascend. A patch's wiki is its index among them.
-  Step(Edit& edit, std::span<const std::string_view> wikis);
+  Step(StagedRun& staged, std::span<const std::string_view> wikis);
 
-  // Runs the rules over a source for each wiki. Their amendments to stored rows join `patches`.
+  // Runs the rules over a source for each wiki. Their patches to stored rows join `patches`.
   void Plan(std::span<const WikiSource> sources, PatchQueue& patches);
   // Takes as many as there is room for, and in an empty step at least one.
   void TakePatches(PatchQueue& patches);
@@ -35,7 +35,7 @@ class Step {
   std::vector<PendingRow> ReadAbsorbed(const PlannedFile& file, Arena& text) const;
   model::Row Finish(const PendingRow& pending);
 
-  Edit& edit_;
+  StagedRun& staged_;
   const Runtime& runtime_;
   MemoryShares shares_;
   std::span<const std::string_view> wikis_;

@@ -39,7 +39,7 @@ RunOutcome Writer::Run(const RunRequest& request) {
       if (const std::optional<RunOutcome> outcome = Attempt(request, trust_index)) return *outcome;
     } catch (const IndexDamaged& error) {
       if (!std::exchange(trust_index, false)) throw;
-      runtime_.reporter->Warn(fmt::format("{}; rebuilding the page index", error.what()));
+      runtime_.reporter->Warn(fmt::format("{}; rebuilding the revision index", error.what()));
       continue;
     } catch (const iceberg::CommitStateUnknown&) {
       throw;
@@ -71,7 +71,7 @@ bool Writer::MainHasMoved() {
 }
 
 std::optional<RunOutcome> Writer::Attempt(const RunRequest& request, bool trust_index) {
-  PageIndex index(workspace_.IndexFolder(table_->rows), runtime_);
+  RevisionIndex index(workspace_.IndexFolder(table_->rows), runtime_);
   if (trust_index) index.Load();
   if (index.position() != PositionOf(*table_)) {
     if (const auto repeated = CatchUp(index, *table_, runtime_); !repeated.empty()) {
@@ -83,32 +83,34 @@ std::optional<RunOutcome> Writer::Attempt(const RunRequest& request, bool trust_
   }
 
   Assert(index.position() == PositionOf(*table_), "a run plans on an index in step");
-  Edit edit(*table_, index, runtime_);
-  request.build(edit);
-  if (IsEmpty(edit.rows.Change()) && IsEmpty(edit.companion.Change()) &&
-      edit.ledger == table_->ledger) {
-    return RunOutcome{.stamp = edit.stamp};
+  StagedRun staged(*table_, index, runtime_);
+  request.build(staged);
+  if (IsEmpty(staged.rows.Change()) && IsEmpty(staged.companion.Change()) &&
+      staged.ledger == table_->ledger) {
+    return RunOutcome{.stamp = staged.stamp};
   }
-  edit.FinishFiles();
-  const RowCounts& counts = edit.counts;
-  if (edit.stamp != Timestamp()) {
-    edit.ledger.highest_stamp = std::max(edit.ledger.highest_stamp, std::optional(edit.stamp));
+  staged.FinishFiles();
+  const RowCounts& counts = staged.counts;
+  if (staged.stamp != Timestamp()) {
+    staged.ledger.highest_stamp =
+        std::max(staged.ledger.highest_stamp, std::optional(staged.stamp));
   }
-  edit.ledger.Record(
+  staged.ledger.Record(
       {job_, request.period, runtime_.now(), counts.added, counts.patched, counts.removed});
-  WriteDocument(edit.companion, kLedgerDocument, edit.ledger.ToJson());
+  WriteDocument(staged.companion, kLedgerDocument, staged.ledger.ToJson());
 
   iceberg::Properties summary = {{"mwhist.job", job_}};
   if (!request.period.empty()) summary["mwhist.period"] = request.period;
-  const std::optional<PageIndex::Position> published = Publish(edit, request, std::move(summary));
+  const std::optional<RevisionIndex::Position> published =
+      Publish(staged, request, std::move(summary));
   if (!published) return std::nullopt;
   try {
     index.Save(*published);
   } catch (const std::exception& error) {
     runtime_.reporter->Warn(
-        fmt::format("{}; the next run will bring the page index up to date", error.what()));
+        fmt::format("{}; the next run will bring the revision index up to date", error.what()));
   }
-  return RunOutcome{published->rows, edit.stamp, counts};
+  return RunOutcome{published->rows, staged.stamp, counts};
 }
 
 }  // namespace mwhist::store

@@ -6,19 +6,19 @@
 #include <span>
 #include <string>
 
-#include "store/run/edit.h"
+#include "store/run/staged_run.h"
 #include "store/table/workspace.h"
 
 namespace mwhist::store {
 
 struct RunRequest {
   std::string period;  // The day or month, if the run has one.
-  // Makes the run's changes. It is called again, on a fresh edit, whenever another engine has
+  // Makes the run's changes. It is called again, on a fresh StagedRun, whenever another engine has
   // committed first.
-  std::function<void(Edit&)> build;
-  // Files written beforehand, with unique keys, that `build` adds to each edit; and their owner.
+  std::function<void(StagedRun&)> build;
+  // Files written beforehand, with unique keys, that `build` adds to each attempt; and their owner.
   std::span<const iceberg::DataFilePtr> prepared;
-  LooseFiles* prepared_owner = nullptr;
+  UncommittedFiles* prepared_owner = nullptr;
 };
 
 struct RunOutcome {

@@ -31,12 +31,12 @@ const iceberg::Schema& CompanionSchema() {
   };
   static const iceberg::Schema schema = iceberg::WithFreshIds({
       column("section", TypeId::kString, "log, or the name of a document."),
-      column("wiki_id", TypeId::kString, "The wiki that a fact is about."),
-      column("kind", TypeId::kString, "What a fact tells."),
+      column("wiki_id", TypeId::kString, "The wiki that a log entry is about."),
+      column("kind", TypeId::kString, "What a log entry tells."),
       column("subject_high", TypeId::kLong, "0 for a revision, 1 for a page, else half a digest."),
       column("subject_low", TypeId::kLong, "The revision or page id, or the digest's other half."),
-      column("delivered", TypeId::kTimestampTz, "When the fact's event was delivered."),
-      column("payload", TypeId::kBinary, "A fact's details, or a document's JSON."),
+      column("delivered", TypeId::kTimestampTz, "When the log entry's event was delivered."),
+      column("payload", TypeId::kBinary, "A log entry's details, or a document's JSON."),
   });
   return schema;
 }
@@ -45,30 +45,32 @@ bool InSection(const iceberg::ScanTask& task, std::string_view section) {
   return task.file->partition == iceberg::Partition{std::string(section)};
 }
 
-void OpenFile(std::optional<iceberg::FileWriter>& file, Draft& draft, std::string_view section) {
-  const iceberg::Table& table = draft.table();
+void OpenFile(std::optional<iceberg::FileWriter>& file, PendingSnapshot& snapshot,
+              std::string_view section) {
+  const iceberg::Table& table = snapshot.table();
   const iceberg::PartitionSpec& spec = table.metadata().spec();
   const iceberg::Partition partition = {std::string(section)};
   iceberg::WriterOptions options = iceberg::WriterOptions::From(table.metadata().properties);
   options.row_group_bytes =
-      std::min(options.row_group_bytes, MemoryShares(draft.runtime()).row_group);
+      std::min(options.row_group_bytes, MemoryShares(snapshot.runtime()).row_group);
   file.emplace(
       table.storage(),
-      iceberg::NewFile{table.NewDataPath(spec, partition, draft.runtime()), spec.id, partition},
+      iceberg::NewFile{table.NewDataPath(spec, partition, snapshot.runtime()), spec.id, partition},
       CompanionSchema(), options);
 }
 
-std::shared_ptr<arrow::RecordBatch> ToBatch(std::string_view section, const WikiFacts& entries) {
+std::shared_ptr<arrow::RecordBatch> ToBatch(std::string_view section,
+                                            const WikiLogEntries& entries) {
   static const std::shared_ptr<arrow::Schema> schema = iceberg::ToArrow(CompanionSchema());
-  const auto rows = static_cast<std::int64_t>(entries.facts.size());
+  const auto rows = static_cast<std::int64_t>(entries.entries.size());
   const auto text = [&](Column column, auto builder, auto value_of) {
     std::int64_t bytes = 0;
-    for (const model::Fact& fact : entries.facts) bytes += std::ssize(value_of(fact));
+    for (const model::LogEntry& entry : entries.entries) bytes += std::ssize(value_of(entry));
     Check(builder.Reserve(rows), schema->field(column)->name());
     Check(builder.ReserveData(bytes), schema->field(column)->name());
-    for (const model::Fact& fact : entries.facts) {
+    for (const model::LogEntry& entry : entries.entries) {
       // An empty view may point nowhere, and the builder hands its pointer to memcpy.
-      const std::string_view value = value_of(fact);
+      const std::string_view value = value_of(entry);
       builder.UnsafeAppend(value.empty() ? "" : value);
     }
     return Unwrap(builder.Finish());
@@ -76,11 +78,11 @@ std::shared_ptr<arrow::RecordBatch> ToBatch(std::string_view section, const Wiki
   const auto numbers = [&](Column column, auto value_of) {
     arrow::Int64Builder builder;
     Check(builder.Reserve(rows));
-    for (const model::Fact& fact : entries.facts) builder.UnsafeAppend(value_of(fact));
+    for (const model::LogEntry& entry : entries.entries) builder.UnsafeAppend(value_of(entry));
     return Unwrap(Unwrap(builder.Finish())->View(schema->field(column)->type()));
   };
-  const auto kind_of = [&](const model::Fact& fact) {
-    return section == kLogSection ? model::kFactKindNames[static_cast<std::size_t>(fact.kind)]
+  const auto kind_of = [&](const model::LogEntry& entry) {
+    return section == kLogSection ? model::kLogEntryKindNames[static_cast<std::size_t>(entry.kind)]
                                   : "document";
   };
   return arrow::RecordBatch::Make(
@@ -88,10 +90,10 @@ std::shared_ptr<arrow::RecordBatch> ToBatch(std::string_view section, const Wiki
       {text(kSection, arrow::StringBuilder(), [&](const auto&) { return section; }),
        text(kWiki, arrow::StringBuilder(), [&](const auto&) { return entries.wiki; }),
        text(kKind, arrow::StringBuilder(), kind_of),
-       numbers(kHigh, [](const model::Fact& fact) { return fact.subject.high; }),
-       numbers(kLow, [](const model::Fact& fact) { return fact.subject.low; }),
-       numbers(kDelivered, [](const model::Fact& fact) { return ToMicros(fact.delivered); }),
-       text(kPayload, arrow::BinaryBuilder(), [](const auto& fact) { return fact.payload; })});
+       numbers(kHigh, [](const model::LogEntry& entry) { return entry.subject.high; }),
+       numbers(kLow, [](const model::LogEntry& entry) { return entry.subject.low; }),
+       numbers(kDelivered, [](const model::LogEntry& entry) { return ToMicros(entry.delivered); }),
+       text(kPayload, arrow::BinaryBuilder(), [](const auto& entry) { return entry.payload; })});
 }
 
 template <typename Array>
@@ -146,11 +148,11 @@ std::string ReadDocument(const iceberg::Table& companion,
   return text;
 }
 
-void WriteDocument(Draft& companion, std::string_view name, std::string_view text) {
+void WriteDocument(PendingSnapshot& companion, std::string_view name, std::string_view text) {
   for (const iceberg::ScanTask& file : companion.Files()) {
     if (InSection(file, name)) companion.Remove(file);
   }
-  const model::Fact row{.payload = text};
+  const model::LogEntry row{.payload = text};
   std::optional<iceberg::FileWriter> file;
   OpenFile(file, companion, name);
   file->Write(*ToBatch(name, {"", {&row, 1}}));
@@ -163,8 +165,8 @@ std::vector<iceberg::ScanTask> LogFiles(std::vector<iceberg::ScanTask> files) {
 }
 
 void ReadLog(const iceberg::Table& companion, const iceberg::ScanTask& file,
-             const std::function<void(const WikiFacts&)>& visit) {
-  std::vector<model::Fact> facts;
+             const std::function<void(const WikiLogEntries&)>& visit) {
+  std::vector<model::LogEntry> entries;
   ReadBatches(companion, file, [&](const arrow::RecordBatch& batch) {
     const auto& wikis = ColumnAs<arrow::StringArray>(batch, kWiki);
     const auto& kinds = ColumnAs<arrow::StringArray>(batch, kKind);
@@ -173,27 +175,27 @@ void ReadLog(const iceberg::Table& companion, const iceberg::ScanTask& file,
     const auto& times = ColumnAs<arrow::TimestampArray>(batch, kDelivered);
     const auto& payloads = ColumnAs<arrow::BinaryArray>(batch, kPayload);
     for (std::int64_t row = 0; row < batch.num_rows(); ++row) {
-      const auto* kind = std::ranges::find(model::kFactKindNames, kinds.GetView(row));
-      if (kind == model::kFactKindNames.end()) {
-        throw Unsupported("{} holds a fact of the unknown kind '{}'", file.file->path,
+      const auto* kind = std::ranges::find(model::kLogEntryKindNames, kinds.GetView(row));
+      if (kind == model::kLogEntryKindNames.end()) {
+        throw Unsupported("{} holds an entry of the unknown kind '{}'", file.file->path,
                           kinds.GetView(row));
       }
-      facts.push_back({static_cast<model::FactKind>(kind - model::kFactKindNames.begin()),
-                       {highs.Value(row), lows.Value(row)},
-                       FromMicros(times.Value(row)),
-                       payloads.GetView(row)});
+      entries.push_back({static_cast<model::LogEntryKind>(kind - model::kLogEntryKindNames.begin()),
+                         {highs.Value(row), lows.Value(row)},
+                         FromMicros(times.Value(row)),
+                         payloads.GetView(row)});
       if (row + 1 < batch.num_rows() && wikis.GetView(row + 1) == wikis.GetView(row)) continue;
-      visit({wikis.GetView(row), facts});
-      facts.clear();
+      visit({wikis.GetView(row), entries});
+      entries.clear();
     }
   });
 }
 
-void LogWriter::Write(const WikiFacts& facts) {
-  for (const auto batch : facts.facts | std::views::chunk(kBatchRows)) {
-    std::vector<model::Fact>& held = held_[std::string(facts.wiki)];
-    for (const model::Fact& fact : batch) {
-      held.emplace_back(fact).payload = payloads_.Keep(fact.payload);
+void LogWriter::Write(const WikiLogEntries& entries) {
+  for (const auto batch : entries.entries | std::views::chunk(kBatchRows)) {
+    std::vector<model::LogEntry>& held = held_[std::string(entries.wiki)];
+    for (const model::LogEntry& entry : batch) {
+      held.emplace_back(entry).payload = payloads_.Keep(entry.payload);
     }
     held_count_ += batch.size();
     if (held_count_ >= kBatchRows) WriteHeld();
@@ -201,9 +203,9 @@ void LogWriter::Write(const WikiFacts& facts) {
 }
 
 void LogWriter::WriteHeld() {
-  for (const auto& [wiki, facts] : held_) {
-    if (!file_) OpenFile(file_, draft_, kLogSection);
-    file_->Write(*ToBatch(kLogSection, {wiki, facts}));
+  for (const auto& [wiki, entries] : held_) {
+    if (!file_) OpenFile(file_, snapshot_, kLogSection);
+    file_->Write(*ToBatch(kLogSection, {wiki, entries}));
   }
   held_.clear();
   held_count_ = 0;
@@ -212,7 +214,7 @@ void LogWriter::WriteHeld() {
 
 void LogWriter::Close() {
   WriteHeld();
-  if (file_) draft_.Adopt(std::make_shared<iceberg::DataFile>(file_->Close()));
+  if (file_) snapshot_.Adopt(std::make_shared<iceberg::DataFile>(file_->Close()));
 }
 
 }  // namespace mwhist::store

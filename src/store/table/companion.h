@@ -12,8 +12,8 @@
 #include "base/arena.h"
 #include "iceberg/parquet/file_writer.h"
 #include "iceberg/table/table.h"
-#include "model/fact.h"
-#include "store/table/draft.h"
+#include "model/log_entry.h"
+#include "store/table/pending_snapshot.h"
 
 namespace mwhist::store {
 
@@ -34,35 +34,36 @@ inline constexpr std::string_view kExtentsDocument = "extents";
 // Empty if the snapshot has no such document.
 std::string ReadDocument(const iceberg::Table& companion,
                          std::optional<iceberg::SnapshotId> snapshot, std::string_view name);
-void WriteDocument(Draft& companion, std::string_view name, std::string_view text);
+void WriteDocument(PendingSnapshot& companion, std::string_view name, std::string_view text);
 
-struct WikiFacts {
+struct WikiLogEntries {
   std::string_view wiki;
-  std::span<const model::Fact> facts;
+  std::span<const model::LogEntry> entries;
 };
 
 // Those of a companion's files that hold the patch log.
 std::vector<iceberg::ScanTask> LogFiles(std::vector<iceberg::ScanTask> files);
 
-// The facts are valid only during each call.
+// The log entries are valid only during each call.
 void ReadLog(const iceberg::Table& companion, const iceberg::ScanTask& file,
-             const std::function<void(const WikiFacts&)>& visit);
+             const std::function<void(const WikiLogEntries&)>& visit);
 
-// Adds one file to the patch log, if it is given any facts. It keeps each wiki's facts in order,
-// and brings them together: a batch of a few costs far more time and memory than its facts do.
+// Adds one file to the patch log, if it is given any log entries. It keeps each wiki's log entries
+// in order, and brings them together: a batch of a few costs far more time and memory than its log
+// entries do.
 class LogWriter {
  public:
-  explicit LogWriter(Draft& companion) : draft_(companion) {}
+  explicit LogWriter(PendingSnapshot& companion) : snapshot_(companion) {}
 
-  void Write(const WikiFacts& facts);
+  void Write(const WikiLogEntries& entries);
   void Close();
 
  private:
   void WriteHeld();
 
-  Draft& draft_;
+  PendingSnapshot& snapshot_;
   std::optional<iceberg::FileWriter> file_;
-  std::map<std::string, std::vector<model::Fact>> held_;
+  std::map<std::string, std::vector<model::LogEntry>> held_;
   std::size_t held_count_ = 0;
   Arena payloads_;
 };

@@ -1,8 +1,8 @@
 #include "store/table/history_table.h"
 
 #include "store/table/companion.h"
+#include "store/table/companion_pins.h"
 #include "store/table/layout.h"
-#include "store/table/pairing.h"
 
 namespace mwhist::store {
 namespace {

@@ -8,13 +8,13 @@
 namespace mwhist::store {
 
 // How a run that changes rows divides the memory limit, in bytes. The rest is for the program
-// itself and for the page index's update, which takes an eighth.
+// itself and for the revision index's update, which takes an eighth.
 struct MemoryShares {
   explicit MemoryShares(const Runtime& runtime);
 
   // How many threads plan, fetch or write at once. Each needs some memory whatever it does.
   int workers;
-  // For the claims, facts and patches of one step, with all that is made of them.
+  // For the candidates, log entries and patches of one step, with all that is made of them.
   std::int64_t step;
   // For each of the two sorters that feed the steps: that of the input, and that of the patches.
   SortSpace sort;

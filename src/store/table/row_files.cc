@@ -42,11 +42,12 @@ void ReadRowsAt(io::Storage& storage, const iceberg::DataFile& file,
   }
 }
 
-RowWriter::RowWriter(Draft& draft, bool sorted)
-    : draft_(draft), options_(iceberg::WriterOptions::From(draft.table().metadata().properties)) {
+RowWriter::RowWriter(PendingSnapshot& snapshot, bool sorted)
+    : snapshot_(snapshot),
+      options_(iceberg::WriterOptions::From(snapshot.table().metadata().properties)) {
   options_.row_group_bytes =
-      std::min(options_.row_group_bytes, MemoryShares(draft.runtime()).row_group);
-  if (sorted) sort_order_id_ = HistoryOrder(draft.table()).id;
+      std::min(options_.row_group_bytes, MemoryShares(snapshot.runtime()).row_group);
+  if (sorted) sort_order_id_ = HistoryOrder(snapshot.table()).id;
 }
 
 void RowWriter::Write(std::span<const model::Row> rows) {
@@ -54,12 +55,12 @@ void RowWriter::Write(std::span<const model::Row> rows) {
     const std::optional<Month> month = MonthOfRow(rows.front());
     if (month != month_) Close();
     if (!files_) {
-      files_.emplace(draft_.table(),
+      files_.emplace(snapshot_.table(),
                      iceberg::RollingWriter::Options{
                          .partition = month ? PartitionOf(*month) : iceberg::Partition(1),
                          .layout = options_,
                          .sort_order_id = sort_order_id_},
-                     draft_.runtime());
+                     snapshot_.runtime());
       month_ = month;
     }
     const auto end =
@@ -71,15 +72,15 @@ void RowWriter::Write(std::span<const model::Row> rows) {
 
 void RowWriter::Close() {
   if (!files_) return;
-  for (const iceberg::DataFilePtr& file : files_->Finish()) draft_.Adopt(file);
+  for (const iceberg::DataFilePtr& file : files_->Finish()) snapshot_.Adopt(file);
   files_.reset();
 }
 
-void RewriteFile(Draft& draft, const iceberg::ScanTask& file,
+void RewriteFile(PendingSnapshot& snapshot, const iceberg::ScanTask& file,
                  const std::function<bool(model::Row&)>& drop) {
-  const iceberg::Table& table = draft.table();
+  const iceberg::Table& table = snapshot.table();
   const iceberg::Projection columns(table.metadata(), table.metadata().schema());
-  RowWriter writer(draft, file.file->sort_order_id == HistoryOrder(table).id);
+  RowWriter writer(snapshot, file.file->sort_order_id == HistoryOrder(table).id);
   iceberg::FileReader reader(table.storage(), file, columns);
   while (const std::optional<iceberg::PositionedBatch> batch = reader.Next()) {
     ThrowIfStopRequested();
@@ -95,7 +96,7 @@ void RewriteFile(Draft& draft, const iceberg::ScanTask& file,
     }
   }
   writer.Close();
-  draft.Remove(file);
+  snapshot.Remove(file);
 }
 
 }  // namespace mwhist::store

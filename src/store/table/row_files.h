@@ -9,7 +9,7 @@
 #include "iceberg/parquet/projection.h"
 #include "iceberg/parquet/rolling_writer.h"
 #include "model/row.h"
-#include "store/table/draft.h"
+#include "store/table/pending_snapshot.h"
 
 namespace mwhist::store {
 
@@ -24,26 +24,27 @@ void ReadRowsAt(io::Storage& storage, const iceberg::DataFile& file,
                 const iceberg::Projection& columns, std::span<const std::int64_t> positions,
                 const RowsVisitor& visit);
 
-// Adds rows to a draft, in files of their own for each stretch of one month's rows.
+// Adds rows to a pending snapshot, in files of their own for each stretch of one month's rows.
 class RowWriter {
  public:
   // `sorted` promises that the rows come in the table's sort order.
-  RowWriter(Draft& draft, bool sorted);
+  RowWriter(PendingSnapshot& snapshot, bool sorted);
 
   void Write(std::span<const model::Row> rows);
   void Close();
 
  private:
-  Draft& draft_;
+  PendingSnapshot& snapshot_;
   iceberg::WriterOptions options_;
   std::optional<int> sort_order_id_;
   std::optional<Month> month_;
   std::optional<iceberg::RollingWriter> files_;
 };
 
-// Replaces a file of the draft by one without its deleted rows and those that `drop` picks.
-// That may also change a row, in columns that the page index and the sort order do not depend on.
-void RewriteFile(Draft& draft, const iceberg::ScanTask& file,
+// Replaces a file of the pending snapshot by one without its deleted rows and those that `drop`
+// picks. That may also change a row, in columns that the revision index and the sort order do not
+// depend on.
+void RewriteFile(PendingSnapshot& snapshot, const iceberg::ScanTask& file,
                  const std::function<bool(model::Row&)>& drop);
 
 }  // namespace mwhist::store

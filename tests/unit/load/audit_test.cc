@@ -17,13 +17,13 @@ using ::testing::HasSubstr;
 // Starts with revisions 1 to 3 of the wiki c in one file.
 class AuditTest : public ::testing::Test {
  protected:
-  using Build = std::function<void(store::Edit&)>;
+  using Build = std::function<void(store::StagedRun&)>;
 
   AuditTest() {
-    EXPECT_EQ(ErrorOf([](store::Edit& edit) { Add(edit, {1, 2, 3}, 3); }), "");
+    EXPECT_EQ(ErrorOf([](store::StagedRun& staged) { Add(staged, {1, 2, 3}, 3); }), "");
   }
 
-  static std::string Add(store::Edit& edit, const std::vector<int>& ids, int counted) {
+  static std::string Add(store::StagedRun& staged, const std::vector<int>& ids, int counted) {
     std::vector<model::Row> rows(ids.size());
     for (const auto& [row, id] : std::views::zip(rows, ids)) {
       row.source = model::kSourceEvents;
@@ -32,27 +32,28 @@ class AuditTest : public ::testing::Test {
       row.event_timestamp = Timestamp();
       row.revision_id = id;
     }
-    store::RowWriter writer(edit.rows, false);
+    store::RowWriter writer(staged.rows, false);
     writer.Write(rows);
     writer.Close();
-    edit.counts.added = counted;
-    for (const auto& file : edit.rows.Change().added) {
+    staged.counts.added = counted;
+    for (const auto& file : staged.rows.Change().added) {
       if (file->content == iceberg::Content::kData) return file->path;
     }
     return "";
   }
 
-  static iceberg::ScanTask FirstFile(const store::Edit& edit) {
-    for (const iceberg::ScanTask& task : edit.rows.Files()) {
+  static iceberg::ScanTask FirstFile(const store::StagedRun& staged) {
+    for (const iceberg::ScanTask& task : staged.rows.Files()) {
       if (task.file->path.contains("1970-01") && task.file->rows == 3) return task;
     }
     throw std::logic_error("the first file is gone");
   }
 
   // Replaces the first file's deletes by these. Returns the delete file's path.
-  static std::string SetDeletes(store::Edit& edit, const std::vector<std::int64_t>& positions) {
-    edit.rows.DeleteRows(FirstFile(edit), {}, positions);
-    return FirstFile(edit).deletes.at(0)->path;
+  static std::string SetDeletes(store::StagedRun& staged,
+                                const std::vector<std::int64_t>& positions) {
+    staged.rows.DeleteRows(FirstFile(staged), {}, positions);
+    return FirstFile(staged).deletes.at(0)->path;
   }
 
   // Empty if the run was published. Otherwise it must have left no trace.
@@ -79,39 +80,39 @@ class AuditTest : public ::testing::Test {
 };
 
 TEST_F(AuditTest, StopsAKeyThatNewRowsRepeat) {
-  EXPECT_THAT(ErrorOf([](auto& edit) { Add(edit, {4, 4}, 2); }),
+  EXPECT_THAT(ErrorOf([](auto& staged) { Add(staged, {4, 4}, 2); }),
               HasSubstr("revision 4 of c would be in the table twice"));
 }
 
 TEST_F(AuditTest, StopsAKeyThatAnOldRowHas) {
-  EXPECT_THAT(ErrorOf([](auto& edit) { Add(edit, {4, 2}, 2); }),
+  EXPECT_THAT(ErrorOf([](auto& staged) { Add(staged, {4, 2}, 2); }),
               HasSubstr("revision 2 of c would be in the table twice"));
-  EXPECT_EQ(ErrorOf([](auto& edit) { Add(edit, {4, 5}, 2); }), "");
+  EXPECT_EQ(ErrorOf([](auto& staged) { Add(staged, {4, 5}, 2); }), "");
 }
 
 TEST_F(AuditTest, StopsAWrongCount) {
-  EXPECT_THAT(ErrorOf([](auto& edit) { Add(edit, {4, 5}, 3); }),
+  EXPECT_THAT(ErrorOf([](auto& staged) { Add(staged, {4, 5}, 3); }),
               HasSubstr("by +2 rows, where the run counted +3"));
 }
 
 TEST_F(AuditTest, StopsAFileThatIsNotWhatWasWritten) {
-  const auto holding = [&](const std::function<std::string(store::Edit&)>& bytes) {
-    return ErrorOf([&](store::Edit& edit) {
-      const std::string path = Add(edit, {4, 5}, 2);
+  const auto holding = [&](const std::function<std::string(store::StagedRun&)>& bytes) {
+    return ErrorOf([&](store::StagedRun& staged) {
+      const std::string path = Add(staged, {4, 5}, 2);
       storage_.Delete(path);
-      storage_.WriteAll(path, bytes(edit));
+      storage_.WriteAll(path, bytes(staged));
     });
   };
   EXPECT_THAT(holding([](auto&) { return "not Parquet"; }), HasSubstr("not a whole Parquet file"));
-  EXPECT_THAT(holding([&](auto& edit) { return storage_.ReadAll(FirstFile(edit).file->path); }),
+  EXPECT_THAT(holding([&](auto& staged) { return storage_.ReadAll(FirstFile(staged).file->path); }),
               HasSubstr("holds 3 rows, but the table's manifest says 2"));
 }
 
 TEST_F(AuditTest, StopsAPatchThatDeletesAnotherRow) {
   const auto patch = [&](int id, std::int64_t position) {
-    return ErrorOf([&](store::Edit& edit) {
-      SetDeletes(edit, {position});
-      Add(edit, {id}, 0);
+    return ErrorOf([&](store::StagedRun& staged) {
+      SetDeletes(staged, {position});
+      Add(staged, {id}, 0);
     });
   };
   EXPECT_THAT(patch(2, 0), HasSubstr("revision 1 of c would be lost"));
@@ -119,20 +120,20 @@ TEST_F(AuditTest, StopsAPatchThatDeletesAnotherRow) {
 }
 
 TEST_F(AuditTest, StopsAFileThatIsCopiedWithAnotherRow) {
-  EXPECT_THAT(ErrorOf([](store::Edit& edit) {
-                edit.rows.Remove(FirstFile(edit));
-                Add(edit, {1, 2, 4}, 0);
+  EXPECT_THAT(ErrorOf([](store::StagedRun& staged) {
+                staged.rows.Remove(FirstFile(staged));
+                Add(staged, {1, 2, 4}, 0);
               }),
               HasSubstr("revision 3 of c would be lost"));
 }
 
 TEST_F(AuditTest, StopsADeleteOutsideItsFileOrForAnother) {
   for (const bool for_another : {false, true}) {
-    EXPECT_THAT(ErrorOf([&](store::Edit& edit) {
-                  iceberg::DataFile target = *FirstFile(edit).file;
+    EXPECT_THAT(ErrorOf([&](store::StagedRun& staged) {
+                  iceberg::DataFile target = *FirstFile(staged).file;
                   target.rows = 100;
                   if (for_another) target.path += ".other";
-                  const std::string path = SetDeletes(edit, {0});
+                  const std::string path = SetDeletes(staged, {0});
                   storage_.Delete(path);
                   const std::int64_t position = for_another ? 0 : 3;
                   WritePositionDeletes(storage_, path, target, {&position, 1});
@@ -143,9 +144,9 @@ TEST_F(AuditTest, StopsADeleteOutsideItsFileOrForAnother) {
 
 TEST_F(AuditTest, StopsADeletedRowFromComingBack) {
   const auto patch = [&](int id) {
-    return ErrorOf([&](store::Edit& edit) {
-      SetDeletes(edit, {id - 1});
-      Add(edit, {id}, id == 1 ? 0 : 1);
+    return ErrorOf([&](store::StagedRun& staged) {
+      SetDeletes(staged, {id - 1});
+      Add(staged, {id}, id == 1 ? 0 : 1);
     });
   };
   EXPECT_EQ(patch(1), "");
@@ -156,7 +157,8 @@ TEST(Audit, HasAnIndexThatLacksAKeyBuiltAgain) {
   Machine machine(*Checkpoints()[2].machine, 0);
   {
     const auto table = store::HistoryTable::Open(machine.world.catalog, machine.workspace.table);
-    store::PageIndex index(machine.workspace.IndexFolder(table.rows), machine.workspace.runtime);
+    store::RevisionIndex index(machine.workspace.IndexFolder(table.rows),
+                               machine.workspace.runtime);
     ASSERT_TRUE(index.Load());
     index.ForgetRows();
     index.Save(index.position());

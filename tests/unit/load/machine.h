@@ -91,10 +91,10 @@ class Machine {
       });
     }
     for (const auto& file : store::LogFiles(Scan(*table->companion, table->companion_snapshot))) {
-      store::ReadLog(*table->companion, file, [&](const store::WikiFacts& log) {
-        for (const model::Fact& fact : log.facts) {
+      store::ReadLog(*table->companion, file, [&](const store::WikiLogEntries& log) {
+        for (const model::LogEntry& entry : log.entries) {
           model::Encoder out(state.emplace_back(log.wiki));
-          fact.Encode(out);
+          entry.Encode(out);
         }
       });
     }
@@ -109,16 +109,16 @@ class Machine {
   void CompactAsRival() {
     std::optional<iceberg::Table> table = iceberg::Table::Load(world.catalog, workspace.table);
     if (!table || table->metadata().Head() == nullptr) return;
-    store::Draft draft(*table, table->metadata().HeadId(), world.runtime);
-    for (const auto& file : draft.Files()) {
-      RewriteFile(draft, file, [](const model::Row&) { return false; });
+    store::PendingSnapshot snapshot(*table, table->metadata().HeadId(), world.runtime);
+    for (const auto& file : snapshot.Files()) {
+      RewriteFile(snapshot, file, [](const model::Row&) { return false; });
     }
-    iceberg::SnapshotChange change = draft.Change();
+    iceberg::SnapshotChange change = snapshot.Change();
     change.operation = iceberg::Operation::kReplace;
     iceberg::Transaction transaction(*table, world.runtime);
     transaction.AddSnapshot(change);
     ASSERT_EQ(transaction.Commit(), iceberg::CommitOutcome::kDone);
-    draft.loose().set_spared(true);
+    snapshot.uncommitted().set_spared(true);
   }
 
   testing::Simulation world;

@@ -10,7 +10,7 @@
 
 #include "load/ingest/ingest.h"
 #include "load/reconcile/reconcile.h"
-#include "sources/snapshot/dump_layout.h"
+#include "sources/baseline/dump_layout.h"
 #include "support/temp_dir.h"
 
 namespace mwhist::testing {
@@ -33,7 +33,7 @@ class SmallHistory {
   void Run(int run, const store::Workspace& workspace) const {
     if (run == 0 || run == 3) {
       load::Reconcile(workspace,
-                      {.snapshot = {{inputs_ / (run == 0 ? "january.tsv" : "february.tsv")},
+                      {.baseline = {{inputs_ / (run == 0 ? "january.tsv" : "february.tsv")},
                                     std::chrono::year(2026) / (run == 0 ? 1 : 2)},
                        // DuckDB cannot read a table that is in memory.
                        .records_drift = false});

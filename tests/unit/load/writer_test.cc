@@ -182,8 +182,8 @@ TEST(Faults, InMaintenanceKeepTheLedgerOfMainAndOfATag) {
 TEST(Check, FindsALedgerThatCannotBeParsedAndTheSnapshotBeforeIt) {
   Machine machine(*Checkpoints()[1].machine, 0);
   const iceberg::SnapshotId sound = machine.Table().metadata().Head()->id;
-  store::Writer(machine.workspace, "test").Run({.build = [](store::Edit& edit) {
-    store::WriteDocument(edit.companion, store::kExtentsDocument, "not JSON");
+  store::Writer(machine.workspace, "test").Run({.build = [](store::StagedRun& staged) {
+    store::WriteDocument(staged.companion, store::kExtentsDocument, "not JSON");
   }});
   const admin::CheckReport report = admin::CheckTable(machine.workspace);
   ASSERT_THAT(report.findings, ::testing::SizeIs(1));
@@ -219,28 +219,29 @@ TEST(Rivals, MayIngestWhileAReconcileIsWritingItsFiles) {
   EXPECT_FALSE(interruption.act);
 }
 
-TEST(PatchLog, BringsEachWikisFactsTogetherInTheirOrder) {
+TEST(PatchLog, BringsEachWikisEntriesTogetherInTheirOrder) {
   Machine machine;
   ASSERT_TRUE(machine.Try(0));
-  store::Draft draft(store::OpenOrCreateCompanion(machine.Table(), machine.world.runtime),
-                     std::nullopt, machine.world.runtime);
+  store::PendingSnapshot snapshot(
+      store::OpenOrCreateCompanion(machine.Table(), machine.world.runtime), std::nullopt,
+      machine.world.runtime);
   using Payloads = std::map<std::string, std::vector<std::string>>;
   Payloads written;
-  store::LogWriter log(draft);
+  store::LogWriter log(snapshot);
   for (int i = 0; i < 40'000; ++i) {
     const std::string wiki = std::to_string(i % 3);
     const std::string payload = std::to_string(i);
-    const model::Fact fact{.payload = payload};
-    log.Write({wiki, {&fact, 1}});
+    const model::LogEntry entry{.payload = payload};
+    log.Write({wiki, {&entry, 1}});
     written[wiki].push_back(payload);
   }
   log.Close();
 
   Payloads read;
   int runs = 0;
-  store::ReadLog(draft.table(), draft.Files().at(0), [&](const store::WikiFacts& run) {
+  store::ReadLog(snapshot.table(), snapshot.Files().at(0), [&](const store::WikiLogEntries& run) {
     ++runs;
-    for (const auto& fact : run.facts) read[std::string(run.wiki)].emplace_back(fact.payload);
+    for (const auto& entry : run.entries) read[std::string(run.wiki)].emplace_back(entry.payload);
   });
   EXPECT_TRUE(read == written);
   EXPECT_LT(runs, 100);

@@ -16,7 +16,7 @@
 
 namespace mwhist::model {
 
-class PlannedWiki : WikiPast, Statements {
+class PlannedWiki : WikiPast, RowSink {
  public:
   // The baseline's text must outlive the wiki.
   PlannedWiki(std::optional<Timestamp> baseline_end, std::span<const Row> baseline)
@@ -35,8 +35,8 @@ class PlannedWiki : WikiPast, Statements {
 
   // Fails the test if the plan would leave two rows with one key.
   Effects Run(std::span<const Event> events) {
-    claims_.clear();
-    facts_.clear();
+    candidates_.clear();
+    log_entries_.clear();
     for (const Event& event : events) Deriver().Derive(event, settings_, *this);
     Plan plan = PlanWithPatches();
 
@@ -51,17 +51,17 @@ class PlannedWiki : WikiPast, Statements {
       const Row row = Apply(change, stored, {});
       EXPECT_TRUE(KeyOf(row) == change.key);
       if (change.displaced != nullptr) {
-        plan.log.push_back(Understudy(Reclaim(*stored, *change.displaced, text_), text_));
+        plan.log.push_back(RunnerUp(AsCandidate(*stored, *change.displaced, text_), text_));
       }
       if (stored != nullptr && SameValues(row, *stored)) continue;
-      ++(stored == nullptr ? effects.added : change.claim ? effects.replaced : effects.amended);
+      ++(stored == nullptr ? effects.added : change.candidate ? effects.replaced : effects.amended);
       std::string encoded;
       EncodeRow(row, encoded);
       rows_[change.key] = DecodeRow(text_.Keep(encoded));
     }
-    for (Fact fact : plan.log) {
-      fact.payload = text_.Keep(fact.payload);
-      log_[{fact.kind, fact.subject}].push_back(fact);
+    for (LogEntry entry : plan.log) {
+      entry.payload = text_.Keep(entry.payload);
+      log_[{entry.kind, entry.subject}].push_back(entry);
       ++effects.logged;
     }
     return effects;
@@ -75,31 +75,31 @@ class PlannedWiki : WikiPast, Statements {
   // The patches to each row are merged in order, as one more change.
   Plan PlanWithPatches() {
     std::map<Key, Change> patches;
-    const auto keep = [&](const Change& patch) {
+    const auto keep = [&](const Change& change) {
       std::string encoded;
       Encoder out(encoded);
-      patch.amendment.Encode(out);
+      change.patch.Encode(out);
       Decoder in(text_.Keep(encoded));
       Change& merged =
-          patches.try_emplace(patch.key, patch.key, nullptr, patch.stored).first->second;
-      EXPECT_TRUE(merged.stored == patch.stored) << "patches to one row disagree on its place";
-      merged.amendment.Merge(Amendment::Decode(in));
+          patches.try_emplace(change.key, change.key, nullptr, change.stored).first->second;
+      EXPECT_TRUE(merged.stored == change.stored) << "patches to one row disagree on its place";
+      merged.patch.Merge(RowPatch::Decode(in));
     };
     Plan plan = PlanWiki(
-        claims_, facts_,
-        {.past = *this, .has_baseline = settings_.baseline_end.has_value(), .patch = keep});
-    for (const auto& [key, patch] : patches) {
-      plan.changes.push_back(patch);
-      if (const std::optional<Fact> fact = FactOf(patch)) plan.log.push_back(*fact);
+        candidates_, log_entries_,
+        {.past = *this, .has_baseline = settings_.baseline_end.has_value(), .on_patch = keep});
+    for (const auto& [key, change] : patches) {
+      plan.changes.push_back(change);
+      if (const std::optional<LogEntry> entry = LogEntryOf(change)) plan.log.push_back(*entry);
     }
     return plan;
   }
 
-  void Add(const Claim& claim) override {
-    claims_.push_back({claim.sketch, claim.origin, text_.Keep(claim.row)});
+  void Add(const CandidateRow& candidate) override {
+    candidates_.push_back({candidate.summary, candidate.origin, text_.Keep(candidate.row)});
   }
-  void Add(const Fact& fact) override {
-    facts_.emplace_back(fact).payload = text_.Keep(fact.payload);
+  void Add(const LogEntry& entry) override {
+    log_entries_.emplace_back(entry).payload = text_.Keep(entry.payload);
   }
 
   std::optional<StoredRow> Find(Key key) override {
@@ -108,7 +108,9 @@ class PlannedWiki : WikiPast, Statements {
     const Row& row = found->second;
     return StoredRow{PlaceOf(row), row.revision_text_bytes, row.source == kSourceSnapshot};
   }
-  std::span<const Fact> Facts(FactKind kind, Key subject) override { return log_[{kind, subject}]; }
+  std::span<const LogEntry> LogEntries(LogEntryKind kind, Key subject) override {
+    return log_[{kind, subject}];
+  }
   void RevisionsSince(std::int64_t page_id, Timestamp time, const RevisionVisitor& visit) override {
     VisitRevisions(page_id, visit, [&](const Revision& stored) { return stored.time >= time; });
   }
@@ -134,9 +136,9 @@ class PlannedWiki : WikiPast, Statements {
 
   WikiSettings settings_;
   std::map<Key, Row> rows_;
-  std::map<std::pair<FactKind, Key>, std::vector<Fact>> log_;
-  std::vector<Claim> claims_;
-  std::vector<Fact> facts_;
+  std::map<std::pair<LogEntryKind, Key>, std::vector<LogEntry>> log_;
+  std::vector<CandidateRow> candidates_;
+  std::vector<LogEntry> log_entries_;
   Arena text_;
 };
 

@@ -94,7 +94,7 @@ TEST(Reverts, AgreeWithTheDefinitionOnRandomHistories) {
 }
 
 // The unpatched rows of one event.
-class Derived : Statements {
+class Derived : RowSink {
  public:
   explicit Derived(const decltype(Event::change)& change, const WikiSettings& wiki = {}) {
     Deriver().Derive({"enwiki", "id", kNoon, change}, wiki, *this);
@@ -103,12 +103,12 @@ class Derived : Statements {
   std::vector<Row> rows;
 
  private:
-  void Add(const Claim& claim) override {
-    Claim kept = claim;
-    kept.row = text_.Keep(claim.row);
-    rows.push_back(Apply({.claim = &kept}, nullptr, {{"enwiki", {{0, true}}}}));
+  void Add(const CandidateRow& candidate) override {
+    CandidateRow kept = candidate;
+    kept.row = text_.Keep(candidate.row);
+    rows.push_back(Apply({.candidate = &kept}, nullptr, {{"enwiki", {{0, true}}}}));
   }
-  void Add(const Fact&) override {}
+  void Add(const LogEntry&) override {}
 
   Arena text_;
 };

@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include "snapshot/samples.h"
+#include "baseline/samples.h"
 #include "support/temp_dir.h"
 
 namespace mwhist::sources {

@@ -10,8 +10,8 @@ namespace {
 constexpr Timestamp kJanuary = Day(std::chrono::year(2026) / 1 / 5);
 constexpr Timestamp kFebruary = Day(std::chrono::year(2026) / 2 / 5);
 
-model::Change PatchTo(std::int64_t revision, model::Place place, model::Amendment amendment = {}) {
-  return {.key = model::Key::OfRevision(revision), .stored = place, .amendment = amendment};
+model::Change PatchTo(std::int64_t revision, model::Place place, model::RowPatch patch = {}) {
+  return {.key = model::Key::OfRevision(revision), .stored = place, .patch = patch};
 }
 
 TEST(PatchQueue, GivesRowsByMonthAndThenInTheTablesOrder) {
@@ -24,10 +24,10 @@ TEST(PatchQueue, GivesRowsByMonthAndThenInTheTablesOrder) {
   queue.Add(0, PatchTo(1, {std::nullopt, kJanuary}));
   Arena text;
   for (std::int64_t revision = 1; revision <= 5; ++revision) {
-    const auto [wiki, patch] = queue.Take(text);
-    EXPECT_EQ(patch.key.low, revision);
+    const auto [wiki, change] = queue.Take(text);
+    EXPECT_EQ(change.key.low, revision);
     EXPECT_EQ(wiki, revision == 4 ? 1 : 0);
-    EXPECT_EQ(patch.stored->page_id.has_value(), revision != 1);
+    EXPECT_EQ(change.stored->page_id.has_value(), revision != 1);
   }
   EXPECT_TRUE(queue.empty());
 }
@@ -35,8 +35,8 @@ TEST(PatchQueue, GivesRowsByMonthAndThenInTheTablesOrder) {
 TEST(PatchQueue, MergesARowsPatchesInTheOrderThatTheyCame) {
   const testing::TempDir folder;
   PatchQueue queue({100, folder.path()});
-  const auto add = [&](const model::Amendment& amendment) {
-    queue.Add(0, PatchTo(1, {1, kJanuary}, amendment));
+  const auto add = [&](const model::RowPatch& patch) {
+    queue.Add(0, PatchTo(1, {1, kJanuary}, patch));
   };
   add({.tags = {{kJanuary, model::TextList("old\377")}}, .deletion = {{.time = kFebruary}}});
   add({.shown_hidden = {{kJanuary, {.user = true}}}});
@@ -45,7 +45,7 @@ TEST(PatchQueue, MergesARowsPatchesInTheOrderThatTheyCame) {
 
   Arena text;
   model::Row row{.source = model::kSourceSnapshot};
-  Amend(row, queue.Take(text).patch.amendment);
+  ApplyPatch(row, queue.Take(text).change.patch);
   EXPECT_TRUE(queue.empty());
   EXPECT_EQ(row.revision_tags, model::TextList("new\377"));
   EXPECT_EQ(row.revision_deleted_parts, model::TextList("text\377"));

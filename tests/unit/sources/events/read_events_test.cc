@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include "../snapshot/samples.h"
+#include "../baseline/samples.h"
 #include "reading.h"
 #include "sources/events/record_framer.h"
 #include "sources/events/sse.h"

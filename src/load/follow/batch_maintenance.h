@@ -1,0 +1,19 @@
+#pragma once
+
+// What keeps a table that gets a commit each minute from growing in anything but rows.
+
+#include "store/run/staged_run.h"
+#include "store/table/workspace.h"
+
+namespace mwhist::load {
+
+inline constexpr std::string_view kFollowJob = "follow";
+
+// Merges the patch log's small files, once there are many.
+void FoldPatchLog(store::StagedRun& staged);
+
+// Expires all but the last `kept` of follow's own snapshots, in the table and its companion. Other
+// snapshots, and tagged ones, stay.
+void ExpireBatches(const store::Workspace& workspace, int kept);
+
+}  // namespace mwhist::load

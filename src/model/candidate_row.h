@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/codec.h"
+#include "model/event.h"
+#include "model/key.h"
+
+namespace mwhist::model {
+
+// The event that a row came from, as far as ranking and replaying it needs.
+struct Origin {
+  Timestamp delivered;
+  std::string_view meta_id;
+  bool recovered = false;  // The event only showed the revision, and was not about it.
+  bool has_actor = true;
+  // The event left it to the namespace map to say whether the page is content.
+  bool uses_namespace_map = false;
+  Hidden hidden;  // The revision's own flags.
+  // Tells copies of one event apart: see RankOfContent. Zero in origins stored by format 1.
+  std::uint64_t content_rank = 0;
+
+  void Encode(Encoder& out) const;
+  static Origin Decode(Decoder& in);
+  bool operator==(const Origin&) const = default;
+};
+
+// Lower for a row with more values, and else by a digest of `encoded`, which is its EncodeRow.
+std::uint64_t RankOfContent(std::string_view encoded);
+
+// Of two events for one key, whether the first gives the row.
+bool Outranks(const Origin& first, const Origin& second);
+
+// The columns of a row that other rows' values, and finding it again, depend on.
+struct RowSummary {
+  Key key;
+  Timestamp time;
+  std::optional<std::int64_t> page_id;
+  std::optional<std::int64_t> bytes;
+  std::int64_t parent_id = 0;
+  ContentId content = kUnknownContent;
+
+  // Nothing for a row with no key or no time.
+  static std::optional<RowSummary> Of(const Row& row);
+};
+
+// A baseline that ends after this time supersedes the row, or ignores its event.
+Timestamp Expiry(const RowSummary& row, const Origin& origin);
+
+// One event's bid to be the row for a key.
+struct CandidateRow {
+  RowSummary summary;
+  Origin origin;
+  std::string_view row;  // As EncodeRow gives it. Patches are not applied yet.
+
+  void Encode(Encoder& out) const;
+  static CandidateRow Decode(Decoder& in);
+};
+
+std::uint64_t BitsOf(Hidden hidden);
+Hidden HiddenFromBits(std::uint64_t bits);
+
+}  // namespace mwhist::model

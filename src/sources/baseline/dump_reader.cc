@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <vector>
+
+#include "base/parallel.h"
+#include "columnar/row_batch.h"
+#include "sources/baseline/dump_file.h"
+#include "sources/baseline/projection.h"
+#include "sources/baseline/readers.h"
+
+namespace mwhist::sources {
+namespace {
+
+constexpr std::size_t kDumpBatchRows = 4096;
+
+// Each thread takes a file of its own while there are any, and then helps with the others'.
+class DumpReading {
+ public:
+  DumpReading(std::span<const InputFile> files, Month month, const TakeBatch& take,
+              Reporter& reporter)
+      : files_(files), month_(month), take_(&take), reporter_(&reporter) {
+    for (const InputFile& file : files) dumps_.emplace_back(file);
+  }
+
+  void Work(Tally& tally) {
+    std::vector<model::Row> rows;
+    try {
+      for (std::size_t file = next_file_++; file < files_.size(); file = next_file_++) {
+        Drain(file, tally, rows);
+      }
+      for (std::size_t file = 0; file < files_.size(); ++file) Drain(file, tally, rows);
+    } catch (...) {
+      stopped_ = true;
+      throw;
+    }
+  }
+
+  // Threads finish the lines they hold, so this is a file's first bad line however they are timed.
+  void ThrowAtBadLine() const {
+    if (bad_line_) throw BadLine(bad_line_->second);
+  }
+
+ private:
+  void Drain(std::size_t file, Tally& tally, std::vector<model::Row>& rows) {
+    // The layout of the file before may have had more columns.
+    rows.clear();
+    try {
+      while (!stopped_) {
+        ThrowIfStopRequested();
+        std::optional<DumpRows> stretch = dumps_[file].Next();
+        if (!stretch) return;
+        Deliver(*stretch, files_[file], tally, rows);
+        reporter_->Advance(stretch->stored_bytes());
+      }
+    } catch (const BadLine& error) {
+      stopped_ = true;
+      const std::scoped_lock lock(mutex_);
+      if (!bad_line_ || std::pair(file, error.number()) <
+                            std::pair(bad_line_->first, bad_line_->second.number())) {
+        bad_line_.emplace(file, error);
+      }
+    }
+  }
+
+  void Deliver(DumpRows& stretch, const InputFile& file, Tally& tally,
+               std::vector<model::Row>& rows) const {
+    for (bool more = true; more;) {
+      Arena arena;
+      std::size_t count = 0;
+      while (count < kDumpBatchRows) {
+        if (count == rows.size()) rows.push_back(BlankBaselineRow(month_));
+        model::Row& row = rows[count];
+        more = stretch.Next(row, arena);
+        if (!more) break;
+        if (tally.Admit(row.wiki_id.value_or(""), row.event_timestamp, row.revision_id, file))
+          ++count;
+      }
+      if (count > 0) (*take_)(columnar::ToBatch(std::span(rows).first(count)));
+    }
+  }
+
+  std::span<const InputFile> files_;
+  Month month_;
+  const TakeBatch* take_;
+  Reporter* reporter_;
+  std::deque<DumpFile> dumps_;
+  std::atomic<std::size_t> next_file_ = 0;
+  std::atomic<bool> stopped_ = false;
+  std::mutex mutex_;
+  std::optional<std::pair<std::size_t, BadLine>> bad_line_;
+};
+
+}  // namespace
+
+void ReadDumps(std::span<const InputFile> files, const BaselineRequest& request,
+               std::span<Tally> tallies, const TakeBatch& take, const Runtime& runtime) {
+  std::int64_t bytes = 0;
+  for (const InputFile& file : files) bytes += file.size;
+  runtime.reporter->Stage(kReadingStage, bytes);
+  DumpReading reading(files, request.month, take, *runtime.reporter);
+  ParallelFor(runtime.threads, tallies.size(),
+              [&](std::size_t worker) { reading.Work(tallies[worker]); });
+  reading.ThrowAtBadLine();
+}
+
+}  // namespace mwhist::sources

@@ -1,0 +1,159 @@
+#include "sources/baseline/file_choice.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "sources/baseline/dump_file.h"
+#include "sources/baseline/dump_series.h"
+#include "sources/baseline/file_names.h"
+#include "sources/baseline/tally.h"
+
+namespace mwhist::sources {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Found {
+  InputFile file;
+  bool in_folder = false;  // Not named by the user.
+};
+
+std::string NamedWiki(const std::string& path) {
+  const auto values = HiveValues(path);
+  const auto wiki = values.find("wiki_db");
+  return wiki == values.end() ? ParseFileName(path).wiki : wiki->second;
+}
+
+// Another snapshot's folder, or another wiki's, may be written meanwhile.
+void RefuseUnfinished(const std::string& path, const std::string& given,
+                      const BaselineRequest& request) {
+  const std::string wiki = NamedWiki(path);
+  if (!IsUnfinished(path) || FolderSnapshot(path, given).value_or(request.month) != request.month ||
+      (!wiki.empty() && !request.wikis.empty() && !request.wikis.contains(wiki))) {
+    return;
+  }
+  throw NotYet(
+      "{} shows that the snapshot is still being written; nothing was published. Try again when "
+      "that has ended, or remove it if it is left over",
+      path);
+}
+
+// The files at or below `given`, without those in its folders for other snapshots.
+std::vector<Found> FilesOfSnapshot(const std::string& given, const BaselineRequest& request) {
+  const Month month = request.month;
+  bool in_folder = false;
+  std::vector<InputFile> files = ListInputFiles({&given, 1}, [&](const std::string& path) {
+    RefuseUnfinished(path, given, request);
+    return in_folder = true;
+  });
+  if (in_folder) std::erase_if(files, [](const auto& file) { return IsCompanionFile(file.path); });
+  const bool has_folder_of_month = std::ranges::any_of(
+      files, [&](const InputFile& file) { return FolderSnapshot(file.path, given) == month; });
+
+  std::vector<Found> found;
+  for (InputFile& file : files) {
+    const auto by_folder = file.path == "-" ? std::nullopt : FolderSnapshot(file.path, given);
+    const auto by_name = ParseFileName(file.path).snapshot;
+    if (has_folder_of_month && by_folder && by_folder != month) continue;
+    if (const Month snapshot = by_name.value_or(by_folder.value_or(month)); snapshot != month) {
+      throw BadInput(
+          "{}: by its {} this belongs to snapshot {}, not {}; give only files of {}, or "
+          "change --snapshot",
+          file.name(), by_name ? "name" : "folder's name", FormatMonth(snapshot),
+          FormatMonth(month), FormatMonth(month));
+    }
+    found.push_back({std::move(file), in_folder});
+  }
+  return found;
+}
+
+void KeepWikis(std::vector<Found>& files, const std::set<std::string, std::less<>>& wikis) {
+  if (wikis.empty()) return;
+  std::set<std::string> named;
+  std::erase_if(files, [&](const Found& found) {
+    const std::string& wiki = *named.insert(NamedWiki(found.file.path)).first;
+    return !wiki.empty() && !wikis.contains(wiki);
+  });
+  if (named.empty() || named.contains("")) return;
+  for (const std::string& wiki : wikis) {
+    if (!named.contains(wiki)) RefuseAbsentWiki(wiki, {named.begin(), named.end()});
+  }
+}
+
+// A file that cannot be unpacked throws: it may well be a dump.
+bool OpensAsDump(const InputFile& file) {
+  try {
+    return DumpFile(file).Next().has_value();
+  } catch (const BadLine&) {
+    return false;
+  }
+}
+
+// Of copies of one dump, keeps a packed one, whose checksums show whether it is whole.
+void DropCopies(std::vector<InputFile>& dumps, Reporter& reporter) {
+  std::map<std::string, InputFile> by_identity;
+  const auto is_unpacked = [](const InputFile& file) {
+    return ParseFileName(file.path).stem == fs::path(file.path).filename();
+  };
+  std::ranges::stable_sort(dumps, {}, is_unpacked);
+  std::erase_if(dumps, [&](const InputFile& file) {
+    const FileName name = ParseFileName(file.path);
+    const fs::path folder = name.wiki.empty() ? fs::absolute(file.path).parent_path() : fs::path();
+    const auto [entry, is_new] = by_identity.try_emplace(folder / name.stem, file);
+    if (is_new) return false;
+    const InputFile& kept = entry->second;
+    if (fs::path(kept.path).filename() == fs::path(file.path).filename() &&
+        kept.size != file.size) {
+      throw BadInput("{} and {} are named as one dump but differ; give only one of them",
+                     kept.name(), file.name());
+    }
+    reporter.Warn(fmt::format("{} is passed over as a copy of {}", file.name(), kept.name()));
+    return true;
+  });
+}
+
+}  // namespace
+
+BaselineFiles ChooseFiles(const BaselineRequest& request, Reporter& reporter) {
+  std::vector<Found> files;
+  std::set<fs::path> seen;
+  for (const std::string& given : request.paths) {
+    for (Found& found : FilesOfSnapshot(given, request)) {
+      const fs::path path = found.file.path;
+      const bool is_new =
+          seen.insert(fs::is_regular_file(path) ? fs::canonical(path) : path).second;
+      if (is_new) files.push_back(std::move(found));
+    }
+  }
+  KeepWikis(files, request.wikis);
+
+  BaselineFiles chosen;
+  for (auto& [file, in_folder] : files) {
+    if (IsParquet(file)) {
+      chosen.parquet.push_back(std::move(file));
+    } else if (!in_folder || IsNamedAsData(file.path) || (file.size > 0 && OpensAsDump(file))) {
+      chosen.dumps.push_back(std::move(file));
+    } else {
+      reporter.Warn(
+          fmt::format("{} is passed over: it is neither a dump nor Parquet", file.name()));
+    }
+  }
+  if (chosen.parquet.empty() && chosen.dumps.empty()) {
+    throw BadInput("{}: no dumps (.tsv.bz2) or Parquet files here", fmt::join(request.paths, ", "));
+  }
+  if (!chosen.parquet.empty() && !chosen.dumps.empty()) {
+    throw BadInput("{} is Parquet and {} is not; give a snapshot either as Parquet or as dumps",
+                   chosen.parquet.front().name(), chosen.dumps.front().name());
+  }
+  DropCopies(chosen.dumps, reporter);
+  CheckDumpSeries(chosen.dumps, request.month, reporter);
+  std::ranges::stable_sort(chosen.parquet, std::greater(), &InputFile::size);
+  std::ranges::stable_sort(chosen.dumps, std::greater(), &InputFile::size);
+  return chosen;
+}
+
+}  // namespace mwhist::sources

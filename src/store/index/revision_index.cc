@@ -1,0 +1,241 @@
+#include "store/index/revision_index.h"
+
+#include <xxhash.h>
+
+#include <unordered_set>
+#include <utility>
+
+#include "base/parallel.h"
+#include "store/index/contents.h"
+
+namespace mwhist::store {
+namespace {
+
+constexpr std::size_t kEntriesAtOnce = 4096;
+constexpr std::size_t kRevisionsAtOnce = std::size_t{1} << 18;
+
+std::uint64_t Digest(std::string_view bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+}  // namespace
+
+std::span<const std::string_view> IndexedColumns() {
+  static constexpr std::array<std::string_view, 13> kColumns = {"source",
+                                                                "wiki_id",
+                                                                "event_entity",
+                                                                "event_type",
+                                                                "event_timestamp",
+                                                                "user_id",
+                                                                "page_id",
+                                                                "revision_id",
+                                                                "revision_parent_id",
+                                                                "revision_text_bytes",
+                                                                "revision_text_sha1",
+                                                                "revision_is_identity_reverted",
+                                                                "event_meta_id"};
+  return kColumns;
+}
+
+struct IndexUpdate::State {
+  State(const std::filesystem::path& folder, const Runtime& runtime, WikiNumbers known)
+      : threads(runtime.threads), wikis(std::move(known)) {
+    const std::int64_t run_bytes = runtime.memory_limit / 8 / (runtime.threads + 2);
+    for (auto& builder : builders) builder = std::make_unique<SegmentBuilder>(folder, run_bytes);
+  }
+
+  WikiNumber NumberOf(std::string_view wiki) {
+    const std::scoped_lock lock(mutex);
+    if (const auto found = wikis.find(wiki); found != wikis.end()) return found->second;
+    const auto number = static_cast<WikiNumber>(Digest(wiki, seed) >> 6) * kWikiNumberStep;
+    return wikis.emplace(wiki, number).first->second;
+  }
+
+  void Add(std::span<const model::Row> rows, std::int64_t flags) {
+    std::vector<Record> by_key;
+    std::vector<Record> by_page;
+    by_key.reserve(rows.size());
+    by_page.reserve(rows.size());
+    std::optional<std::string_view> wiki;
+    WikiNumber number = 0;
+    for (const model::Row& row : rows) {
+      if (!row.wiki_id) continue;
+      if (row.wiki_id != wiki) number = NumberOf(*row.wiki_id);
+      wiki = row.wiki_id;
+      const std::optional<model::RowSummary> summary = model::RowSummary::Of(row);
+      if (!summary) continue;
+      const bool from_snapshot = row.source != model::kSourceEvents;
+      by_key.emplace_back(KeyRecord(number, *summary, from_snapshot)).values[0] |= flags;
+      if (!summary->key.is_revision() || !summary->page_id) continue;
+      const model::Revision revision = {.time = summary->time,
+                                        .id = summary->key.low,
+                                        .parent_id = summary->parent_id,
+                                        .content = summary->content,
+                                        .from_snapshot = from_snapshot,
+                                        .reverted = row.revision_is_identity_reverted == true};
+      by_page.emplace_back(PageRecord(number, *summary->page_id, revision)).values[0] |= flags;
+    }
+    builders[kByKey]->Add(by_key);
+    builders[kByPage]->Add(by_page);
+  }
+
+  int threads;
+  // Numbers made from a new seed share no records with the wikis' earlier numbers.
+  std::uint64_t seed = SystemRandom();
+  std::mutex mutex;
+  WikiNumbers wikis;
+  std::array<std::unique_ptr<SegmentBuilder>, kSections> builders;
+  std::array<SegmentPtr, kSections> segments;
+};
+
+IndexUpdate::IndexUpdate(std::unique_ptr<State> state) : state_(std::move(state)) {}
+IndexUpdate::IndexUpdate(IndexUpdate&&) noexcept = default;
+IndexUpdate& IndexUpdate::operator=(IndexUpdate&&) noexcept = default;
+IndexUpdate::~IndexUpdate() = default;
+
+IndexUpdate IndexUpdate::Replacing(const std::filesystem::path& folder, const Runtime& runtime) {
+  return IndexUpdate(std::make_unique<State>(folder, runtime, WikiNumbers()));
+}
+
+void IndexUpdate::AddRows(std::span<const model::Row> rows) { state_->Add(rows, 0); }
+
+void IndexUpdate::RemoveRows(std::span<const model::Row> rows) {
+  state_->Add(rows, Record::kTombstoneBit);
+}
+
+void IndexUpdate::AddLogEntries(std::string_view wiki, std::span<const model::LogEntry> entries) {
+  const WikiNumber number = state_->NumberOf(wiki);
+  std::vector<Record> records;
+  for (const model::LogEntry& entry : entries) {
+    records.push_back(LogRecord(number, entry));
+    if (records.size() < kEntriesAtOnce && &entry != &entries.back()) continue;
+    state_->builders[kLog]->Add(records);
+    records.clear();
+  }
+}
+
+IndexUpdate::RepeatedKeys IndexUpdate::Finish() {
+  // LogEntries are the most, so they start first.
+  ParallelFor(state_->threads, kSections, [&](std::size_t task) {
+    const std::size_t section = kSections - 1 - task;
+    state_->segments.at(section) = state_->builders.at(section)->Finish();
+  });
+  std::map<WikiNumber, std::string> names;
+  for (const auto& [wiki, number] : state_->wikis) names[number] = wiki;
+  RepeatedKeys repeated;
+  for (const RecordKey& key : state_->builders[kByKey]->repeated()) {
+    repeated[names.at(key[0])].push_back({key[1], key[2]});
+  }
+  return repeated;
+}
+
+struct RevisionIndex::State {
+  std::filesystem::path folder;
+  const Runtime& runtime;
+  IndexContents contents;
+};
+
+RevisionIndex::RevisionIndex(std::filesystem::path folder, const Runtime& runtime)
+    : state_(std::make_unique<State>(std::move(folder), runtime)) {}
+RevisionIndex::~RevisionIndex() = default;
+
+bool RevisionIndex::Load() {
+  std::optional<IndexContents> loaded = IndexContents::Load(state_->folder);
+  if (loaded) state_->contents = std::move(*loaded);
+  return loaded.has_value();
+}
+
+void RevisionIndex::Save(const Position& position) {
+  state_->contents.position = position;
+  state_->contents.Save(state_->folder);
+}
+
+const RevisionIndex::Position& RevisionIndex::position() const { return state_->contents.position; }
+
+std::unique_ptr<model::WikiPast> RevisionIndex::PastOf(std::string_view wiki) const {
+  return state_->contents.PastOf(wiki);
+}
+
+void RevisionIndex::VisitRevisions(
+    std::string_view wiki,
+    const std::function<void(std::int64_t, const model::StoredRow&)>& visit) const {
+  const IndexContents& contents = state_->contents;
+  const WikiNumber number = contents.NumberOf(wiki);
+  StackCursor(contents.stacks[kByKey], number)
+      .Visit({number, 0, kLeast, kLeast}, {number, 0, kMost, kMost},
+             [&](const Record& record) { visit(record.key[2], StoredRowOf(record)); });
+}
+
+void RevisionIndex::VisitPages(std::string_view wiki,
+                               const std::function<void(std::span<model::Revision>)>& visit) const {
+  const IndexContents& contents = state_->contents;
+  const WikiNumber number = contents.NumberOf(wiki);
+  std::vector<model::Revision> history;
+  std::int64_t page_id = 0;
+  StackCursor(contents.stacks[kByPage], number)
+      .Visit({number, kLeast, kLeast, kLeast}, {number, kMost, kMost, kMost},
+             [&](const Record& record) {
+               const bool is_new_page = std::exchange(page_id, record.key[1]) != record.key[1];
+               if ((is_new_page && !history.empty()) || history.size() == kRevisionsAtOnce) {
+                 visit(history);
+                 history.clear();
+               }
+               history.push_back(RevisionOf(record));
+             });
+  if (!history.empty()) visit(history);
+}
+
+IndexUpdate RevisionIndex::NewUpdate() const {
+  return IndexUpdate(std::make_unique<IndexUpdate::State>(state_->folder, state_->runtime,
+                                                          state_->contents.wikis));
+}
+
+void RevisionIndex::Apply(IndexUpdate& update) {
+  update.Finish();
+  IndexContents& contents = state_->contents;
+  for (const auto& [wiki, number] : update.state_->wikis) contents.wikis[wiki] = number;
+  std::unordered_set<WikiNumber> live;
+  for (const auto& [wiki, number] : contents.wikis) live.insert(number);
+  const auto is_live = [&](std::int64_t prefix) {
+    return live.contains(prefix - (prefix % kWikiNumberStep));
+  };
+  ParallelFor(state_->runtime.threads, kSections, [&](std::size_t task) {
+    const std::size_t section = kSections - 1 - task;
+    SegmentStack& stack = contents.stacks.at(section);
+    if (const SegmentPtr& segment = update.state_->segments.at(section)) stack.push_back(segment);
+    Compact(stack, is_live, state_->folder);
+  });
+}
+
+void RevisionIndex::MarkRepeatedKeys() { state_->contents.has_repeated_keys = true; }
+
+bool RevisionIndex::has_repeated_keys() const { return state_->contents.has_repeated_keys; }
+
+void RevisionIndex::ForgetRows() {
+  state_->contents.has_repeated_keys = false;
+  state_->contents.stacks[kByKey].clear();
+  state_->contents.stacks[kByPage].clear();
+}
+
+void RevisionIndex::ForgetLog() { state_->contents.stacks[kLog].clear(); }
+
+RevisionIndex::Fingerprint RevisionIndex::TakeFingerprint() const {
+  std::array<std::uint64_t, kSections> sums{};
+  ParallelFor(state_->runtime.threads, kSections, [&](std::size_t section) {
+    StackCursor cursor(state_->contents.stacks.at(section));
+    for (const auto& wiki : state_->contents.wikis) {
+      const WikiNumber number = wiki.second;
+      const std::uint64_t seed = Digest(wiki.first, section);
+      cursor.Visit({number, kLeast, kLeast, kLeast},
+                   {number + kWikiNumberStep - 1, kMost, kMost, kMost}, [&](const Record& record) {
+                     std::array cells = {record.key, record.values};
+                     cells[0][0] -= number;
+                     sums.at(section) +=
+                         Digest(record.blob, XXH3_64bits_withSeed(&cells, sizeof cells, seed));
+                   });
+    }
+  });
+  return {.rows = sums[kByKey] + sums[kByPage], .log = sums[kLog]};
+}
+
+}  // namespace mwhist::store

@@ -1,0 +1,99 @@
+#include "store/run/staged_run.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "store/index/index_sync.h"
+#include "store/run/step.h"
+#include "store/table/row_files.h"
+
+namespace mwhist::store {
+namespace {
+
+// A candidate or a log entry, its place in the rules' order, and its entry in the patch log.
+constexpr std::int64_t kBytesPerStatement = 128;
+// A Change, and its places among its page's news and among the pending rows.
+constexpr std::int64_t kBytesPerChange = 512;
+
+// Maintenance may have compacted the companion since the last run. Its work is worth keeping.
+std::optional<iceberg::SnapshotId> CompanionBase(const HistoryTable& table) {
+  const iceberg::TableMetadata& companion = table.companion->metadata();
+  return HasSameRows(companion, table.companion_snapshot, companion.HeadId())
+             ? companion.HeadId()
+             : table.companion_snapshot;
+}
+
+void WriteRemaining(PatchQueue& patches, StagedRun& staged,
+                    std::span<const std::string_view> wikis) {
+  for (ReleaseFreedMemory(); !patches.empty(); ReleaseFreedMemory()) {
+    Step step(staged, wikis);
+    step.TakePatches(patches);
+    step.Write();
+  }
+}
+
+}  // namespace
+
+std::int64_t StepBytes(const model::CandidateRow& candidate) {
+  // Most recovered revisions lose to their own events, and make no change.
+  return kBytesPerStatement + (candidate.origin.recovered ? kBytesPerChange / 2 : kBytesPerChange);
+}
+
+std::int64_t StepBytes(const model::LogEntry& entry) {
+  return kBytesPerStatement + (entry.kind == model::LogEntryKind::kTags ? 0 : kBytesPerChange);
+}
+
+StagedRun::StagedRun(const HistoryTable& table, RevisionIndex& index, const Runtime& runtime)
+    : base(table),
+      index(index),
+      runtime(runtime),
+      rows(table.rows, table.rows.metadata().HeadId(), runtime),
+      companion(*table.companion, CompanionBase(table), runtime),
+      ledger(table.ledger) {}
+
+void StagedRun::Apply(std::span<const WikiSource> sources) {
+  const std::vector wikis(std::from_range, sources | std::views::transform(&WikiSource::wiki));
+  PatchQueue patches(MemoryShares(runtime).sort);
+  {
+    Step step(*this, wikis);
+    step.Plan(sources, patches);
+    step.TakePatches(patches);
+    step.Write();
+  }
+  WriteRemaining(patches, *this, wikis);
+}
+
+// Such log entries add no row and change none that the index describes, so no plan depends on
+// whether an earlier one's patches are written.
+void StagedRun::ApplyRevisionEntries(std::string_view wiki,
+                                     const std::function<WikiBatch()>& next) {
+  PatchQueue patches(MemoryShares(runtime).sort);
+  for (WikiBatch batch = next(); !batch.empty(); batch = next()) {
+    Assert(batch.candidates.empty() && std::ranges::all_of(batch.entries, &model::Key::is_revision,
+                                                           &model::LogEntry::subject),
+           "only facts about revisions are applied together");
+    const WikiSource source = {wiki, std::ssize(batch.entries), [&] { return std::move(batch); }};
+    Step step(*this, {&wiki, 1});
+    step.Plan({&source, 1}, patches);
+    step.Write();
+    ReleaseFreedMemory();
+  }
+  WriteRemaining(patches, *this, {&wiki, 1});
+}
+
+void StagedRun::FinishFiles() {
+  // Iceberg's default, for a table that does not say, is copy-on-write.
+  const auto mode = iceberg::TextProperty(base.rows.metadata().properties, "write.merge.mode");
+  if (LowerCase(mode.value_or("")) == "merge-on-read") return;
+  std::vector<iceberg::ScanTask> files = rows.Files();
+  std::erase_if(files, [](const iceberg::ScanTask& task) { return task.deletes.empty(); });
+  runtime.reporter->Stage("Copying patched files", std::ssize(files));
+  ParallelFor(MemoryShares(runtime).workers, files.size(), [&](std::size_t i) {
+    RewriteFile(rows, files[i], [](const model::Row&) { return false; });
+    runtime.reporter->Advance(1);
+  });
+}
+
+}  // namespace mwhist::store

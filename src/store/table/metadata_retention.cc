@@ -1,0 +1,37 @@
+#include "store/table/metadata_retention.h"
+
+#include "store/table/companion.h"
+#include "store/table/companion_pins.h"
+#include "store/table/layout.h"
+
+namespace mwhist::store {
+
+std::optional<iceberg::Table> LoadCompanion(const iceberg::Table& table) {
+  if (!IsHistoryTable(table)) return std::nullopt;
+  return iceberg::Table::Load(table.catalog(), CompanionName(table.name()));
+}
+
+std::optional<iceberg::TableName> OwnerOf(const iceberg::Table& table) {
+  return iceberg::TextProperty(table.metadata().properties, kOwnerProperty)
+      .transform(iceberg::TableName::Parse);
+}
+
+void ReleaseCompanionSnapshots(const iceberg::Table& history, iceberg::Table& companion,
+                               const Runtime& runtime) {
+  iceberg::Transaction transaction(companion, runtime);
+  const int released = ReleasePins(transaction, history.metadata());
+  if (released > 0 && transaction.Commit() != iceberg::CommitOutcome::kDone) {
+    throw NotYet("another engine is committing to {}; try again", companion.name().ToString());
+  }
+}
+
+void KeepFewMetadataFiles(iceberg::Transaction& transaction) {
+  constexpr std::string_view kDeletes = "write.metadata.delete-after-commit.enabled";
+  constexpr std::string_view kKept = "write.metadata.previous-versions-max";
+  const iceberg::Properties& chosen = transaction.metadata().properties;
+  if (chosen.contains(kDeletes)) return;
+  transaction.SetProperty(kDeletes, "true");
+  if (!chosen.contains(kKept)) transaction.SetProperty(kKept, "20");
+}
+
+}  // namespace mwhist::store

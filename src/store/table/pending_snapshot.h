@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/runtime.h"
+#include "iceberg/table/transaction.h"
+
+namespace mwhist::store {
+
+// Files that are written but not published. It ends by deleting them, unless told to spare them.
+class UncommittedFiles {
+ public:
+  explicit UncommittedFiles(std::shared_ptr<io::Storage> storage) : storage_(std::move(storage)) {}
+  UncommittedFiles(const UncommittedFiles&) = delete;
+  UncommittedFiles& operator=(const UncommittedFiles&) = delete;
+  ~UncommittedFiles();
+
+  void Add(std::string path) { paths_.insert(std::move(path)); }
+  // Deletes the file now, if it is one of these.
+  void Discard(const std::string& path);
+  // Must be true for as long as a commit may name them.
+  void set_spared(bool spared) { spared_ = spared; }
+
+ private:
+  std::shared_ptr<io::Storage> storage_;
+  std::set<std::string> paths_;
+  bool spared_ = false;
+};
+
+// A table's files as a run changes them, step by step, into what becomes one snapshot. Safe to use
+// from several threads, so long as no two change the same file.
+class PendingSnapshot {
+ public:
+  PendingSnapshot(iceberg::Table table, std::optional<iceberg::SnapshotId> base,
+                  const Runtime& runtime);
+
+  const iceberg::Table& table() const { return table_; }
+  const Runtime& runtime() const { return runtime_; }
+  UncommittedFiles& uncommitted() { return uncommitted_; }
+
+  // The live data files, by path.
+  std::vector<iceberg::ScanTask> Files() const;
+
+  // Both add a data file. An adopted one is deleted unless it gets published.
+  void Add(iceberg::DataFilePtr file);
+  void Adopt(const iceberg::DataFilePtr& file);
+  void Remove(const iceberg::ScanTask& task);
+  // Deletes more of a file's rows, leaving it one delete file of its own. `deleted` holds the
+  // positions that its delete files removed so far. Both lists ascend, and share none.
+  void DeleteRows(const iceberg::ScanTask& task, std::vector<std::int64_t> deleted,
+                  std::span<const std::int64_t> positions);
+
+  // What turns the base into the pending snapshot.
+  iceberg::SnapshotChange Change() const;
+
+ private:
+  using Tasks = std::map<std::string_view, iceberg::ScanTask>;
+
+  iceberg::Table table_;
+  std::optional<iceberg::SnapshotId> base_id_;
+  const Runtime& runtime_;
+  mutable std::mutex mutex_;
+  Tasks base_;
+  Tasks live_;
+  UncommittedFiles uncommitted_;
+};
+
+}  // namespace mwhist::store
