@@ -3,8 +3,8 @@
 #include "base/parallel.h"
 #include "iceberg/actions/reachable_files.h"
 #include "iceberg/catalog/dry_run_catalog.h"
-#include "iceberg/table/retry.h"
 #include "iceberg/table/scan.h"
+#include "iceberg/table/transaction.h"
 #include "store/table/metadata_retention.h"
 
 namespace mwhist::admin {

@@ -1,6 +1,5 @@
 #include "admin/set_partitioning.h"
 
-#include "iceberg/table/retry.h"
 #include "iceberg/table/transaction.h"
 #include "store/table/companion.h"
 #include "store/table/layout.h"

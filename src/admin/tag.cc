@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include "iceberg/table/retry.h"
 #include "iceberg/table/transaction.h"
 
 namespace mwhist::admin {

@@ -158,10 +158,14 @@ def test_another_engines_commits_during_a_run_are_kept(february, march):
     assert_as_if_undisturbed(february, march, added)
 
 
-def test_a_run_gives_way_to_an_engine_that_keeps_committing(february, march):
+@pytest.mark.parametrize(("retries", "attempts"), [(None, 10), (1, 2)])
+def test_a_run_gives_way_to_an_engine_that_keeps_committing(february, march, retries, attempts):
+    if retries:
+        with february.table().transaction() as change:
+            change.set_properties({"commit.retry.num-retries": str(retries)})
     added = []
     with stepping(february, *INGEST, *recording.MARCH) as run:
-        for attempt in range(5):
+        for attempt in range(attempts):
             run.step_until(lambda: not staged(february))
             run.step_until_staged()
             added.append(append_row(february, attempt + 1))

@@ -9,8 +9,6 @@
 namespace mwhist::iceberg {
 namespace {
 
-constexpr int kMostRestoreAttempts = 10;
-
 using Refs = decltype(TableMetadata::refs);
 
 Refs FindDropped(const Table& before, const Table& after) {
@@ -45,24 +43,27 @@ SnapshotChange CopyOf(const Table& table, SnapshotId id, int threads) {
 bool RestoreDroppedRefs(const Table& before, Table& table, const Runtime& runtime) {
   const Refs dropped = FindDropped(before, table);
   if (dropped.empty()) return false;
-  for (int attempt = 0; attempt < kMostRestoreAttempts; ++attempt) {
-    Transaction transaction(table, runtime);
-    for (auto [name, ref] : dropped) {
-      if (table.metadata().HeadId(name)) continue;
-      ref.snapshot_id = transaction.AddSnapshot(CopyOf(before, ref.snapshot_id, runtime.threads));
-      transaction.AddRef(name, ref);
-    }
-    if (transaction.Commit() == CommitOutcome::kConflict) continue;
-    for (const std::string& name : dropped | std::views::keys) {
-      runtime.reporter->Warn(fmt::format(
-          "`{}` was made while its snapshot was expiring; it now names a copy of that", name));
-    }
-    return true;
+  try {
+    RetryOnConflict(table, [&] {
+      Transaction transaction(table, runtime);
+      for (auto [name, ref] : dropped) {
+        if (table.metadata().HeadId(name)) continue;
+        ref.snapshot_id = transaction.AddSnapshot(CopyOf(before, ref.snapshot_id, runtime.threads));
+        transaction.AddRef(name, ref);
+      }
+      return transaction.Commit() == CommitOutcome::kDone;
+    });
+  } catch (const Error& error) {
+    throw error.Prefixed(
+        fmt::format("`{}` was made while its snapshot was expiring. Its files are there until "
+                    "remove-orphan-files runs, but it was not restored",
+                    dropped.begin()->first));
   }
-  throw Failure(
-      "`{}` was made while its snapshot was expiring, and other writers kept it from being "
-      "restored. Its files are there until remove-orphan-files runs",
-      dropped.begin()->first);
+  for (const std::string& name : dropped | std::views::keys) {
+    runtime.reporter->Warn(fmt::format(
+        "`{}` was made while its snapshot was expiring; it now names a copy of that", name));
+  }
+  return true;
 }
 
 }  // namespace mwhist::iceberg

@@ -15,7 +15,6 @@
 namespace mwhist::iceberg {
 namespace {
 
-constexpr std::int64_t kDefaultRetries = 4;
 constexpr std::string_view kEstimateSuffix = ".estimate";
 
 std::set<std::string_view> PathsOf(const std::vector<DataFilePtr>& files) {
@@ -132,10 +131,9 @@ std::optional<SwapReport> FileSwap::Commit(const Scope& scope) {
     change.added.push_back(std::move(numbered));
     report.added.Add(*file);
   }
-  const std::int64_t retries =
-      NumberProperty(table_.metadata().properties, "commit.retry.num-retries", kDefaultRetries);
+  std::optional<std::vector<DataFilePtr>> removed;
   table_.Refresh();
-  for (std::int64_t attempt = 0; attempt <= std::max<std::int64_t>(retries, 0); ++attempt) {
+  RetryOnConflict(table_, [&] {
     change.parent = table_.metadata().HeadId();
     const std::vector<ScanTask> live = Scan(table_, change.parent, {}, runtime_.threads);
     Scope current = scope;
@@ -145,24 +143,23 @@ std::optional<SwapReport> FileSwap::Commit(const Scope& scope) {
       std::erase_if(current.dangling,
                     [&](const auto& file) { return !planned.contains(file->path); });
     }
-    auto removed = FilesToRemove(current, live);
-    if (!removed) return std::nullopt;
-    change.removed = *std::move(removed);
-    if (change.added.empty() && change.removed.empty()) return report;
-
+    removed = FilesToRemove(current, live);
+    if (!removed || (change.added.empty() && removed->empty())) return true;
+    change.removed = *removed;
     Transaction transaction(table_, runtime_);
     transaction.AddSnapshot(change);
     try {
-      if (transaction.Commit() == CommitOutcome::kConflict) continue;
+      if (transaction.Commit() == CommitOutcome::kConflict) return false;
     } catch (const CommitStateUnknown&) {
       added_.clear();
       throw;
     }
     added_.clear();
-    for (const DataFilePtr& file : change.removed) report.removed.Add(*file);
-    return report;
-  }
-  return std::nullopt;
+    return true;
+  });
+  if (!removed) return std::nullopt;
+  for (const DataFilePtr& file : *removed) report.removed.Add(*file);
+  return report;
 }
 
 }  // namespace mwhist::iceberg

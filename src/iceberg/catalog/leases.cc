@@ -17,7 +17,6 @@ constexpr std::string_view kLeaseTable = "mwhist_leases";
 constexpr const char* kIdKey = "mwhist.lease.id";
 constexpr const char* kHolderKey = "mwhist.lease.holder";
 constexpr const char* kUntilKey = "mwhist.lease.until";
-constexpr int kAttempts = 20;
 constexpr milliseconds kLeasePollInterval{1000};
 
 Table OpenLeaseTable(const std::shared_ptr<Catalog>& catalog, const std::string& database,
@@ -26,7 +25,8 @@ Table OpenLeaseTable(const std::shared_ptr<Catalog>& catalog, const std::string&
       .schema = WithFreshIds({{.name = "unused"}}),
       .properties = {{"comment", "Each tag is the slot of an mwhist writer. It has no rows."},
                      {"write.metadata.delete-after-commit.enabled", "true"},
-                     {"write.metadata.previous-versions-max", "20"}}};
+                     {"write.metadata.previous-versions-max", "20"},
+                     {kRetriesProperty, "19"}}};
   return Table::OpenOrCreate(catalog, {database, std::string(kLeaseTable)}, definition, runtime);
 }
 
@@ -54,38 +54,40 @@ class Lease {
   // Returns who has the slot instead, or nothing once it is ours.
   std::optional<std::string> TryToTake() {
     const std::scoped_lock lock(mutex_);
-    for (int attempt = 0; attempt < kAttempts; ++attempt) {
-      const Snapshot* current = Current();
-      if (current != nullptr && !IsOurs(current) && runtime_.now() < Until(*current)) {
-        return Describe(*current);
-      }
-      if (Extend()) return std::nullopt;
+    std::optional<std::string> holder;
+    try {
+      RetryOnConflict(table_, [&] {
+        const Snapshot* current = Current();
+        if (current != nullptr && !IsOurs(current) && runtime_.now() < Until(*current)) {
+          holder = Describe(*current);
+        }
+        return holder || Extend();
+      });
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kNotYet) throw;
+      holder = error.what();
     }
-    return "many writers are taking turns";
+    return holder;
   }
 
   // Throws if the slot is lost, or if that cannot be ruled out.
   void RenewIfDue() {
     const std::scoped_lock lock(mutex_);
     if (runtime_.now() < renewed_ + (duration_ / 4)) return;
-    for (int attempt = 0; attempt < kAttempts; ++attempt) {
-      if (!IsOurs(Current())) {
-        throw NotYet(
-            "the lease on {} ran out and another writer took it, so this run has stopped; run it "
-            "again",
-            name_.ToString());
-      }
-      if (Extend()) return;
-    }
-    throw NotYet("cannot renew the lease on {}: too many writers are taking turns; try again",
-                 name_.ToString());
+    RetryOnConflict(table_, [&] {
+      if (IsOurs(Current())) return Extend();
+      throw NotYet(
+          "the lease on {} ran out and another writer took it, so this run has stopped; run it "
+          "again",
+          name_.ToString());
+    });
   }
 
   void Release() {
     const std::scoped_lock lock(mutex_);
-    for (int attempt = 0; attempt < kAttempts && IsOurs(Current()); ++attempt) {
-      if (Replace([&](Transaction& change) { change.RemoveRef(tag_); })) return;
-    }
+    RetryOnConflict(table_, [&] {
+      return !IsOurs(Current()) || Replace([&](Transaction& change) { change.RemoveRef(tag_); });
+    });
   }
 
  private:

@@ -228,4 +228,13 @@ CommitOutcome Transaction::Commit() {
   return result.outcome;
 }
 
+void RetryOnConflict(const Table& table, const std::function<bool()>& attempt) {
+  const std::int64_t most = NumberProperty(table.metadata().properties, kRetriesProperty, 9);
+  for (std::int64_t retries = 0; !attempt(); ++retries) {
+    if (retries < most) continue;
+    throw NotYet("other engines keep committing to {}; try again when it is quieter",
+                 table.name().ToString());
+  }
+}
+
 }  // namespace mwhist::iceberg

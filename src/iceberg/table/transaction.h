@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <functional>
 #include "base/runtime.h"
 #include "iceberg/spec/data_file.h"
 #include "iceberg/table/table.h"
@@ -95,5 +96,12 @@ class Transaction {
   TableMetadata next_;
   std::vector<std::string> written_;
 };
+
+inline constexpr const char* kRetriesProperty = "commit.retry.num-retries";
+
+// The one way to retry a commit. Calls `attempt`, which plans on the table and commits, until it
+// returns that it met no conflict. A conflict means that another writer got its work done, so there
+// is nothing to wait for. Throws NotYet after as many retries as that property says, or 9.
+void RetryOnConflict(const Table& table, const std::function<bool()>& attempt);
 
 }  // namespace mwhist::iceberg

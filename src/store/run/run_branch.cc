@@ -12,7 +12,6 @@ namespace mwhist::store {
 namespace {
 
 constexpr std::string_view kBranchPrefix = "mwhist-run-";
-constexpr int kDropAttempts = 5;
 
 bool IsBuiltOn(const iceberg::TableMetadata& table, iceberg::SnapshotId id) {
   const auto names_it = [&](const auto& ref) { return ref.second.snapshot_id == id; };
@@ -27,24 +26,26 @@ bool IsBuiltOn(const iceberg::TableMetadata& table, iceberg::SnapshotId id) {
 
 bool Drop(iceberg::Table& table, const std::string& branch, bool deletes_files,
           const Runtime& runtime) {
-  for (int attempt = 0; attempt < kDropAttempts; ++attempt) {
-    if (table.metadata().Head(branch) == nullptr) return false;
-    const iceberg::Snapshot snapshot = *table.metadata().Head(branch);
+  std::optional<iceberg::Snapshot> gone;
+  RetryOnConflict(table, [&] {
+    gone.reset();
+    const iceberg::Snapshot* head = table.metadata().Head(branch);
+    if (head == nullptr) return true;
     iceberg::Transaction transaction(table, runtime);
     transaction.RemoveRef(branch);
-    const bool unused = !IsBuiltOn(transaction.metadata(), snapshot.id);
-    if (unused) transaction.RemoveSnapshots({snapshot.id});
-    if (transaction.Commit() != iceberg::CommitOutcome::kDone) continue;
-    if (!unused) return false;
-    if (!deletes_files) return true;
-    for (const iceberg::ManifestFile& manifest : table.manifests().List(snapshot)) {
-      if (manifest.added_snapshot_id == snapshot.id)
-        iceberg::TryToDelete(table.storage(), {manifest.path});
+    if (!IsBuiltOn(transaction.metadata(), head->id)) {
+      gone = *head;
+      transaction.RemoveSnapshots({head->id});
     }
-    iceberg::TryToDelete(table.storage(), {snapshot.manifest_list});
-    return true;
+    return transaction.Commit() == iceberg::CommitOutcome::kDone;
+  });
+  if (!gone || !deletes_files) return gone.has_value();
+  for (const iceberg::ManifestFile& manifest : table.manifests().List(*gone)) {
+    if (manifest.added_snapshot_id == gone->id)
+      iceberg::TryToDelete(table.storage(), {manifest.path});
   }
-  throw NotYet("other engines keep committing to {}; try again", table.name().ToString());
+  iceberg::TryToDelete(table.storage(), {gone->manifest_list});
+  return true;
 }
 
 }  // namespace

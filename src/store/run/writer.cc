@@ -9,8 +9,6 @@
 namespace mwhist::store {
 namespace {
 
-constexpr int kAttempts = 5;
-
 bool IsEmpty(const iceberg::SnapshotChange& change) {
   return change.added.empty() && change.removed.empty();
 }
@@ -33,24 +31,25 @@ Writer::Writer(const Workspace& workspace, std::string job)
 
 RunOutcome Writer::Run(const RunRequest& request) {
   bool trust_index = true;
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    Prepare();
+  std::optional<RunOutcome> outcome;
+  Prepare();
+  RetryOnConflict(table_->rows, [&] {
+    std::string why = "another engine committed during the run; planning again";
     try {
-      if (const std::optional<RunOutcome> outcome = Attempt(request, trust_index)) return *outcome;
+      outcome = Attempt(request, trust_index);
+      if (outcome) return true;
     } catch (const IndexDamaged& error) {
       if (!std::exchange(trust_index, false)) throw;
-      runtime_.reporter->Warn(fmt::format("{}; rebuilding the revision index", error.what()));
-      continue;
-    } catch (const iceberg::CommitStateUnknown&) {
-      throw;
+      why = fmt::format("{}; rebuilding the revision index", error.what());
     } catch (const Error& error) {
       // Another engine may have replaced and deleted the files that the run was reading.
       if (error.cause() != Cause::kNotFound || !MainHasMoved()) throw;
     }
-    runtime_.reporter->Warn("another engine committed during the run; planning again");
-  }
-  throw NotYet("other engines keep committing to {}; nothing was published, try again",
-               workspace_.table.ToString());
+    runtime_.reporter->Warn(why);
+    Prepare();
+    return false;
+  });
+  return *outcome;
 }
 
 void Writer::Prepare() {

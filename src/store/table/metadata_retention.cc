@@ -18,11 +18,11 @@ std::optional<iceberg::TableName> OwnerOf(const iceberg::Table& table) {
 
 void ReleaseCompanionSnapshots(const iceberg::Table& history, iceberg::Table& companion,
                                const Runtime& runtime) {
-  iceberg::Transaction transaction(companion, runtime);
-  const int released = ReleasePins(transaction, history.metadata());
-  if (released > 0 && transaction.Commit() != iceberg::CommitOutcome::kDone) {
-    throw NotYet("another engine is committing to {}; try again", companion.name().ToString());
-  }
+  RetryOnConflict(companion, [&] {
+    iceberg::Transaction transaction(companion, runtime);
+    return ReleasePins(transaction, history.metadata()) == 0 ||
+           transaction.Commit() == iceberg::CommitOutcome::kDone;
+  });
 }
 
 void KeepFewMetadataFiles(iceberg::Transaction& transaction) {
