@@ -20,4 +20,28 @@ void Storage::WriteAll(const std::string& path, std::string_view bytes) {
   Check(file->Close(), path);
 }
 
+void Storage::TryToDelete(const std::vector<std::string>& paths) noexcept {
+  for (const std::string& path : paths) {
+    try {
+      Delete(path);
+    } catch (...) {
+      continue;
+    }
+  }
+}
+
+UncommittedFiles::~UncommittedFiles() {
+  if (!kept_) storage_.TryToDelete({paths_.begin(), paths_.end()});
+}
+
+void UncommittedFiles::Add(std::string path) {
+  const std::scoped_lock lock(mutex_);
+  paths_.insert(std::move(path));
+}
+
+void UncommittedFiles::Discard(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  if (paths_.erase(path) != 0) storage_.TryToDelete({path});
+}
+
 }  // namespace mwhist::io

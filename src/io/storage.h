@@ -8,6 +8,9 @@
 #include <string>
 #include <string_view>
 
+#include <mutex>
+#include <set>
+#include <vector>
 #include "base/time.h"
 
 namespace mwhist::io {
@@ -38,6 +41,29 @@ class Storage {
 
   std::string ReadAll(const std::string& path);
   void WriteAll(const std::string& path, std::string_view bytes);
+
+  // Cleans up after work that failed. A file that cannot be deleted is left for orphan removal.
+  void TryToDelete(const std::vector<std::string>& paths) noexcept;
+};
+
+// The one owner of files that are written but not committed: it ends by deleting them, unless they
+// are kept. Add and Discard are safe to call from several threads. The storage must outlive it.
+class UncommittedFiles {
+ public:
+  explicit UncommittedFiles(Storage& storage) : storage_(storage) {}
+  ~UncommittedFiles();
+
+  void Add(std::string path);
+  // Deletes the file now, if it is one of these.
+  void Discard(const std::string& path);
+  // True once another owner has them, and for as long as a commit may name them.
+  void set_kept(bool kept) { kept_ = kept; }
+
+ private:
+  Storage& storage_;
+  std::mutex mutex_;
+  std::set<std::string> paths_;
+  bool kept_ = false;
 };
 
 // Local files, named by absolute path or `file:` URI.

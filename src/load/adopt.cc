@@ -202,8 +202,8 @@ class AdoptJob {
     on_main.SetProperty(store::kFormatVersionProperty, std::to_string(store::kFormatVersion));
     store::Pin(on_companion, ledger, on_main.metadata().snapshot(*report_.snapshot));
 
-    companion_->uncommitted().set_spared(true);
-    if (on_companion.Commit() != CommitOutcome::kDone || on_main.Commit() != CommitOutcome::kDone) {
+    if (on_companion.Commit({&companion_->uncommitted()}) != CommitOutcome::kDone ||
+        on_main.Commit() != CommitOutcome::kDone) {
       throw NotYet("another engine is still committing to {}; stop its job, then adopt the table",
                    table_.name().ToString());
     }

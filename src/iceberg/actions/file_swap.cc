@@ -97,11 +97,10 @@ int ConcurrentWriters(const Table& table, const Runtime& runtime) {
       std::clamp<std::int64_t>(runtime.memory_limit / 2 / 2 / row_group, 1, runtime.threads));
 }
 
-FileSwap::~FileSwap() { DiscardFiles(table_.storage(), added_); }
-
 void FileSwap::Add(const std::vector<DataFilePtr>& files) {
   const std::scoped_lock lock(mutex_);
-  added_.insert(added_.end(), files.begin(), files.end());
+  added_.append_range(files);
+  for (const DataFilePtr& file : files) uncommitted_.Add(file->path);
 }
 
 void FileSwap::AddEstimate(DataFile file) {
@@ -148,14 +147,7 @@ std::optional<SwapReport> FileSwap::Commit(const Scope& scope) {
     change.removed = *removed;
     Transaction transaction(table_, runtime_);
     transaction.AddSnapshot(change);
-    try {
-      if (transaction.Commit() == CommitOutcome::kConflict) return false;
-    } catch (const CommitStateUnknown&) {
-      added_.clear();
-      throw;
-    }
-    added_.clear();
-    return true;
+    return transaction.Commit({&uncommitted_}) == CommitOutcome::kDone;
   });
   if (!removed) return std::nullopt;
   for (const DataFilePtr& file : *removed) report.removed.Add(*file);

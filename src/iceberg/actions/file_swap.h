@@ -48,9 +48,6 @@ class FileSwap {
 
   // Both must outlive the swap.
   FileSwap(Table& table, const Runtime& runtime) : table_(table), runtime_(runtime) {}
-  FileSwap(const FileSwap&) = delete;
-  FileSwap& operator=(const FileSwap&) = delete;
-  ~FileSwap();
 
   // Safe to call from several threads.
   void Add(const std::vector<DataFilePtr>& files);
@@ -71,6 +68,7 @@ class FileSwap {
   const Runtime& runtime_;
   std::mutex mutex_;
   std::vector<DataFilePtr> added_;
+  io::UncommittedFiles uncommitted_{table_.storage()};
 };
 
 // The delete files of `main` that apply to none of its data files, which are `live`.

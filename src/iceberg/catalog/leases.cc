@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "base/parallel.h"
-#include "iceberg/spec/locations.h"
 #include "iceberg/table/transaction.h"
 #include "io/identity.h"
 
@@ -122,7 +121,7 @@ class Lease {
     edit(change);
     if (old != nullptr) change.RemoveSnapshots({old->id});
     if (change.Commit() != CommitOutcome::kDone) return false;
-    if (old != nullptr) TryToDelete(table_.storage(), {old->manifest_list});
+    if (old != nullptr) table_.storage().TryToDelete({old->manifest_list});
     return true;
   }
 

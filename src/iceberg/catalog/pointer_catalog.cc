@@ -70,11 +70,11 @@ CommitResult PointerCatalog::Commit(const TableName& name, const TableVersion* b
     storage()->Sync();
     result.outcome = SwapPointer(name, base, result.version);
   } catch (const Error&) {
-    TryToDelete(*storage(), {path});
+    storage()->TryToDelete({path});
     throw;
   }
-  if (result.outcome == CommitOutcome::kConflict) TryToDelete(*storage(), {path});
-  if (result.outcome == CommitOutcome::kDone) TryToDelete(*storage(), obsolete);
+  if (result.outcome == CommitOutcome::kConflict) storage()->TryToDelete({path});
+  if (result.outcome == CommitOutcome::kDone) storage()->TryToDelete(obsolete);
   return result;
 }
 

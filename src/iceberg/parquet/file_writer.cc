@@ -21,7 +21,6 @@
 #include "iceberg/parquet/parquet_errors.h"
 #include "iceberg/parquet/parquet_footer.h"
 #include "iceberg/parquet/parquet_schema.h"
-#include "iceberg/spec/locations.h"
 
 namespace mwhist::iceberg {
 namespace {
@@ -92,9 +91,9 @@ struct FileWriter::State {
   std::shared_ptr<arrow::Schema> arrow_schema = ToArrow(schema);
   MetricsCollector metrics{schema, options.metrics_modes};
   std::int64_t columns = std::ssize(LeafFields(schema));
+  io::UncommittedFiles unfinished{storage};
   std::shared_ptr<ChecksummedOutput> output;
   std::unique_ptr<parquet::arrow::FileWriter> writer;
-  bool closed = false;
 
   arrow::RecordBatchVector held;
   std::int64_t rows = 0;
@@ -105,17 +104,11 @@ struct FileWriter::State {
   // In the file.
   std::int64_t stored_bytes = 0;
 
-  ~State() {
-    if (closed || !output) return;
-    writer.reset();
-    output.reset();
-    TryToDelete(storage, {file.path});
-  }
-
   void Open() {
     const auto root = ToParquet(schema);
     auto properties = ToWriterProperties(options, schema, root);
     output = std::make_shared<ChecksummedOutput>(storage.Create(file.path));
+    unfinished.Add(file.path);
     Check(parquet::arrow::FileWriter::Make(
               arrow::default_memory_pool(),
               parquet::ParquetFileWriter::Open(output, root, std::move(properties)), arrow_schema,
@@ -197,7 +190,7 @@ DataFile FileWriter::Close() {
                     .sort_order_id = state.file.sort_order_id};
   });
   Check(state.output->Close(), state.file.path);
-  state.closed = true;
+  state.unfinished.set_kept(true);
   return result;
 }
 

@@ -16,7 +16,6 @@
 #include "iceberg/parquet/parquet_footer.h"
 #include "iceberg/parquet/parquet_schema.h"
 #include "iceberg/parquet/point_reader.h"
-#include "iceberg/spec/locations.h"
 
 namespace mwhist::iceberg {
 namespace {
@@ -97,12 +96,10 @@ DataFile WritePositionDeletes(io::Storage& storage, const std::string& path, con
   const auto footer =
       WithParquetErrors(path, [&] { return EncodeDeletes(output, target.path, positions); });
   const auto bytes = Unwrap(output->Finish());
-  try {
-    storage.WriteAll(path, std::string_view(*bytes));
-  } catch (const Error&) {
-    TryToDelete(storage, {path});
-    throw;
-  }
+  io::UncommittedFiles unfinished(storage);
+  unfinished.Add(path);
+  storage.WriteAll(path, std::string_view(*bytes));
+  unfinished.set_kept(true);
 
   const auto metrics = [&](int column, std::string lower, std::string upper) {
     return ColumnMetrics{.field_id = DeleteSchema().fields[column].id,

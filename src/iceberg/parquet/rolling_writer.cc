@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/arrow_status.h"
-#include "iceberg/spec/locations.h"
 
 namespace mwhist::iceberg {
 namespace {
@@ -23,10 +22,6 @@ constexpr std::int64_t kStepsPerFile = 32;
 
 }  // namespace
 
-void DiscardFiles(io::Storage& storage, const std::vector<DataFilePtr>& files) {
-  for (const DataFilePtr& file : files) TryToDelete(storage, {file->path});
-}
-
 std::int64_t ExpectedFiles(std::int64_t bytes, std::int64_t target_file_bytes) {
   const double targets = static_cast<double>(bytes) / static_cast<double>(target_file_bytes);
   return targets <= kGreatestShare ? 1
@@ -35,8 +30,6 @@ std::int64_t ExpectedFiles(std::int64_t bytes, std::int64_t target_file_bytes) {
 
 RollingWriter::RollingWriter(const Table& table, Options options, const Runtime& runtime)
     : table_(table), options_(std::move(options)), runtime_(runtime) {}
-
-RollingWriter::~RollingWriter() { DiscardFiles(table_.storage(), closed_); }
 
 void RollingWriter::Write(const std::shared_ptr<arrow::RecordBatch>& batch) {
   const std::int64_t bytes = Unwrap(arrow::util::ReferencedBufferSize(*batch));
@@ -78,6 +71,7 @@ double RollingWriter::Fullness() const {
 
 void RollingWriter::CloseFile() {
   closed_.push_back(std::make_shared<const DataFile>(file_->Close()));
+  unfinished_.Add(closed_.back()->path);
   file_.reset();
   rows_closed_ += std::exchange(rows_in_file_, 0);
   if (observer_) std::exchange(observer_, nullptr)->Closed(*closed_.back());
@@ -85,6 +79,7 @@ void RollingWriter::CloseFile() {
 
 std::vector<DataFilePtr> RollingWriter::Finish() {
   if (file_) CloseFile();
+  unfinished_.set_kept(true);
   return std::exchange(closed_, {});
 }
 

@@ -25,9 +25,6 @@ class FileObserver {
 
 using ObserverFactory = std::function<std::unique_ptr<FileObserver>()>;
 
-// Deletes files that no commit names. Those that cannot be deleted stay behind as orphans.
-void DiscardFiles(io::Storage& storage, const std::vector<DataFilePtr>& files);
-
 // How many files RollingWriter makes of rows that take this much room in Parquet.
 std::int64_t ExpectedFiles(std::int64_t bytes, std::int64_t target_file_bytes);
 
@@ -47,11 +44,9 @@ class RollingWriter {
 
   // The table and the runtime must outlive the writer.
   RollingWriter(const Table& table, Options options, const Runtime& runtime);
-  RollingWriter(const RollingWriter&) = delete;
-  RollingWriter& operator=(const RollingWriter&) = delete;
-  ~RollingWriter();
 
   void Write(const std::shared_ptr<arrow::RecordBatch>& batch);
+  // The caller then owns the files. Call it once.
   std::vector<DataFilePtr> Finish();
 
  private:
@@ -68,6 +63,7 @@ class RollingWriter {
   std::int64_t rows_in_file_ = 0;
   std::int64_t rows_closed_ = 0;
   std::vector<DataFilePtr> closed_;
+  io::UncommittedFiles unfinished_{table_.storage()};
 };
 
 }  // namespace mwhist::iceberg

@@ -297,13 +297,12 @@ std::vector<DataFilePtr> SortedWriter::Finish() {
   longest_first.reserve(tasks.size());
   for (WriteTask& task : tasks) longest_first.push_back(&task);
   std::ranges::stable_sort(longest_first, std::greater(), &WriteTask::rows);
-  try {
-    ParallelFor(state.limits.writers, tasks.size(),
-                [&](std::size_t i) { state.Write(*longest_first[i]); });
-  } catch (...) {
-    for (const WriteTask& task : tasks) DiscardFiles(state.table.storage(), task.files);
-    throw;
-  }
+  io::UncommittedFiles unfinished(state.table.storage());
+  ParallelFor(state.limits.writers, tasks.size(), [&](std::size_t i) {
+    state.Write(*longest_first[i]);
+    for (const DataFilePtr& file : longest_first[i]->files) unfinished.Add(file->path);
+  });
+  unfinished.set_kept(true);
   std::vector<DataFilePtr> files;
   for (WriteTask& task : tasks) std::ranges::move(task.files, std::back_inserter(files));
   state.buckets.clear();

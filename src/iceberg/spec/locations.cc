@@ -26,16 +26,6 @@ std::string MetadataFolder(const TableMetadata& table) {
   return Folder(table, "write.metadata.path", "metadata");
 }
 
-void TryToDelete(io::Storage& storage, const std::vector<std::string>& paths) noexcept {
-  for (const std::string& path : paths) {
-    try {
-      storage.Delete(path);
-    } catch (...) {
-      continue;
-    }
-  }
-}
-
 std::string NormalizePath(std::string_view path) {
   std::string prefix;
   if (const std::size_t colon = path.find(':'); colon < path.find('/')) {

@@ -2,10 +2,8 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "iceberg/spec/table_metadata.h"
-#include "io/storage.h"
 
 namespace mwhist::iceberg {
 
@@ -17,9 +15,6 @@ inline std::string_view FileName(std::string_view path) { return path.substr(pat
 // Where new files go: under the table's location, unless its properties say otherwise.
 std::string DataFolder(const TableMetadata& table);
 std::string MetadataFolder(const TableMetadata& table);
-
-// Cleans up after work that failed. A file that cannot be deleted is left for orphan removal.
-void TryToDelete(io::Storage& storage, const std::vector<std::string>& paths) noexcept;
 
 // One spelling for a stored path, for comparing only: `file:///a//b` gives `/a/b`, and `s3a://`
 // gives `s3://`.

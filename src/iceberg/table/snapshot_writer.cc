@@ -55,7 +55,7 @@ struct Group {
 class SnapshotWriter {
  public:
   SnapshotWriter(const Table& table, const TableMetadata& metadata, const SnapshotChange& change,
-                 const Runtime& runtime, std::vector<std::string>& written)
+                 const Runtime& runtime, io::UncommittedFiles& written)
       : table_(table),
         metadata_(metadata),
         change_(change),
@@ -212,9 +212,10 @@ class SnapshotWriter {
   }
 
   std::string WriteFile(std::string_view name, std::string_view bytes) {
-    written_.push_back(fmt::format("{}/{}", MetadataFolder(metadata_), name));
-    table_.storage().WriteAll(written_.back(), bytes);
-    return written_.back();
+    std::string path = fmt::format("{}/{}", MetadataFolder(metadata_), name);
+    written_.Add(path);
+    table_.storage().WriteAll(path, bytes);
+    return path;
   }
 
   Properties Summary() const {
@@ -250,7 +251,7 @@ class SnapshotWriter {
   const TableMetadata& metadata_;
   const SnapshotChange& change_;
   const Runtime& runtime_;
-  std::vector<std::string>& written_;
+  io::UncommittedFiles& written_;
   std::string file_prefix_;
   std::int64_t target_bytes_;
 
@@ -274,7 +275,7 @@ std::int64_t ManifestTargetBytes(const TableMetadata& metadata) {
 
 Snapshot WriteSnapshot(const Table& table, const TableMetadata& metadata,
                        const SnapshotChange& change, Timestamp time, const Runtime& runtime,
-                       std::vector<std::string>& written) {
+                       io::UncommittedFiles& written) {
   return SnapshotWriter(table, metadata, change, runtime, written).Write(time);
 }
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "iceberg/table/transaction.h"
 
 namespace mwhist::iceberg {
@@ -14,6 +11,6 @@ std::int64_t ManifestTargetBytes(const TableMetadata& metadata);
 // Each file's path goes into `written` before the file is created.
 Snapshot WriteSnapshot(const Table& table, const TableMetadata& metadata,
                        const SnapshotChange& change, Timestamp time, const Runtime& runtime,
-                       std::vector<std::string>& written);
+                       io::UncommittedFiles& written);
 
 }  // namespace mwhist::iceberg

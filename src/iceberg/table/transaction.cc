@@ -4,7 +4,6 @@
 #include <set>
 #include <utility>
 
-#include "iceberg/spec/locations.h"
 #include "iceberg/table/future_times.h"
 #include "iceberg/table/ownership.h"
 #include "iceberg/table/snapshot_writer.h"
@@ -72,8 +71,6 @@ Transaction::Transaction(Table& table, const Runtime& runtime)
   RefuseCopiedWarehouse(table);
   CorrectFutureTimes(table, next_, runtime);
 }
-
-Transaction::~Transaction() { TryToDelete(table_.storage(), written_); }
 
 Table Transaction::Staged() const {
   Table staged = table_;
@@ -186,7 +183,7 @@ void Transaction::RemoveSnapshots(const std::vector<SnapshotId>& ids) {
   log.erase(log.begin(), std::ranges::find_if(log.rbegin(), log.rend(), orphaned).base());
 }
 
-CommitOutcome Transaction::Commit() {
+CommitOutcome Transaction::Commit(std::vector<io::UncommittedFiles*> owners) {
   Assert(next_.last_sequence_number >= base_.metadata->last_sequence_number,
          "sequence numbers never go back");
   next_.last_updated = NotBefore(next_.last_updated, runtime_);
@@ -202,7 +199,8 @@ CommitOutcome Transaction::Commit() {
     table_.Refresh();
     return CommitOutcome::kConflict;
   }
-  std::vector<std::string> maybe_live = std::exchange(written_, {});
+  owners.push_back(&written_);
+  for (io::UncommittedFiles* owner : owners) owner->set_kept(true);
   if (result.outcome == CommitOutcome::kDone) {
     table_.version_ = std::move(result.version);
     return CommitOutcome::kDone;
@@ -222,8 +220,8 @@ CommitOutcome Transaction::Commit() {
         table_.name().ToString(), cause));
   }
   if (result.outcome == CommitOutcome::kConflict) {
-    written_ = std::move(maybe_live);
-    written_.push_back(result.version.metadata_path);
+    for (io::UncommittedFiles* owner : owners) owner->set_kept(false);
+    written_.Add(result.version.metadata_path);
   }
   return result.outcome;
 }

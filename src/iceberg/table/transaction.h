@@ -40,15 +40,11 @@ struct SnapshotChange {
 };
 
 // Changes to a table that land together, in one swap of its metadata, or not at all. Members throw
-// if a change is impossible. Unless it may have committed, a transaction ends by deleting the
-// manifests that it wrote. Data and delete files are always the caller's to clean up.
+// if a change is impossible. Unless it may have committed, it ends by deleting its manifests.
 class Transaction {
  public:
   // Builds on the version that `table` has now. Both arguments must outlive the transaction.
   Transaction(Table& table, const Runtime& runtime);
-  Transaction(const Transaction&) = delete;
-  Transaction& operator=(const Transaction&) = delete;
-  ~Transaction();
 
   // The table's metadata with the changes so far. References into it end at the next change.
   const TableMetadata& metadata() const { return next_; }
@@ -84,8 +80,9 @@ class Transaction {
 
   // Syncs the storage and swaps the metadata, once. Returns kDone or kConflict, and either way
   // moves the table to its newest version. Throws CommitStateUnknown if the outcome cannot be
-  // found out; after any other exception nothing was committed.
-  [[nodiscard]] CommitOutcome Commit();
+  // found out; after any other exception nothing was committed. If it may have landed, the
+  // `owners` of its data and delete files are told to keep them.
+  [[nodiscard]] CommitOutcome Commit(std::vector<io::UncommittedFiles*> owners = {});
 
  private:
   void SetRef(std::string_view name, SnapshotId snapshot, bool is_tag);
@@ -94,7 +91,7 @@ class Transaction {
   const Runtime& runtime_;
   TableVersion base_;
   TableMetadata next_;
-  std::vector<std::string> written_;
+  io::UncommittedFiles written_{table_.storage()};
 };
 
 inline constexpr const char* kRetriesProperty = "commit.retry.num-retries";

@@ -15,7 +15,7 @@ namespace mwhist::load {
 
 struct Baseline {
   explicit Baseline(const store::Workspace& workspace)
-      : uncommitted(workspace.catalog->storage()) {}
+      : uncommitted(*workspace.catalog->storage()) {}
 
   // Creates the table if there is none, and starts the index.
   void Open(const store::Workspace& workspace);
@@ -26,7 +26,7 @@ struct Baseline {
 
   sources::BaselineCounts read;
   std::vector<iceberg::DataFilePtr> files;
-  store::UncommittedFiles uncommitted;  // Owns them.
+  io::UncommittedFiles uncommitted;  // Owns them.
   std::optional<store::HistoryTable> table;
   std::optional<store::IndexUpdate> index;  // Has their rows.
   store::NamespaceSurvey namespaces;

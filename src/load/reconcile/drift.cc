@@ -152,7 +152,7 @@ Drift MeasureDrift(const store::HistoryTable& table, const sources::BaselineRequ
   create_directories(runtime.scratch_dir);
   const std::string path =
       absolute(runtime.scratch_dir / fmt::format("mwhist-drift-{}.parquet", runtime.NewUuid()));
-  store::UncommittedFiles scratch(table.rows.catalog()->storage());
+  io::UncommittedFiles scratch(table.rows.storage());
   scratch.Add(path);
   iceberg::FileWriter file(table.rows.storage(),
                            {path, metadata.spec().id, store::PartitionOf(baseline.month)},

@@ -52,7 +52,7 @@ class Repeats {
       baseline_.files.push_back(task.file);
       baseline_.uncommitted.Add(task.file->path);
     }
-    snapshot_.uncommitted().set_spared(true);
+    snapshot_.uncommitted().set_kept(true);
     for (const iceberg::ScanTask& task : files) baseline_.uncommitted.Discard(task.file->path);
   }
 

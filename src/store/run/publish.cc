@@ -25,7 +25,9 @@ class Publication {
         runtime_(staged.runtime),
         rows_(staged.base.rows),
         companion_(*staged.base.companion),
-        summary_(std::move(summary)) {}
+        summary_(std::move(summary)) {
+    if (request.prepared_owner != nullptr) row_files_.push_back(request.prepared_owner);
+  }
 
   // Nothing if another engine committed first.
   std::optional<RevisionIndex::Position> Run() {
@@ -67,9 +69,8 @@ class Publication {
     KeepFewMetadataFiles(on_companion);
     ReleasePins(on_companion, rows_.metadata());
     Pin(on_companion, companion_snapshot_, on_branch.metadata().snapshot(snapshot_));
-    return Commit(on_companion,
-                  [&](bool named) { staged_.companion.uncommitted().set_spared(named); }) &&
-           Commit(on_branch, [&](bool named) { SpareRowFiles(named); });
+    return on_companion.Commit({&staged_.companion.uncommitted()}) == CommitOutcome::kDone &&
+           on_branch.Commit(row_files_) == CommitOutcome::kDone;
   }
 
   // Spark's compaction leaves delete files whose data file is gone. They spoil other engines'
@@ -107,28 +108,11 @@ class Publication {
     return transaction.Commit() == CommitOutcome::kDone;
   }
 
-  // Tells `spare` whether the table may name the transaction's files.
-  static bool Commit(iceberg::Transaction& transaction, const std::function<void(bool)>& spare) {
-    try {
-      const bool done = transaction.Commit() == CommitOutcome::kDone;
-      spare(done);
-      return done;
-    } catch (const iceberg::CommitStateUnknown&) {
-      spare(true);
-      throw;
-    }
-  }
-
-  void SpareRowFiles(bool spared) {
-    staged_.rows.uncommitted().set_spared(spared);
-    if (request_.prepared_owner != nullptr) request_.prepared_owner->set_spared(spared);
-  }
-
   void Abandon() {
     if (!DropRunBranch(rows_, branch_, runtime_)) {
       throw Failure("another engine has used the branch {}; run the command again", branch_);
     }
-    SpareRowFiles(false);
+    for (io::UncommittedFiles* files : row_files_) files->set_kept(false);
   }
 
   void AbandonQuietly() noexcept {
@@ -144,6 +128,7 @@ class Publication {
   iceberg::Table rows_;
   iceberg::Table companion_;
   iceberg::Properties summary_;
+  std::vector<io::UncommittedFiles*> row_files_ = {&staged_.rows.uncommitted()};
   std::string branch_ = NewRunBranch(runtime_);
   SnapshotId snapshot_ = 0;
   SnapshotId companion_snapshot_ = 0;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "iceberg/catalog/server_catalogs.h"
-#include "iceberg/spec/locations.h"
 #include "iceberg/table/manifest_cache.h"
 #include "iceberg/table/scan.h"
 #include "iceberg/table/transaction.h"
@@ -41,10 +40,9 @@ bool Drop(iceberg::Table& table, const std::string& branch, bool deletes_files,
   });
   if (!gone || !deletes_files) return gone.has_value();
   for (const iceberg::ManifestFile& manifest : table.manifests().List(*gone)) {
-    if (manifest.added_snapshot_id == gone->id)
-      iceberg::TryToDelete(table.storage(), {manifest.path});
+    if (manifest.added_snapshot_id == gone->id) table.storage().TryToDelete({manifest.path});
   }
-  iceberg::TryToDelete(table.storage(), {gone->manifest_list});
+  table.storage().TryToDelete({gone->manifest_list});
   return true;
 }
 
@@ -82,7 +80,7 @@ int ClearAbandonedRuns(iceberg::Table& table, const Runtime& runtime) {
     for (const iceberg::DataFilePtr& file : files.data) {
       if (file->sequence_number == head->sequence_number) added.push_back(file->path);
     }
-    if (DropRunBranch(table, branch, runtime)) iceberg::TryToDelete(table.storage(), added);
+    if (DropRunBranch(table, branch, runtime)) table.storage().TryToDelete(added);
   }
   return static_cast<int>(branches.size());
 }

@@ -18,7 +18,7 @@ struct RunRequest {
   std::function<void(StagedRun&)> build;
   // Files written beforehand, with unique keys, that `build` adds to each attempt; and their owner.
   std::span<const iceberg::DataFilePtr> prepared;
-  UncommittedFiles* prepared_owner = nullptr;
+  io::UncommittedFiles* prepared_owner = nullptr;
 };
 
 struct RunOutcome {

@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "iceberg/parquet/position_deletes.h"
-#include "iceberg/spec/locations.h"
 #include "iceberg/table/scan.h"
 
 namespace mwhist::store {
@@ -31,20 +30,9 @@ std::vector<iceberg::DataFilePtr> Without(const FilesByPath& files, const FilesB
 
 }  // namespace
 
-UncommittedFiles::~UncommittedFiles() {
-  if (!spared_) iceberg::TryToDelete(*storage_, {paths_.begin(), paths_.end()});
-}
-
-void UncommittedFiles::Discard(const std::string& path) {
-  if (paths_.erase(path) != 0) iceberg::TryToDelete(*storage_, {path});
-}
-
 PendingSnapshot::PendingSnapshot(iceberg::Table table, std::optional<iceberg::SnapshotId> base,
                                  const Runtime& runtime)
-    : table_(std::move(table)),
-      base_id_(base),
-      runtime_(runtime),
-      uncommitted_(table_.catalog()->storage()) {
+    : table_(std::move(table)), base_id_(base), runtime_(runtime), uncommitted_(table_.storage()) {
   for (const iceberg::ScanTask& task : iceberg::Scan(table_, base, {}, runtime.threads)) {
     base_.emplace(task.file->path, task);
   }
@@ -58,7 +46,6 @@ std::vector<iceberg::ScanTask> PendingSnapshot::Files() const {
 
 void PendingSnapshot::Adopt(const iceberg::DataFilePtr& file) {
   Add(file);
-  const std::scoped_lock lock(mutex_);
   uncommitted_.Add(file->path);
 }
 
@@ -96,12 +83,10 @@ void PendingSnapshot::DeleteRows(const iceberg::ScanTask& task, std::vector<std:
 
   const std::string path = table_.NewDataPath(table_.metadata().spec(file.spec_id), file.partition,
                                               runtime_, iceberg::Content::kPositionDeletes);
-  std::unique_lock lock(mutex_);
   uncommitted_.Add(path);
-  lock.unlock();
   next.deletes.push_back(std::make_shared<iceberg::DataFile>(
       iceberg::WritePositionDeletes(table_.storage(), path, file, deleted)));
-  lock.lock();
+  const std::scoped_lock lock(mutex_);
   for (const iceberg::DataFilePtr& deletes : task.deletes) uncommitted_.Discard(deletes->path);
   live_.at(file.path) = std::move(next);
 }

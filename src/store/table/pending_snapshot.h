@@ -4,7 +4,6 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,26 +12,6 @@
 #include "iceberg/table/transaction.h"
 
 namespace mwhist::store {
-
-// Files that are written but not published. It ends by deleting them, unless told to spare them.
-class UncommittedFiles {
- public:
-  explicit UncommittedFiles(std::shared_ptr<io::Storage> storage) : storage_(std::move(storage)) {}
-  UncommittedFiles(const UncommittedFiles&) = delete;
-  UncommittedFiles& operator=(const UncommittedFiles&) = delete;
-  ~UncommittedFiles();
-
-  void Add(std::string path) { paths_.insert(std::move(path)); }
-  // Deletes the file now, if it is one of these.
-  void Discard(const std::string& path);
-  // Must be true for as long as a commit may name them.
-  void set_spared(bool spared) { spared_ = spared; }
-
- private:
-  std::shared_ptr<io::Storage> storage_;
-  std::set<std::string> paths_;
-  bool spared_ = false;
-};
 
 // A table's files as a run changes them, step by step, into what becomes one snapshot. Safe to use
 // from several threads, so long as no two change the same file.
@@ -43,7 +22,7 @@ class PendingSnapshot {
 
   const iceberg::Table& table() const { return table_; }
   const Runtime& runtime() const { return runtime_; }
-  UncommittedFiles& uncommitted() { return uncommitted_; }
+  io::UncommittedFiles& uncommitted() { return uncommitted_; }
 
   // The live data files, by path.
   std::vector<iceberg::ScanTask> Files() const;
@@ -69,7 +48,7 @@ class PendingSnapshot {
   mutable std::mutex mutex_;
   Tasks base_;
   Tasks live_;
-  UncommittedFiles uncommitted_;
+  io::UncommittedFiles uncommitted_;
 };
 
 }  // namespace mwhist::store

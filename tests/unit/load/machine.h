@@ -118,7 +118,7 @@ class Machine {
     iceberg::Transaction transaction(*table, world.runtime);
     transaction.AddSnapshot(change);
     ASSERT_EQ(transaction.Commit(), iceberg::CommitOutcome::kDone);
-    snapshot.uncommitted().set_spared(true);
+    snapshot.uncommitted().set_kept(true);
   }
 
   testing::Simulation world;
