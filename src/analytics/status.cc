@@ -25,10 +25,8 @@ std::vector<DaySpan> SpansOf(const store::Completeness& completeness, const DayQ
 }
 
 void Measure(const iceberg::Table& table, Status& status) {
-  for (const iceberg::ScanTask& task : Scan(table, status.snapshot)) {
-    status.rows += store::LiveRows(table.storage(), task);
-  }
   const iceberg::LiveFiles files = ListLiveFiles(table, status.snapshot);
+  for (const auto& task : files.tasks) status.rows += store::LiveRows(table.storage(), task);
   status.data_files = std::ssize(files.data);
   status.delete_files = std::ssize(files.deletes);
   for (const auto* kind : {&files.data, &files.deletes}) {

@@ -5,7 +5,6 @@
 #include <set>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "base/parallel.h"
 #include "iceberg/parquet/parquet_scanner.h"
@@ -25,7 +24,7 @@ std::set<std::string_view> PathsOf(const std::vector<DataFilePtr>& files) {
 
 // From a snapshot of these files. Nothing if the swap cannot be made there.
 std::optional<std::vector<DataFilePtr>> FilesToRemove(const FileSwap::Scope& scope,
-                                                      const std::vector<ScanTask>& live) {
+                                                      const LiveFiles& live) {
   std::vector<DataFilePtr> removed;
   std::unordered_map<std::string_view, const ScanTask*> unseen;
   std::map<std::string_view, DataFilePtr> deletes;
@@ -34,9 +33,12 @@ std::optional<std::vector<DataFilePtr>> FilesToRemove(const FileSwap::Scope& sco
     if (!scope.keeps_data_files) removed.push_back(input.file);
     for (const DataFilePtr& file : input.deletes) deletes.emplace(file->path, file);
   }
-  for (const DataFilePtr& file : scope.dangling) deletes.emplace(file->path, file);
+  const std::set<std::string_view> planned = PathsOf(scope.dangling);
+  for (const DataFilePtr& file : live.dangling) {
+    if (planned.contains(file->path)) deletes.emplace(file->path, file);
+  }
 
-  for (const ScanTask& task : live) {
+  for (const ScanTask& task : live.tasks) {
     if (const auto input = unseen.extract(task.file->path)) {
       if (PathsOf(input.mapped()->deletes) != PathsOf(task.deletes)) return std::nullopt;
       continue;
@@ -69,18 +71,6 @@ SwapReport& SwapReport::operator+=(const SwapReport& other) {
   removed += other.removed;
   added += other.added;
   return *this;
-}
-
-std::vector<DataFilePtr> DanglingDeletes(const Table& table, const std::vector<ScanTask>& live,
-                                         int threads) {
-  std::unordered_set<std::string_view> applied;
-  for (const ScanTask& task : live) {
-    for (const DataFilePtr& file : task.deletes) applied.insert(file->path);
-  }
-  std::vector<DataFilePtr> dangling =
-      ListLiveFiles(table, table.metadata().HeadId(), threads).deletes;
-  std::erase_if(dangling, [&](const DataFilePtr& file) { return applied.contains(file->path); });
-  return dangling;
 }
 
 void RequireParquet(const std::vector<ScanTask>& tasks) {
@@ -134,15 +124,7 @@ std::optional<SwapReport> FileSwap::Commit(const Scope& scope) {
   table_.Refresh();
   RetryOnConflict(table_, [&] {
     change.parent = table_.metadata().HeadId();
-    const std::vector<ScanTask> live = Scan(table_, change.parent, {}, runtime_.threads);
-    Scope current = scope;
-    if (!scope.dangling.empty()) {
-      const std::set<std::string_view> planned = PathsOf(scope.dangling);
-      current.dangling = DanglingDeletes(table_, live, runtime_.threads);
-      std::erase_if(current.dangling,
-                    [&](const auto& file) { return !planned.contains(file->path); });
-    }
-    removed = FilesToRemove(current, live);
+    removed = FilesToRemove(scope, ListLiveFiles(table_, change.parent, runtime_.threads));
     if (!removed || (change.added.empty() && removed->empty())) return true;
     change.removed = *removed;
     Transaction transaction(table_, runtime_);

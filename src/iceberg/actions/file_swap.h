@@ -71,10 +71,6 @@ class FileSwap {
   io::UncommittedFiles uncommitted_{table_.storage()};
 };
 
-// The delete files of `main` that apply to none of its data files, which are `live`.
-std::vector<DataFilePtr> DanglingDeletes(const Table& table, const std::vector<ScanTask>& live,
-                                         int threads);
-
 // Throws, naming the format, unless these files and their deletes are all in Parquet.
 void RequireParquet(const std::vector<ScanTask>& tasks);
 

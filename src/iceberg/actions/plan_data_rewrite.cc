@@ -118,12 +118,10 @@ DataRewritePlan PlanDataRewrite(const Table& table, const DataRewriteOptions& op
   if (head == nullptr) return plan;
   if (options.use_starting_sequence_number) plan.sequence_number = head->sequence_number;
 
-  const std::vector<ScanTask> live = Scan(table, head->id, {}, runtime.threads);
-  if (options.remove_dangling_deletes) {
-    plan.dangling_deletes = DanglingDeletes(table, live, runtime.threads);
-  }
+  const LiveFiles live = ListLiveFiles(table, head->id, runtime.threads);
+  if (options.remove_dangling_deletes) plan.dangling_deletes = live.dangling;
   std::vector<ScanTask> chosen =
-      options.where.empty() ? live : Scan(table, head->id, options.where, runtime.threads);
+      options.where.empty() ? live.tasks : Scan(table, head->id, options.where, runtime.threads);
   std::erase_if(chosen, [&](const ScanTask& task) { return !criteria.Wants(task); });
   std::vector<FileGroup> groups =
       GroupFiles(std::move(chosen), plan.spec_id, options.max_group_bytes);

@@ -57,8 +57,8 @@ void MergeDeletes(const Table& table, const ScanTask& task, FileSwap& swap,
 DeleteRewritePlan PlanDeleteRewrite(const Table& table, const RewriteOptions& options,
                                     const Runtime& runtime) {
   const TableMetadata& metadata = table.metadata();
-  const std::vector<ScanTask> live = Scan(table, metadata.HeadId(), {}, runtime.threads);
-  DeleteRewritePlan plan{.dangling_deletes = DanglingDeletes(table, live, runtime.threads)};
+  const LiveFiles live = ListLiveFiles(table, metadata.HeadId(), runtime.threads);
+  DeleteRewritePlan plan{.dangling_deletes = live.dangling};
   std::set<std::string> selected;
   for (const ScanTask& task : Scan(table, metadata.HeadId(), options.where, runtime.threads)) {
     selected.insert(PartitionKey(*task.file));
@@ -71,7 +71,7 @@ DeleteRewritePlan PlanDeleteRewrite(const Table& table, const RewriteOptions& op
   const std::int64_t target = options.target_file_bytes.value_or(NumberProperty(
       metadata.properties, "write.delete.target-file-size-bytes", kDefaultTargetBytes));
   std::vector<FileGroup> groups;
-  for (auto& [partition, group] : FilesToRewrite(live, options.rewrite_all)) {
+  for (auto& [partition, group] : FilesToRewrite(live.tasks, options.rewrite_all)) {
     const bool enough =
         options.rewrite_all || group.files >= options.min_input_files || group.bytes > target;
     if (!enough || !selected.contains(partition)) continue;

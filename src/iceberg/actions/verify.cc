@@ -42,7 +42,7 @@ void CheckContents(const Table& table, SnapshotId snapshot, Findings& findings,
       runtime.reporter->Advance(batch.num_rows());
     });
   });
-  CheckDeletes(table, Scan(table, snapshot, {}, runtime.threads), files.deletes, findings, runtime);
+  CheckDeletes(table, files.tasks, files.deletes, findings, runtime);
 }
 
 // For a file that the snapshot that was read does not need.

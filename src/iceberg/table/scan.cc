@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include <unordered_set>
 #include "base/parallel.h"
 #include "iceberg/table/manifest_cache.h"
 
@@ -124,22 +125,29 @@ class DeleteIndex {
   std::unordered_map<std::string, std::vector<DataFilePtr>> by_partition_;
 };
 
+std::vector<ScanTask> TasksOf(const LiveFiles& files) {
+  const DeleteIndex deletes(files.deletes);
+  std::vector<ScanTask> tasks;
+  tasks.reserve(files.data.size());
+  for (const DataFilePtr& file : files.data) tasks.push_back({file, deletes.For(*file)});
+  return tasks;
+}
+
 }  // namespace
 
 std::vector<ScanTask> Scan(const Table& table, std::optional<SnapshotId> snapshot,
                            const Filter& filter, int threads) {
-  const LiveFiles files = FindFiles(table, snapshot, filter, threads);
-  const DeleteIndex deletes(files.deletes);
-  std::vector<ScanTask> tasks;
-  tasks.reserve(files.data.size());
-  for (const DataFilePtr& file : files.data) {
-    tasks.push_back({.file = file, .deletes = deletes.For(*file)});
-  }
-  return tasks;
+  return TasksOf(FindFiles(table, snapshot, filter, threads));
 }
 
 LiveFiles ListLiveFiles(const Table& table, std::optional<SnapshotId> snapshot, int threads) {
-  return FindFiles(table, snapshot, {}, threads);
+  LiveFiles files = FindFiles(table, snapshot, {}, threads);
+  files.tasks = TasksOf(files);
+  std::unordered_set<DataFilePtr> applied;
+  for (const ScanTask& task : files.tasks) applied.insert_range(task.deletes);
+  files.dangling = files.deletes;
+  std::erase_if(files.dangling, [&](const DataFilePtr& file) { return applied.contains(file); });
+  return files;
 }
 
 std::optional<std::string_view> SoleTarget(const DataFile& deletes) {

@@ -17,7 +17,9 @@ std::vector<ScanTask> Scan(const Table& table, std::optional<SnapshotId> snapsho
 
 struct LiveFiles {
   std::vector<DataFilePtr> data;
-  std::vector<DataFilePtr> deletes;  // Dangling ones too.
+  std::vector<DataFilePtr> deletes;
+  std::vector<ScanTask> tasks;        // As Scan gives them.
+  std::vector<DataFilePtr> dangling;  // Those of `deletes` that apply to no data file.
 };
 
 // Every file of the snapshot. Throws if one holds equality deletes.

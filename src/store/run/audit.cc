@@ -27,9 +27,7 @@ class Auditor {
         request_(request),
         runtime_(runtime),
         live_(Scan(table, request.snapshot, {}, runtime.threads)),
-        files_(Compare(
-            Scan(table, table.metadata().snapshot(request.snapshot).parent_id, {}, runtime.threads),
-            live_)) {
+        files_(Compare(request.parent_files, live_)) {
     for (const iceberg::DataFilePtr& file : request.baseline_files) baseline_.insert(file->path);
   }
 

@@ -9,6 +9,7 @@ namespace mwhist::store {
 
 struct AuditRequest {
   iceberg::SnapshotId snapshot = 0;
+  std::span<const iceberg::ScanTask> parent_files;
   // How many more rows than its parent the run says that it has. May be negative.
   std::int64_t growth = 0;
   // A reconcile's new files, whose keys were found unique while they were written. Only a run that

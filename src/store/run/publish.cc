@@ -1,9 +1,6 @@
 #include "store/run/publish.h"
 
-#include <set>
-
 #include "base/parallel.h"
-#include "iceberg/table/scan.h"
 #include "store/run/audit.h"
 #include "store/run/run_branch.h"
 #include "store/table/companion_pins.h"
@@ -35,6 +32,7 @@ class Publication {
     try {
       Audit(rows_,
             {.snapshot = snapshot_,
+             .parent_files = staged_.rows.base().tasks,
              .growth = staged_.counts.added - staged_.counts.removed,
              .baseline_files = request_.prepared},
             runtime_);
@@ -60,7 +58,9 @@ class Publication {
 
     iceberg::Transaction on_branch(rows_, runtime_);
     iceberg::SnapshotChange change = staged_.rows.Change();
-    DropDanglingDeletes(change);
+    // Spark's compaction leaves such files, and they spoil other engines' counts.
+    change.removed.append_range(staged_.rows.base().dangling);
+    if (!change.removed.empty()) change.operation = iceberg::Operation::kOverwrite;
     change.branch = branch_;
     change.summary = summary_;
     change.summary.emplace(kCompanionSnapshotKey, std::to_string(companion_snapshot_));
@@ -71,21 +71,6 @@ class Publication {
     Pin(on_companion, companion_snapshot_, on_branch.metadata().snapshot(snapshot_));
     return on_companion.Commit({&staged_.companion.uncommitted()}) == CommitOutcome::kDone &&
            on_branch.Commit(row_files_) == CommitOutcome::kDone;
-  }
-
-  // Spark's compaction leaves delete files whose data file is gone. They spoil other engines'
-  // counts.
-  void DropDanglingDeletes(iceberg::SnapshotChange& change) const {
-    std::set<std::string_view> applied;
-    const std::vector<iceberg::ScanTask> tasks = Scan(rows_, change.parent, {}, runtime_.threads);
-    for (const iceberg::ScanTask& task : tasks) {
-      for (const iceberg::DataFilePtr& deletes : task.deletes) applied.insert(deletes->path);
-    }
-    for (const auto& deletes : ListLiveFiles(rows_, change.parent, runtime_.threads).deletes) {
-      if (applied.contains(deletes->path)) continue;
-      change.removed.push_back(deletes);
-      change.operation = iceberg::Operation::kOverwrite;
-    }
   }
 
   bool MoveMain() {

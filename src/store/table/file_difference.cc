@@ -16,7 +16,7 @@ std::int64_t RowsIn(const std::vector<ScanTask>& files) {
   return rows;
 }
 
-FileDifference Compare(const std::vector<ScanTask>& before, const std::vector<ScanTask>& after) {
+FileDifference Compare(std::span<const ScanTask> before, std::span<const ScanTask> after) {
   std::map<std::string_view, const ScanTask*> unmatched;
   for (const ScanTask& task : before) unmatched.emplace(task.file->path, &task);
   FileDifference difference;

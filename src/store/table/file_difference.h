@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include <span>
 #include "iceberg/spec/data_file.h"
 #include "io/storage.h"
 
@@ -16,8 +17,8 @@ struct FileDifference {
   std::vector<std::pair<iceberg::ScanTask, iceberg::ScanTask>> changed;
 };
 
-FileDifference Compare(const std::vector<iceberg::ScanTask>& before,
-                       const std::vector<iceberg::ScanTask>& after);
+FileDifference Compare(std::span<const iceberg::ScanTask> before,
+                       std::span<const iceberg::ScanTask> after);
 
 // Deleted rows included.
 std::int64_t RowsIn(const std::vector<iceberg::ScanTask>& files);

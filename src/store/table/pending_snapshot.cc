@@ -4,17 +4,16 @@
 #include <ranges>
 
 #include "iceberg/parquet/position_deletes.h"
-#include "iceberg/table/scan.h"
 
 namespace mwhist::store {
 namespace {
 
 using FilesByPath = std::map<std::string_view, iceberg::DataFilePtr>;
 
-FilesByPath FilesOf(const std::map<std::string_view, iceberg::ScanTask>& tasks) {
+FilesByPath FilesOf(const auto& tasks) {
   FilesByPath files;
-  for (const auto& [path, task] : tasks) {
-    files.emplace(path, task.file);
+  for (const iceberg::ScanTask& task : tasks) {
+    files.emplace(task.file->path, task.file);
     for (const iceberg::DataFilePtr& deletes : task.deletes) files.emplace(deletes->path, deletes);
   }
   return files;
@@ -32,11 +31,12 @@ std::vector<iceberg::DataFilePtr> Without(const FilesByPath& files, const FilesB
 
 PendingSnapshot::PendingSnapshot(iceberg::Table table, std::optional<iceberg::SnapshotId> base,
                                  const Runtime& runtime)
-    : table_(std::move(table)), base_id_(base), runtime_(runtime), uncommitted_(table_.storage()) {
-  for (const iceberg::ScanTask& task : iceberg::Scan(table_, base, {}, runtime.threads)) {
-    base_.emplace(task.file->path, task);
-  }
-  live_ = base_;
+    : table_(std::move(table)),
+      base_id_(base),
+      runtime_(runtime),
+      base_(ListLiveFiles(table_, base, runtime.threads)),
+      uncommitted_(table_.storage()) {
+  for (const iceberg::ScanTask& task : base_.tasks) live_.emplace(task.file->path, task);
 }
 
 std::vector<iceberg::ScanTask> PendingSnapshot::Files() const {
@@ -93,8 +93,8 @@ void PendingSnapshot::DeleteRows(const iceberg::ScanTask& task, std::vector<std:
 
 iceberg::SnapshotChange PendingSnapshot::Change() const {
   const std::scoped_lock lock(mutex_);
-  const FilesByPath before = FilesOf(base_);
-  const FilesByPath after = FilesOf(live_);
+  const FilesByPath before = FilesOf(base_.tasks);
+  const FilesByPath after = FilesOf(live_ | std::views::values);
   iceberg::SnapshotChange change{
       .parent = base_id_, .added = Without(after, before), .removed = Without(before, after)};
   const bool only_appends =

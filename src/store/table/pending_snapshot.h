@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/runtime.h"
+#include "iceberg/table/scan.h"
 #include "iceberg/table/transaction.h"
 
 namespace mwhist::store {
@@ -22,6 +23,8 @@ class PendingSnapshot {
 
   const iceberg::Table& table() const { return table_; }
   const Runtime& runtime() const { return runtime_; }
+  // The one listing of the base snapshot that a commit makes.
+  const iceberg::LiveFiles& base() const { return base_; }
   io::UncommittedFiles& uncommitted() { return uncommitted_; }
 
   // The live data files, by path.
@@ -40,14 +43,12 @@ class PendingSnapshot {
   iceberg::SnapshotChange Change() const;
 
  private:
-  using Tasks = std::map<std::string_view, iceberg::ScanTask>;
-
   iceberg::Table table_;
   std::optional<iceberg::SnapshotId> base_id_;
   const Runtime& runtime_;
   mutable std::mutex mutex_;
-  Tasks base_;
-  Tasks live_;
+  iceberg::LiveFiles base_;
+  std::map<std::string_view, iceberg::ScanTask> live_;
   io::UncommittedFiles uncommitted_;
 };
 
