@@ -61,25 +61,6 @@ std::string DriftMacros(Month month) {
       query::SqlTime(EndOf(month)), fmt::join(checks, ",\n"));
 }
 
-// No snapshot row from before this takes part. Nothing if the month's end precedes all events rows.
-std::optional<Timestamp> EarliestCompared(const store::HistoryTable& table, Month month) {
-  const iceberg::TableMetadata& metadata = table.rows.metadata();
-  const iceberg::Filter fresh = {
-      iceberg::Predicate::Equal(*metadata.schema().Find("source"),
-                                std::string(model::kSourceEvents)),
-      iceberg::Predicate::Less(*metadata.schema().Find("event_timestamp"), ToMicros(EndOf(month)))};
-  std::optional<Timestamp> earliest;
-  for (const iceberg::ScanTask& task : Scan(table.rows, metadata.HeadId(), fresh)) {
-    const Timestamp start =
-        store::MonthOf(table.rows, *task.file).transform(FirstDay).value_or(Day());
-    earliest = std::min(earliest.value_or(start), start);
-  }
-  for (const auto& [wiki, baseline] : table.ledger.wikis) {
-    if (earliest && baseline) earliest = std::min(*earliest, EndOf(*baseline));
-  }
-  return earliest;
-}
-
 std::shared_ptr<arrow::RecordBatch> RowsFrom(Timestamp start,
                                              const std::shared_ptr<arrow::RecordBatch>& batch) {
   const auto times =
@@ -92,13 +73,36 @@ std::shared_ptr<arrow::RecordBatch> RowsFrom(Timestamp start,
 
 }  // namespace
 
+std::optional<Timestamp> EarliestCompared(const store::HistoryTable& table, Month month,
+                                          const store::Wikis& wikis) {
+  const iceberg::TableMetadata& metadata = table.rows.metadata();
+  iceberg::Filter fresh = {
+      iceberg::Predicate::Equal(*metadata.schema().Find("source"),
+                                std::string(model::kSourceEvents)),
+      iceberg::Predicate::Less(*metadata.schema().Find("event_timestamp"), ToMicros(EndOf(month)))};
+  if (!wikis.empty()) {
+    fresh.push_back(
+        iceberg::Predicate::In(*metadata.schema().Find("wiki_id"), {wikis.begin(), wikis.end()}));
+  }
+  std::optional<Timestamp> earliest;
+  for (const iceberg::ScanTask& task : Scan(table.rows, metadata.HeadId(), fresh)) {
+    const Timestamp start =
+        store::MonthOf(table.rows, *task.file).transform(FirstDay).value_or(Day());
+    earliest = std::min(earliest.value_or(start), start);
+  }
+  for (const auto& [wiki, baseline] : table.ledger.wikis) {
+    if (earliest && baseline) earliest = std::min(*earliest, EndOf(*baseline));
+  }
+  return earliest;
+}
+
 Drift MeasureDrift(const store::HistoryTable& table, Month month, const store::Wikis& wikis,
                    const std::vector<iceberg::DataFilePtr>& files, const Runtime& runtime) {
   runtime.reporter->Stage("Measuring drift", 0);
   const iceberg::Schema& schema = table.rows.metadata().schema();
-  const iceberg::Filter recent = {
-      iceberg::Predicate::AtLeast(*schema.Find("event_timestamp"),
-                                  ToMicros(EarliestCompared(table, month).value_or(EndOf(month))))};
+  const iceberg::Filter recent = {iceberg::Predicate::AtLeast(
+      *schema.Find("event_timestamp"),
+      ToMicros(EarliestCompared(table, month, {}).value_or(EndOf(month))))};
   query::SqlOptions options{.prune = {iceberg::Predicate::Equal(
                                 *schema.Find("source"), std::string(model::kSourceEvents))}};
   std::vector<iceberg::ScanTask>& rebuild = options.more_tables["rebuild"];
@@ -141,7 +145,7 @@ Drift MeasureDrift(const store::HistoryTable& table, Month month, const store::W
 
 Drift MeasureDrift(const store::HistoryTable& table, const sources::BaselineRequest& baseline,
                    const Runtime& runtime) {
-  const std::optional<Timestamp> earliest = EarliestCompared(table, baseline.month);
+  const std::optional<Timestamp> earliest = EarliestCompared(table, baseline.month, {});
   if (!earliest) {
     throw UsageError(
         "the table has no events rows from before the end of {}. If that month is reconciled, "

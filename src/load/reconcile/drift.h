@@ -10,6 +10,11 @@
 
 namespace mwhist::load {
 
+// No snapshot row from before this takes part. Nothing if the files' bounds show that the wikis, or
+// with none all wikis, have no events rows before the month's end.
+std::optional<Timestamp> EarliestCompared(const store::HistoryTable& table, Month month,
+                                          const store::Wikis& wikis);
+
 // Against a snapshot that has been written as the table's files.
 store::Drift MeasureDrift(const store::HistoryTable& table, Month month, const store::Wikis& wikis,
                           const std::vector<iceberg::DataFilePtr>& files, const Runtime& runtime);

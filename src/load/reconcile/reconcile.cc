@@ -28,6 +28,7 @@ class ReconcileJob {
   ReconcileReport Run() {
     WriteBaseline();
     checks_.emplace(workspace_, request_, baseline_);
+    if (request_.records_drift || request_.max_loss) WorkOutDrift();
     store::Workspace patient = workspace_;
     if (!patient.patience) patient.patience = kLeastPatience;
     report_.outcome = store::Writer(patient, "reconcile")
@@ -55,16 +56,21 @@ class ReconcileJob {
     for (const auto& [wiki, extent] : report_.read.wikis) wikis_.insert(wiki);
   }
 
-  void JudgeDrift(store::StagedRun& staged) {
-    nlohmann::ordered_json drift;
+  // It reads every events row, which must not hold up other writers.
+  void WorkOutDrift() {
+    store::HistoryTable table = *baseline_.table;
+    table.Refresh();
     try {
-      drift = MeasureDrift(staged.base, month_, wikis_, baseline_.files, runtime_);
+      if (!EarliestCompared(table, month_, wikis_)) return;
+      drift_ = MeasureDrift(table, month_, wikis_, baseline_.files, runtime_);
     } catch (const Error& error) {
       // Mere bookkeeping must not hold up the baseline.
       if (request_.max_loss || error.kind() != ErrorKind::kFailed) throw;
       runtime_.reporter->Warn(fmt::format("drift is not recorded: {}", error.what()));
-      return;
     }
+  }
+
+  void JudgeDrift(store::StagedRun& staged, const store::Drift& drift) {
     if (request_.max_loss && LostShare(drift) > *request_.max_loss) {
       throw BadInput(
           "the snapshot lacks {:.2f}% of the events rows that it would replace, which is more than "
@@ -103,7 +109,7 @@ class ReconcileJob {
       RefuseMissingMonths(old.events_rows_by_month, report_.read, month_);
     }
 
-    if (old.events_rows > 0 && (request_.records_drift || request_.max_loss)) JudgeDrift(staged);
+    if (old.events_rows > 0 && drift_) JudgeDrift(staged, *drift_);
 
     const Timestamp last_second = EndOf(month_) - std::chrono::seconds(1);
     staged.stamp = std::max(staged.ledger.highest_stamp.value_or(last_second), last_second);
@@ -131,6 +137,7 @@ class ReconcileJob {
   store::Wikis wikis_;
   Baseline baseline_;
   std::optional<BaselineChecks> checks_;
+  std::optional<store::Drift> drift_;
   ReconcileReport report_{.month = month_};
 };
 
