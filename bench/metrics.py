@@ -1,29 +1,14 @@
 """Each metric for one wiki, beside DuckDB running the same SQL on one plain Parquet file."""
 
 import json
-import re
 import subprocess
 from functools import partial
-from graphlib import TopologicalSorter
 
 from bench import PROGRAMS, ROOT
 from bench.lab import DAY_30, Lab
 from bench.measure import BenchError, Figure, run, settle
 
 METRICS = sorted(path.stem for path in (ROOT / "sql/metrics").iterdir())
-
-
-def views() -> str:
-    """The SQL of every view, each after those that it reads."""
-    sql = {
-        path.stem: "CREATE" + path.read_text().partition("CREATE")[2]
-        for path in sorted((ROOT / "sql/views").iterdir())
-    }
-    reads = {
-        name: [word for word in re.findall(r"\w+", text) if word in sql and word != name]
-        for name, text in sql.items()
-    }
-    return "".join(sql[name] for name in TopologicalSorter(reads).static_order())
 
 
 def metrics(lab: Lab) -> dict[str, Figure]:
@@ -41,7 +26,7 @@ def metrics(lab: Lab) -> dict[str, Figure]:
         [*duckdb, "-list", "-noheader", "-c", largest], text=True
     ).strip()
 
-    library = views()
+    library = subprocess.check_output([PROGRAMS / "mwhist", "sql", "--show-views"], text=True)
     figures: dict[str, Figure] = {}
     for name in METRICS:
         command = ("metric", name, f"--wiki={wiki}")

@@ -7,7 +7,7 @@
 -- Needs: user_change
 SELECT period_of(event_timestamp) AS period,
        count(DISTINCT (wiki_id, user_id)) AS new_registered_users
-FROM history
+FROM own_columns(history)
 WHERE is_chosen(wiki_id) AND is_in_range(event_timestamp)
   AND event_entity = 'user' AND event_type = 'create'
   AND user_is_created_by_self AND user_is_temporary IS NOT TRUE

@@ -4,7 +4,7 @@ WITH moderated AS MATERIALIZED (
     SELECT source, wiki_id, event_entity, event_type, event_timestamp, event_user_text_historical,
            page_id, revision_id, revision_parent_id, revision_deleted_parts,
            coalesce(page_is_deleted, revision_is_deleted_by_page_deletion) AS is_deleted
-    FROM query_table(source_table)
+    FROM own_columns(source_table)
     WHERE len(revision_deleted_parts) > 0 OR is_deleted OR event_type IN ('delete', 'restore')
 ), suppressed AS (
     SELECT wiki_id, page_id FROM moderated GROUP BY ALL
@@ -27,7 +27,7 @@ WITH moderated AS MATERIALIZED (
     -- Joining whole rows to all that is hidden would spill them, so narrow rows pick the few that
     -- give something away. Whoever created or moved a page also wrote the revision made with it.
     SELECT DISTINCT event.wiki_id, event.page_id, event_timestamp
-    FROM query_table(source_table) event
+    FROM own_columns(source_table) event
     JOIN hidden_moments
       ON hidden_moments.wiki_id = event.wiki_id AND hidden_moments.page_id = event.page_id
      AND slot = floor(epoch(event_timestamp) / 10)
@@ -36,21 +36,21 @@ WITH moderated AS MATERIALIZED (
 ), hidden_parents AS (
     -- The next revision's diff would give the hidden size away.
     SELECT DISTINCT wiki_id, revision_parent_id AS revision_id
-    FROM query_table(source_table) child
+    FROM own_columns(source_table) child
     SEMI JOIN (FROM moderated WHERE list_contains(revision_deleted_parts, 'text')) parent
            ON parent.wiki_id = child.wiki_id AND parent.revision_id = child.revision_parent_id
     WHERE list_contains(revision_deleted_parts, 'text') IS NOT TRUE
 ), flagged AS (
     SELECT event.*,
-           suppressed.page_id IS NOT NULL AS is_suppressed,
-           is_suppressed OR list_contains(revision_deleted_parts, 'user')
+           suppressed.page_id IS NOT NULL AS hides_title,
+           hides_title OR list_contains(revision_deleted_parts, 'user')
                OR event_entity = 'page' AND (
                    event_type LIKE 'create%' AND hidden_creators.page_id IS NOT NULL
                    OR event_type IN ('create', 'create-page', 'move') AND near.page_id IS NOT NULL)
                AS hides_actor,
            list_contains(revision_deleted_parts, 'text') AS hides_text,
            hides_text OR parent.revision_id IS NOT NULL AS hides_diff
-    FROM query_table(source_table) event
+    FROM own_columns(source_table) event
     LEFT JOIN suppressed
            ON suppressed.wiki_id = event.wiki_id AND suppressed.page_id = event.page_id
     LEFT JOIN hidden_creators
@@ -61,20 +61,4 @@ WITH moderated AS MATERIALIZED (
     LEFT JOIN hidden_parents parent
            ON parent.wiki_id = event.wiki_id AND parent.revision_id = event.revision_parent_id
 )
-SELECT * EXCLUDE (is_suppressed, hides_actor, hides_text, hides_diff) REPLACE (
-    if(hides_actor, NULL, event_user_id) AS event_user_id,
-    if(hides_actor, NULL, event_user_central_id) AS event_user_central_id,
-    if(hides_actor, NULL, event_user_text_historical) AS event_user_text_historical,
-    if(hides_actor, NULL, event_user_is_bot_by_historical) AS event_user_is_bot_by_historical,
-    if(hides_actor, NULL, event_user_is_anonymous) AS event_user_is_anonymous,
-    if(hides_actor, NULL, event_user_is_temporary) AS event_user_is_temporary,
-    if(hides_actor, NULL, event_user_is_permanent) AS event_user_is_permanent,
-    if(hides_actor, NULL, event_user_registration_timestamp) AS event_user_registration_timestamp,
-    if(hides_actor, NULL, event_user_revision_count) AS event_user_revision_count,
-    if(hides_actor, NULL, event_user_groups_historical) AS event_user_groups_historical,
-    if(hides_actor, NULL, event_user_is_cross_wiki) AS event_user_is_cross_wiki,
-    if(is_suppressed, NULL, page_title_historical) AS page_title_historical,
-    if(hides_text, NULL, revision_text_bytes) AS revision_text_bytes,
-    if(hides_text, NULL, revision_text_sha1) AS revision_text_sha1,
-    if(hides_diff, NULL, revision_text_bytes_diff) AS revision_text_bytes_diff)
-FROM flagged;
+FROM blanked(flagged);

@@ -20,6 +20,6 @@ FROM (
     -- Within one second, revisions go by id, and come last, as each move leaves one.
     SELECT *, epoch_us(event_timestamp)::HUGEINT * 100_000_000_000
               + coalesce(revision_id + 1, (event_type = 'move')::INTEGER) AS recency
-    FROM history
+    FROM own_columns(history)
     WHERE event_entity IN ('revision', 'page') AND page_id > 0)
 GROUP BY wiki_id, page_id;

@@ -6,6 +6,7 @@
 
 #include "base/unknown_name.h"
 #include "query/text.h"
+#include "store/table/layout.h"
 
 namespace mwhist::analytics {
 
@@ -13,9 +14,14 @@ std::int64_t Export(const store::HistoryTable& table, const ExportRequest& reque
                     const OutputFile& file, const Runtime& runtime) {
   const Selection& selection = request.selection;
   selection.Check(table);
-  const iceberg::Schema& schema = table.rows.metadata().schema();
+  const iceberg::TableMetadata& metadata = table.rows.metadata();
+  const iceberg::Schema own = store::HistoryDefinition().schema;
+  const iceberg::Schema schema = store::AsHistorySchema(metadata, metadata.schema()).value_or(own);
   for (const std::string& column : request.columns) {
-    if (schema.Find(column) != nullptr) continue;
+    if ((request.unmasked ? schema : own).Find(column) != nullptr) continue;
+    if (schema.Find(column) != nullptr) {
+      throw UsageError("{} is another engine's column, which only --unmasked exports", column);
+    }
     throw UnknownName(
         "column", column,
         {std::from_range, schema.fields | std::views::transform(&iceberg::Field::name)});

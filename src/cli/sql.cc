@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/session.h"
+#include "query/library.h"
 
 namespace mwhist::cli {
 namespace {
@@ -16,9 +17,14 @@ struct SqlArguments {
   std::optional<std::string> query;
   std::optional<std::string> format;
   std::optional<std::string> at;
+  bool shows_views = false;
 };
 
 int Run(const SqlArguments& arguments, Session& session) {
+  if (arguments.shows_views) {
+    std::cout << query::LibraryViews(std::nullopt);
+    return 0;
+  }
   const std::string format = arguments.format.value_or(session.settings().json ? "json" : "table");
   query::SqlOptions options{.at = arguments.at};
   if (format == "csv") options.format = query::SqlFormat::kCsv;
@@ -48,6 +54,7 @@ void AddSql(Command& program) {
       .OneOf({"table", "csv", "json"});
   command.Value("--at", "SNAPSHOT|TAG|TIME", arguments->at,
                 "Query the table as it was at a snapshot id, tag, branch or time of commit");
+  command.Flag("--show-views", arguments->shows_views, "Print the views' SQL, and run nothing");
   command.Footer(
       "The table goes by `history` and by its full name. Times are in UTC. For csv or json, the\n"
       "last statement must be the only query; json, like --json, is one array of objects.\n"

@@ -14,8 +14,8 @@
 
 namespace mwhist::columnar {
 
-// The 48 columns, all nullable, as utf8, int64, int32, bool, timestamp[us, UTC], list<utf8> and
-// map<utf8, utf8>.
+// mwhist's own columns, all nullable, as utf8, int64, int32, bool, timestamp[us, UTC], list<utf8>
+// and map<utf8, utf8>.
 const std::shared_ptr<arrow::Schema>& HistorySchema();
 
 std::shared_ptr<arrow::RecordBatch> ToBatch(std::span<const model::Row> rows);

@@ -199,7 +199,7 @@ class AdoptJob {
          .summary = {{"mwhist.job", "adopt"},
                      {std::string(store::kCompanionSnapshotKey), std::to_string(ledger)}}});
     store::NameInProperties(on_main, ledger);
-    on_main.SetProperty(store::kFormatVersionProperty, std::to_string(store::kFormatVersion));
+    store::UpgradeFormat(on_main);
     store::Pin(on_companion, ledger, on_main.metadata().snapshot(*report_.snapshot));
 
     if (on_companion.Commit({&companion_->uncommitted()}) != CommitOutcome::kDone ||

@@ -3,8 +3,8 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <bit>
 #include <tuple>
+#include "model/row_codec.h"
 
 namespace mwhist::model {
 namespace {
@@ -46,7 +46,8 @@ Origin Origin::Decode(Decoder& in) {
 }
 
 std::uint64_t RankOfContent(std::string_view encoded) {
-  const auto nulls = static_cast<std::uint64_t>(std::popcount(~Decoder(encoded).Unsigned()));
+  // Stored ranks count down from 64, however many columns there are.
+  const auto nulls = static_cast<std::uint64_t>(std::max(64 - CountValues(encoded), 0));
   return (nulls << kDigestBits) |
          (XXH3_64bits(encoded.data(), encoded.size()) >> (64 - kDigestBits));
 }

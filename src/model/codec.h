@@ -79,11 +79,11 @@ class Decoder {
     return text;
   }
 
- private:
   [[noreturn]] static void ThrowDamaged() {
     throw Corrupt("an entry of the patch log is damaged; run `mwhist check`");
   }
 
+ private:
   std::string_view rest_;
 };
 

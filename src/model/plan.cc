@@ -40,6 +40,7 @@ Row Apply(const Change& change, const Row* stored, const NamespaceMap& namespace
          "a change has a candidate or a stored row");
   Row row = change.candidate != nullptr ? DecodeRow(change.candidate->row) : *stored;
   if (change.candidate != nullptr) {
+    if (stored != nullptr && row.other_columns.empty()) row.other_columns = stored->other_columns;
     ResetPatches(row, change.candidate->origin.hidden);
     ApplyNamespaces(row, change.candidate->origin, namespaces);
   }
@@ -77,7 +78,8 @@ CandidateRow AsCandidate(const Row& row, const Origin& origin, Arena& arena) {
   return {*summary, origin, arena.Keep(encoded)};
 }
 
-LogEntry RunnerUp(const CandidateRow& candidate, Arena& arena) {
+LogEntry RunnerUp(CandidateRow candidate, Arena& arena) {
+  candidate.row.remove_suffix(DecodeRow(candidate.row).other_columns.size());
   std::string payload;
   Encoder encoder(payload);
   candidate.Encode(encoder);

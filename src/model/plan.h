@@ -103,7 +103,7 @@ Origin OriginOf(Key key, Timestamp time, WikiPast& past);
 // A stored events row, as a candidate to its key once more. Its text lives in `arena`.
 CandidateRow AsCandidate(const Row& row, const Origin& origin, Arena& arena);
 
-// The log entry that keeps a losing candidate. Its text lives in `arena`.
-LogEntry RunnerUp(const CandidateRow& candidate, Arena& arena);
+// The log entry that keeps a losing candidate, in mwhist's own columns. Its text lives in `arena`.
+LogEntry RunnerUp(CandidateRow candidate, Arena& arena);
 
 }  // namespace mwhist::model

@@ -12,129 +12,144 @@ namespace mwhist::model {
 
 using ControlMap = PerStream<std::optional<Timestamp>>;
 
-// The one declaration of the table's columns, in order: COLUMN(type, name, comment). The row type,
-// the Iceberg and Arrow schemas, the codecs and the manual's column list all derive from it.
+// What a wiki must hide for a column's value to be withheld from masked output.
+enum class Masking : std::uint8_t {
+  kPublic,   // Nothing can hide it.
+  kActor,    // The row's actor.
+  kText,     // The revision's text.
+  kDiff,     // The revision's text, or its parent's.
+  kTitle,    // The page.
+  kAccount,  // The account. No event tells of that, so it is published, but not kept in examples.
+};
+
+// The one declaration of the table's columns: COLUMN(id, type, name, masking, comment). The row
+// type, both schemas, the codecs, masked output and the manual's column list all derive from it.
+// Ids are stored, so a new column goes last, with the next id, and none is ever used again.
 // clang-format off
 #define MWHIST_COLUMNS(COLUMN) \
-  COLUMN(std::string_view, source, \
+  COLUMN(1, std::string_view, source, kPublic, \
     "Where the row came from: events (the streams) or snapshot (the monthly rebuild).") \
-  COLUMN(std::string_view, wiki_id, \
+  COLUMN(2, std::string_view, wiki_id, kPublic, \
     "The wiki's database name, such as enwiki.") \
-  COLUMN(std::string_view, event_entity, \
+  COLUMN(3, std::string_view, event_entity, kPublic, \
     "What the row is about: revision, page or user.") \
-  COLUMN(std::string_view, event_type, \
+  COLUMN(4, std::string_view, event_type, kPublic, \
     "Revisions: create. Pages: create, create-page, move, delete, restore, merge. Users: create, rename, altergroups, alterblocks.") \
-  COLUMN(Timestamp, event_timestamp, \
+  COLUMN(5, Timestamp, event_timestamp, kPublic, \
     "When it happened. The table is partitioned by its month.") \
-  COLUMN(std::int64_t, event_user_id, \
+  COLUMN(6, std::int64_t, event_user_id, kActor, \
     "The actor's id on this wiki. NULL with no local account.") \
-  COLUMN(std::int64_t, event_user_central_id, \
+  COLUMN(7, std::int64_t, event_user_central_id, kActor, \
     "The actor's id across all wikis, if there is one.") \
-  COLUMN(std::string_view, event_user_text_historical, \
+  COLUMN(8, std::string_view, event_user_text_historical, kActor, \
     "The actor's name or IP address at the time.") \
-  COLUMN(TextList, event_user_is_bot_by_historical, \
+  COLUMN(9, TextList, event_user_is_bot_by_historical, kActor, \
     "Why the actor counted as a bot at the time: name, group, both or neither.") \
-  COLUMN(bool, event_user_is_anonymous, \
+  COLUMN(10, bool, event_user_is_anonymous, kActor, \
     "The actor had no local account. NULL if the actor is hidden or unknown.") \
-  COLUMN(bool, event_user_is_temporary, \
+  COLUMN(11, bool, event_user_is_temporary, kActor, \
     "The actor used a temporary account.") \
-  COLUMN(bool, event_user_is_permanent, \
+  COLUMN(12, bool, event_user_is_permanent, kActor, \
     "The actor used a permanent account.") \
-  COLUMN(Timestamp, event_user_registration_timestamp, \
+  COLUMN(13, Timestamp, event_user_registration_timestamp, kActor, \
     "When the actor's account was registered, if known.") \
-  COLUMN(std::int64_t, event_user_revision_count, \
+  COLUMN(14, std::int64_t, event_user_revision_count, kActor, \
     "Revisions only. The actor's edit counter (events) or running number of revisions (snapshot).") \
-  COLUMN(TextList, event_user_groups_historical, \
+  COLUMN(15, TextList, event_user_groups_historical, kActor, \
     "The actor's explicit groups at the time. NULL with no local account.") \
-  COLUMN(bool, event_user_is_cross_wiki, \
+  COLUMN(16, bool, event_user_is_cross_wiki, kActor, \
     "The actor has no local account and a name like en>Someone, as imports leave.") \
-  COLUMN(std::int64_t, user_id, \
+  COLUMN(17, std::int64_t, user_id, kAccount, \
     "User rows: the local id of the account concerned.") \
-  COLUMN(std::int64_t, user_central_id, \
+  COLUMN(18, std::int64_t, user_central_id, kAccount, \
     "User rows: the account's id across all wikis.") \
-  COLUMN(std::string_view, user_text_historical, \
+  COLUMN(19, std::string_view, user_text_historical, kAccount, \
     "User rows: the account's name after the event.") \
-  COLUMN(bool, user_is_anonymous, \
+  COLUMN(20, bool, user_is_anonymous, kAccount, \
     "User rows: false, as only accounts have user rows.") \
-  COLUMN(bool, user_is_temporary, \
+  COLUMN(21, bool, user_is_temporary, kAccount, \
     "User rows: the account is temporary.") \
-  COLUMN(bool, user_is_permanent, \
+  COLUMN(22, bool, user_is_permanent, kAccount, \
     "User rows: the account is permanent.") \
-  COLUMN(TextList, user_groups_historical, \
+  COLUMN(23, TextList, user_groups_historical, kAccount, \
     "User rows: the account's explicit groups after the event.") \
-  COLUMN(TextList, user_is_bot_by_historical, \
+  COLUMN(24, TextList, user_is_bot_by_historical, kAccount, \
     "User rows: why the account counted as a bot after the event.") \
-  COLUMN(bool, user_is_created_by_self, \
+  COLUMN(25, bool, user_is_created_by_self, kAccount, \
     "The account's owner registered it. Events rows fill this on create only.") \
-  COLUMN(bool, user_is_created_by_system, \
+  COLUMN(26, bool, user_is_created_by_system, kAccount, \
     "The account was created automatically. Events rows fill this on create only.") \
-  COLUMN(bool, user_is_created_by_peer, \
+  COLUMN(27, bool, user_is_created_by_peer, kAccount, \
     "Someone else created the account. Events rows fill this on create only.") \
-  COLUMN(std::int64_t, page_id, \
+  COLUMN(28, std::int64_t, page_id, kPublic, \
     "Revision and page rows: the page's id.") \
-  COLUMN(std::string_view, page_title_historical, \
+  COLUMN(29, std::string_view, page_title_historical, kTitle, \
     "The page's title at the time, with underscores and no namespace prefix.") \
-  COLUMN(std::int32_t, page_namespace_historical, \
+  COLUMN(30, std::int32_t, page_namespace_historical, kPublic, \
     "The page's namespace number at the time.") \
-  COLUMN(bool, page_namespace_is_content_historical, \
+  COLUMN(31, bool, page_namespace_is_content_historical, kPublic, \
     "That namespace holds content. NULL if the wiki's namespaces are unknown.") \
-  COLUMN(bool, page_is_deleted, \
+  COLUMN(32, bool, page_is_deleted, kPublic, \
     "The page is deleted, as last known. On page rows from events: the row is a deletion.") \
-  COLUMN(std::int64_t, revision_id, \
+  COLUMN(33, std::int64_t, revision_id, kPublic, \
     "Revision rows: the revision's id, unique within its wiki.") \
-  COLUMN(std::int64_t, revision_parent_id, \
+  COLUMN(34, std::int64_t, revision_parent_id, kPublic, \
     "The revision before it. For a first revision, NULL (events) or 0 (snapshot).") \
-  COLUMN(bool, revision_minor_edit, \
+  COLUMN(35, bool, revision_minor_edit, kPublic, \
     "The editor marked the edit as minor.") \
-  COLUMN(std::int64_t, revision_text_bytes, \
+  COLUMN(36, std::int64_t, revision_text_bytes, kText, \
     "The revision's size in bytes.") \
-  COLUMN(std::int64_t, revision_text_bytes_diff, \
+  COLUMN(37, std::int64_t, revision_text_bytes_diff, kDiff, \
     "The change in size. For a first revision, NULL (events) or the whole size (snapshot).") \
-  COLUMN(std::string_view, revision_text_sha1, \
+  COLUMN(38, std::string_view, revision_text_sha1, kText, \
     "The hash of the revision's content, over all slots, in base 36.") \
-  COLUMN(TextList, revision_deleted_parts, \
+  COLUMN(39, TextList, revision_deleted_parts, kPublic, \
     "The hidden parts, of text, comment and user; do not publish those. With none, NULL (events) or empty (snapshot).") \
-  COLUMN(bool, revision_is_identity_reverted, \
+  COLUMN(40, bool, revision_is_identity_reverted, kPublic, \
     "A later revision brought back content from before this one.") \
-  COLUMN(std::int64_t, revision_first_identity_reverting_revision_id, \
+  COLUMN(41, std::int64_t, revision_first_identity_reverting_revision_id, kPublic, \
     "The earliest revision that reverted this one.") \
-  COLUMN(std::int64_t, revision_seconds_to_identity_revert, \
+  COLUMN(42, std::int64_t, revision_seconds_to_identity_revert, kPublic, \
     "Seconds from this revision to the one that first reverted it.") \
-  COLUMN(bool, revision_is_identity_revert, \
+  COLUMN(43, bool, revision_is_identity_revert, kPublic, \
     "This revision brought back earlier content. NULL on an events row with no hash.") \
-  COLUMN(bool, revision_is_deleted_by_page_deletion, \
+  COLUMN(44, bool, revision_is_deleted_by_page_deletion, kPublic, \
     "The revision is gone because its page was deleted.") \
-  COLUMN(TextList, revision_tags, \
+  COLUMN(45, TextList, revision_tags, kPublic, \
     "The revision's change tags. NULL with none.") \
-  COLUMN(std::string_view, event_meta_id, \
+  COLUMN(46, std::string_view, event_meta_id, kPublic, \
     "Internal. The id of the event behind a page or user row.") \
-  COLUMN(ControlMap, control_map, \
+  COLUMN(47, ControlMap, control_map, kPublic, \
     "Internal. For each stream, when its last event that changed this events row was delivered.") \
-  COLUMN(Timestamp, row_update_dt, \
+  COLUMN(48, Timestamp, row_update_dt, kPublic, \
     "The stamp of the run that last wrote the row. Filter with >= to read incrementally.")
 // clang-format on
 
 // One row of the history table. Its text is owned elsewhere.
 struct Row {
-#define MWHIST_MEMBER(type, name, comment) std::optional<type> name;
+#define MWHIST_MEMBER(id, type, name, masking, comment) std::optional<type> name;
   MWHIST_COLUMNS(MWHIST_MEMBER)
 #undef MWHIST_MEMBER
+  // The values of other engines' columns, packed in a form that lasts only for one run.
+  std::string_view other_columns;
 
   bool operator==(const Row&) const = default;
 };
 
 template <typename T>
 struct Column {
-  using Type = T;
+  int id;
   std::string_view name;
   std::optional<T> Row::* member;
+  Masking masking;
   std::string_view comment;
 };
 
-// Calls `visit(Column<T>)` for each column, in the table's order.
+// Calls `visit(Column<T>)` for each column, in order of id.
 template <typename Visitor>
 constexpr void ForEachColumn(Visitor visit) {
-#define MWHIST_VISIT(type, name, comment) visit(Column<type>{#name, &Row::name, comment});
+#define MWHIST_VISIT(id, type, name, masking, comment) \
+  visit(Column<type>{id, #name, &Row::name, Masking::masking, comment});
   MWHIST_COLUMNS(MWHIST_VISIT)
 #undef MWHIST_VISIT
 }

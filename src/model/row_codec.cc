@@ -1,5 +1,7 @@
 #include "model/row_codec.h"
 
+#include <bit>
+#include <utility>
 #include "model/codec.h"
 
 namespace mwhist::model {
@@ -29,30 +31,63 @@ void Get(Decoder& in, ControlMap& value) {
   }
 }
 
+// Which columns are not NULL: seven ids to a byte, whose high bit says that another byte follows.
+constexpr int kIdsPerByte = 7;
+constexpr char kMore = '\x80';
+constexpr int kLastId = [] {
+  int last = 0;
+  ForEachColumn([&](auto column) {
+    if (column.id <= std::exchange(last, column.id)) throw Failure("column ids must ascend");
+  });
+  return last;
+}();
+
+constexpr std::size_t ByteOf(int id) { return (id - 1) / kIdsPerByte; }
+constexpr int BitOf(int id) { return 1 << ((id - 1) % kIdsPerByte); }
+
+std::string_view PresenceOf(std::string_view row) {
+  const auto last = std::ranges::find_if(row, [](char byte) { return (byte & kMore) == 0; });
+  if (last == row.end()) Decoder::ThrowDamaged();
+  return {row.begin(), last + 1};
+}
+
 }  // namespace
 
-// A bit for each column that is not NULL, then those columns' values.
 [[gnu::flatten]] void EncodeRow(const Row& row, std::string& out) {
-  std::uint64_t present = 0;
-  int bit = 0;
-  ForEachColumn(
-      [&](auto column) { present |= std::uint64_t{(row.*column.member).has_value()} << bit++; });
-  Encoder encoder(out);
-  encoder.Unsigned(present);
+  std::array<char, ByteOf(kLastId) + 1> present{};
+  ForEachColumn([&](auto column) {
+    present[ByteOf(column.id)] |= row.*column.member ? BitOf(column.id) : 0;
+  });
+  std::size_t last = present.size() - 1;
+  while (last > 0 && present[last] == 0) --last;
+  for (std::size_t i = 0; i < last; ++i) present[i] |= kMore;
+  Encoder encoder(out.append(present.data(), last + 1));
   ForEachColumn([&](auto column) {
     if (const auto& value = row.*column.member) Put(encoder, *value);
   });
+  if (!row.other_columns.empty()) out += row.other_columns;
 }
 
 [[gnu::flatten]] Row DecodeRow(std::string_view bytes) {
-  Decoder decoder(bytes);
-  std::uint64_t present = decoder.Unsigned();
+  const std::string_view present = PresenceOf(bytes);
+  Decoder decoder(bytes.substr(present.size()));
   Row row;
+  int unread = CountValues(present);
   ForEachColumn([&](auto column) {
-    if ((present & 1) != 0) Get(decoder, (row.*column.member).emplace());
-    present >>= 1;
+    const std::size_t byte = ByteOf(column.id);
+    if (byte >= present.size() || (present[byte] & BitOf(column.id)) == 0) return;
+    Get(decoder, (row.*column.member).emplace());
+    --unread;
   });
+  if (unread != 0) Decoder::ThrowDamaged();
+  row.other_columns = decoder.rest();
   return row;
+}
+
+int CountValues(std::string_view encoded) {
+  int count = 0;
+  for (const char byte : PresenceOf(encoded)) count += std::popcount(byte & 0x7FU);
+  return count;
 }
 
 }  // namespace mwhist::model

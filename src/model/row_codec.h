@@ -7,10 +7,14 @@
 
 namespace mwhist::model {
 
-// Appends the row to `out`, in about a sixth of the space that a Row takes.
+// Appends the row to `out`, in about a sixth of the space that a Row takes: the ids of its
+// columns that are not NULL, their values, and its `other_columns`.
 void EncodeRow(const Row& row, std::string& out);
 
 // The row's text lives in `bytes`.
 Row DecodeRow(std::string_view bytes);
+
+// How many of an encoded row's columns are not NULL.
+int CountValues(std::string_view encoded);
 
 }  // namespace mwhist::model

@@ -1,14 +1,15 @@
 #include "query/library.h"
 
-#include <set>
+#include <fmt/format.h>
+#include <filesystem>
+#include <utility>
 
 #include "base/assets.h"
 #include "base/text.h"
+#include "model/row.h"
 
 namespace mwhist::query {
 namespace {
-
-constexpr std::string_view kViewsFolder = "sql/views/";
 
 bool HasWord(const std::string& text, std::string_view word) {
   const auto is_letter = [&](std::size_t at) {
@@ -21,16 +22,36 @@ bool HasWord(const std::string& text, std::string_view word) {
   return false;
 }
 
+// What is published is an allow list: `own_columns` leaves out other engines' columns, and
+// `blanked` also withholds each value whose class a row flags as hidden.
+std::map<std::string, std::string> ColumnMacros() {
+  using enum model::Masking;
+  const std::map<model::Masking, std::string_view> flags = {{kActor, "hides_actor"},
+                                                            {kText, "hides_text"},
+                                                            {kDiff, "hides_diff"},
+                                                            {kTitle, "hides_title"}};
+  std::map<std::string, std::string> macros;
+  model::ForEachColumn([&](const auto& column) {
+    macros["own_columns"] += fmt::format("{},", column.name);
+    macros["blanked"] +=
+        column.masking == kPublic || column.masking == kAccount
+            ? fmt::format("{},", column.name)
+            : fmt::format("if({0}, NULL, {1}) AS {1},", flags.at(column.masking), column.name);
+  });
+  for (auto& [name, sql] : macros) {
+    sql = fmt::format("CREATE MACRO {}(t) AS TABLE SELECT {} FROM query_table(t);\n", name, sql);
+  }
+  return macros;
+}
+
 // Each view comes after those that it reads.
-void DefineMentioned(std::optional<std::string_view> script, std::set<std::string_view>& defined,
-                     std::string& sql) {
+void DefineMentioned(std::optional<std::string_view> script,
+                     std::map<std::string, std::string>& undefined, std::string& sql) {
   const std::string text = LowerCase(script.value_or(""));
-  for (const auto& [path, definition] : Assets()) {
-    if (!path.starts_with(kViewsFolder)) continue;
-    const std::string_view file = path.substr(kViewsFolder.size());
-    if (script && !HasWord(text, file.substr(0, file.find('.')))) continue;
-    if (!defined.insert(path).second) continue;
-    DefineMentioned(definition.substr(definition.find("CREATE")), defined, sql);
+  for (auto& [name, view] : undefined) {
+    if (view.empty() || (script && !HasWord(text, name))) continue;
+    const std::string definition = std::exchange(view, {});
+    DefineMentioned(definition.substr(definition.find("CREATE")), undefined, sql);
     sql += definition;
   }
 }
@@ -38,9 +59,12 @@ void DefineMentioned(std::optional<std::string_view> script, std::set<std::strin
 }  // namespace
 
 std::string LibraryViews(std::optional<std::string_view> script) {
-  std::set<std::string_view> defined;
+  std::map<std::string, std::string> views = ColumnMacros();
+  for (const auto& [path, definition] : Assets()) {
+    if (path.starts_with("sql/views/")) views[std::filesystem::path(path).stem()] = definition;
+  }
   std::string sql;
-  DefineMentioned(script, defined, sql);
+  DefineMentioned(script, views, sql);
   if (sql.empty()) return sql;
   return "CREATE SCHEMA library;\nSET search_path = 'library,main';\n" + sql +
          "SET search_path = 'main,library';\n";

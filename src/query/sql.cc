@@ -89,15 +89,17 @@ std::string Views(const iceberg::Table& table, const SqlOptions& options, FileBr
   const std::string full_name = database + "." + SqlName(table.name().name);
 
   const Version version = Resolve(table.metadata(), options.at);
+  const auto of_history = store::AsHistorySchema(table.metadata(), *version.schema);
+  const iceberg::Schema& schema = of_history ? *of_history : *version.schema;
   std::string sql =
       fmt::format("CREATE VIEW history AS {};\nATTACH ':memory:' AS history;\n",
                   SnapshotQuery(table, Scan(table, version.snapshot, options.prune, threads),
-                                *version.schema, files, threads));
+                                schema, files, threads));
   for (const auto& [name, tasks] : options.more_tables) {
     sql += fmt::format("CREATE VIEW {} AS {};\n", SqlName(name),
-                       SnapshotQuery(table, tasks, *version.schema, files, threads));
+                       SnapshotQuery(table, tasks, schema, files, threads));
   }
-  if (store::HasHistoryColumns(*version.schema)) sql += LibraryViews(script);
+  if (of_history) sql += LibraryViews(script);
   sql.insert(0, files.Setup());
   if (has_full_name) {
     sql += fmt::format(

@@ -9,10 +9,12 @@
 #include "base/arrow_status.h"
 #include "base/parallel.h"
 #include "columnar/row_batch.h"
+#include "iceberg/parquet/arrow_schema.h"
 #include "iceberg/parquet/sorted_writer.h"
 #include "load/reconcile/checks.h"
 #include "store/index/index_sync.h"
 #include "store/table/layout.h"
+#include "store/table/other_columns.h"
 #include "store/table/row_files.h"
 
 namespace mwhist::load {
@@ -50,8 +52,14 @@ store::IndexUpdate NewIndex(const store::Workspace& workspace, const iceberg::Ta
 
 void Baseline::Open(const store::Workspace& workspace) {
   table = store::OpenOrCreateHistory(workspace);
-  store::RequireHistoryLayout(table->rows);
+  store::AddNewColumns(table->rows, workspace.runtime);
   index = NewIndex(workspace, table->rows);
+  const std::shared_ptr<arrow::Schema> schema = ToArrow(table->rows.metadata().schema());
+  for (const int column : store::OtherColumns(*schema)) {
+    workspace.runtime.reporter->Warn(fmt::format(
+        "the snapshot's rows are new ones, so they will have NULL in another engine's column {}",
+        schema->field(column)->name()));
+  }
 }
 
 void Baseline::Survey(std::span<const model::Row> rows) {
@@ -83,9 +91,11 @@ void WriteBaselineHere(const store::Workspace& workspace, const ReconcileRequest
                        Baseline& baseline) {
   const Runtime& runtime = workspace.runtime;
   std::optional<iceberg::SortedWriter> writer;
+  std::shared_ptr<arrow::Schema> schema;
   // Not before the first rows, so that a mistyped path creates no table.
   const auto start = [&] {
     baseline.Open(workspace);
+    schema = ToArrow(baseline.table->rows.metadata().schema());
     writer.emplace(baseline.table->rows,
                    iceberg::SortedWriterOptions{
                        .order = store::HistoryOrder(baseline.table->rows),
@@ -98,7 +108,7 @@ void WriteBaselineHere(const store::Workspace& workspace, const ReconcileRequest
       request.baseline,
       [&](const std::shared_ptr<arrow::RecordBatch>& batch) {
         if (const std::scoped_lock lock(starting); !writer) start();
-        writer->Add(*batch);
+        writer->Add(*store::InSchema(schema, *batch));
       },
       runtime);
   if (!writer) {

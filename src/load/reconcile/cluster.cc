@@ -2,6 +2,7 @@
 
 #include "iceberg/actions/tasks/codec.h"
 #include "iceberg/actions/tasks/rewrite.h"
+#include "iceberg/parquet/arrow_schema.h"
 #include "iceberg/parquet/sorted_writer.h"
 #include "iceberg/parquet/writer_options.h"
 #include "iceberg/table/scan.h"
@@ -9,6 +10,7 @@
 #include "load/reconcile/baseline.h"
 #include "load/reconcile/checks.h"
 #include "store/table/layout.h"
+#include "store/table/other_columns.h"
 
 namespace mwhist::load {
 namespace {
@@ -133,8 +135,10 @@ Json AnswerBaselineTask(const iceberg::Table& table, const Json& task, const Run
       table,
       {.order = store::HistoryOrder(table), .target_file_bytes = task.at("target_file_bytes")},
       runtime);
-  const sources::BaselineCounts counts =
-      ReadBaselinePart(request, part, [&](const auto& batch) { writer.Add(*batch); }, runtime);
+  const std::shared_ptr<arrow::Schema> schema = ToArrow(table.metadata().schema());
+  const sources::BaselineCounts counts = ReadBaselinePart(
+      request, part, [&](const auto& batch) { writer.Add(*store::InSchema(schema, *batch)); },
+      runtime);
   return {{"counts", PackCounts(counts)},
           {"files", iceberg::PackFiles(writer.Finish(), table.metadata())}};
 }

@@ -8,12 +8,12 @@
 #include <ranges>
 
 #include "base/parallel.h"
-#include "columnar/row_batch.h"
 #include "iceberg/parquet/point_reader.h"
 #include "iceberg/parquet/position_deletes.h"
 #include "store/index/block.h"
 #include "store/table/layout.h"
 #include "store/table/memory_shares.h"
+#include "store/table/other_columns.h"
 
 namespace mwhist::store {
 namespace {
@@ -154,7 +154,7 @@ class Fetcher {
     for (const auto positions : live | std::views::chunk(kRowsFetchedAtOnce)) {
       Arena text;
       const std::shared_ptr<arrow::RecordBatch> batch = reader.Take(positions);
-      const std::vector<model::Row> rows = columnar::FromBatch(*batch, text);
+      const std::vector<model::Row> rows = RowsOf(*batch, text);
       for (const auto& [position, row] : std::views::zip(positions, rows)) {
         for (; match != matches.end() && match->first <= position; ++match) {
           if (match->first == position && Offer(match->second, row)) replaced.push_back(position);

@@ -83,7 +83,7 @@ class Publication {
     transaction.RemoveRef(branch_);
     KeepFewMetadataFiles(transaction);
     NameInProperties(transaction, companion_snapshot_);
-    transaction.SetProperty(kFormatVersionProperty, std::to_string(kFormatVersion));
+    UpgradeFormat(transaction);
     if (const std::optional<Timestamp> stamp = staged_.ledger.highest_stamp) {
       transaction.SetProperty(kHighestStampProperty, FormatTimestamp(*stamp));
     }

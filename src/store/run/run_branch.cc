@@ -64,9 +64,8 @@ bool DropRunBranch(iceberg::Table& table, const std::string& branch, const Runti
   return Drop(table, branch, /*deletes_files=*/true, runtime);
 }
 
-int ClearAbandonedRuns(iceberg::Table& table, const Runtime& runtime) {
-  const std::vector<std::string> branches = RunBranches(table.metadata());
-  for (const std::string& branch : branches) {
+void ClearAbandonedRuns(iceberg::Table& table, const Runtime& runtime) {
+  for (const std::string& branch : RunBranches(table.metadata())) {
     const iceberg::Snapshot* head = table.metadata().Head(branch);
     if (head == nullptr) continue;
     if (MayApplyStaleCommits(*table.catalog())) {
@@ -82,7 +81,6 @@ int ClearAbandonedRuns(iceberg::Table& table, const Runtime& runtime) {
     }
     if (DropRunBranch(table, branch, runtime)) table.storage().TryToDelete(added);
   }
-  return static_cast<int>(branches.size());
 }
 
 }  // namespace mwhist::store

@@ -16,7 +16,7 @@ std::vector<std::string> RunBranches(const iceberg::TableMetadata& table);
 // Returns whether the snapshot is gone, and the files that it added may be deleted.
 bool DropRunBranch(iceberg::Table& table, const std::string& branch, const Runtime& runtime);
 
-// Drops every run's branch and deletes its files. Requires the writer slot. Returns how many.
-int ClearAbandonedRuns(iceberg::Table& table, const Runtime& runtime);
+// Drops every run's branch and deletes its files. Requires the writer slot.
+void ClearAbandonedRuns(iceberg::Table& table, const Runtime& runtime);
 
 }  // namespace mwhist::store

@@ -58,8 +58,10 @@ void Writer::Prepare() {
   } else {
     table_ = OpenOrCreateHistory(workspace_);
   }
-  if (ClearAbandonedRuns(table_->rows, runtime_) > 0) table_->Refresh();
-  RequireHistoryLayout(table_->rows);
+  const std::string before = table_->rows.metadata_path();
+  ClearAbandonedRuns(table_->rows, runtime_);
+  AddNewColumns(table_->rows, runtime_);
+  if (table_->rows.metadata_path() != before) table_->Refresh();
   table_->companion = OpenOrCreateCompanion(table_->rows, runtime_);
 }
 

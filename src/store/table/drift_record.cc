@@ -1,23 +1,21 @@
 #include "store/table/drift_record.h"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
+#include "model/row.h"
 #include "store/table/companion.h"
 
 namespace mwhist::store {
-namespace {
-
-bool CanBeHidden(std::string_view column) {
-  return column.starts_with("event_user_") || column.starts_with("user_") ||
-         column.starts_with("revision_text_") || column == "page_title_historical";
-}
-
-}  // namespace
 
 void MaskExamples(Drift& drift) {
+  std::set<std::string_view> can_be_hidden;
+  model::ForEachColumn([&](const auto& column) {
+    if (column.masking != model::Masking::kPublic) can_be_hidden.insert(column.name);
+  });
   for (Drift& entity : drift.at("entities")) {
     for (const auto& [column, examples] : entity.at("examples").items()) {
-      if (!CanBeHidden(column)) continue;
+      if (!can_be_hidden.contains(column)) continue;
       for (Drift& example : examples) example["events"] = example["snapshot"] = nullptr;
     }
   }

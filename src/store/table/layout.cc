@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+#include <ranges>
 #include "iceberg/parquet/writer_options.h"
 #include "iceberg/table/ownership.h"
 #include "model/row.h"
@@ -11,6 +13,10 @@ namespace {
 
 using iceberg::Field;
 using iceberg::TypeId;
+
+// The ids of the columns that mwhist has given the table. Without it, they are the first 48.
+constexpr std::string_view kColumnIdsProperty = "mwhist.column-ids";
+constexpr int kFirstColumns = 48;
 
 constexpr Month kEpochMonth = std::chrono::year(1970) / 1;
 constexpr iceberg::Transform kByMonth = {iceberg::Transform::Kind::kMonth};
@@ -32,14 +38,29 @@ iceberg::Type TypeOf() {
   }
 }
 
-std::vector<Field> HistoryFields() {
-  std::vector<Field> fields;
-  model::ForEachColumn([&]<typename T>(const model::Column<T>& column) {
-    fields.push_back({.name = std::string(column.name),
-                      .type = TypeOf<T>(),
-                      .doc = std::string(column.comment)});
-  });
+// By the ids of their declaration. A table gives its fields ids of its own.
+const std::map<int, Field>& OwnFields() {
+  static const std::map<int, Field> fields = [] {
+    std::map<int, Field> all;
+    model::ForEachColumn([&]<typename T>(const model::Column<T>& column) {
+      all[column.id] = {0, std::string(column.name), TypeOf<T>(), false,
+                        std::string(column.comment)};
+    });
+    return all;
+  }();
   return fields;
+}
+
+std::string OwnIds() { return fmt::to_string(fmt::join(OwnFields() | std::views::keys, ",")); }
+
+// Whether the column should be in the table already. In a table that mwhist has yet to take over,
+// it may well be.
+bool HasBeenGiven(const iceberg::TableMetadata& table, int id) {
+  if (const auto ids = iceberg::TextProperty(table.properties, kColumnIdsProperty)) {
+    return fmt::format(",{},", *ids).contains(fmt::format(",{},", id));
+  }
+  return id <= kFirstColumns || (!table.properties.contains(kFormatVersionProperty) &&
+                                 table.schema().Find(OwnFields().at(id).name) != nullptr);
 }
 
 std::vector<iceberg::SortField> SortFields(const iceberg::Schema& schema) {
@@ -49,22 +70,21 @@ std::vector<iceberg::SortField> SortFields(const iceberg::Schema& schema) {
 }
 
 // Empty if there is none.
-std::string SchemaDifference(const iceberg::Schema& schema) {
-  const std::vector<Field> wanted = HistoryFields();
-  for (const Field& field : schema.fields) {
-    if (!std::ranges::contains(wanted, field.name, &Field::name)) {
-      return fmt::format("has a column {} that mwhist does not know", field.name);
+std::string SchemaDifference(const iceberg::TableMetadata& table) {
+  for (const auto& [id, wanted] : OwnFields()) {
+    const Field* field = table.schema().Find(wanted.name);
+    if (!HasBeenGiven(table, id)) {
+      if (field == nullptr) continue;
+      return fmt::format("has another engine's column {}, whose name mwhist needs", wanted.name);
+    }
+    if (field == nullptr) return fmt::format("lacks the column {}", wanted.name);
+    if (ToString(field->type) != ToString(wanted.type)) {
+      return fmt::format("has {} as {}, not {}", field->name, ToString(field->type),
+                         ToString(wanted.type));
     }
   }
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    const Field* field = schema.Find(wanted[i].name);
-    if (field == nullptr) return fmt::format("lacks the column {}", wanted[i].name);
-    if (field != &schema.fields.at(i)) return fmt::format("has {} out of order", field->name);
-    if (field->required) return fmt::format("does not allow NULL in {}", field->name);
-    if (ToString(field->type) != ToString(wanted[i].type)) {
-      return fmt::format("has {} as {}, not {}", field->name, ToString(field->type),
-                         ToString(wanted[i].type));
-    }
+  for (const Field& field : table.schema().fields) {
+    if (field.required) return fmt::format("does not allow NULL in {}", field.name);
   }
   return {};
 }
@@ -88,13 +108,15 @@ std::string Describe(const iceberg::TableMetadata& table, const iceberg::Partiti
 }  // namespace
 
 iceberg::TableDefinition HistoryDefinition() {
-  iceberg::TableDefinition table{.schema = iceberg::WithFreshIds(HistoryFields()),
-                                 .properties = iceberg::PointFetchProperties()};
+  iceberg::TableDefinition table{
+      .schema = iceberg::WithFreshIds({std::from_range, OwnFields() | std::views::values}),
+      .properties = iceberg::PointFetchProperties()};
   table.sort_order = {.id = 1, .fields = SortFields(table.schema)};
   table.spec.fields = {{.source_id = table.schema.Find("event_timestamp")->id,
                         .name = "event_timestamp_month",
                         .transform = kByMonth}};
   table.properties.emplace(kFormatVersionProperty, std::to_string(kFormatVersion));
+  table.properties.emplace(kColumnIdsProperty, OwnIds());
   table.properties["write.merge.mode"] = "merge-on-read";
   // Several manifests are parsed on several cores, and a commit rewrites only those it touches.
   table.properties["commit.manifest.target-size-bytes"] = "1048576";
@@ -103,9 +125,37 @@ iceberg::TableDefinition HistoryDefinition() {
   return table;
 }
 
-bool HasHistoryColumns(const iceberg::Schema& schema) {
-  return std::ranges::all_of(HistoryDefinition().schema.fields, [&](const iceberg::Field& field) {
-    return schema.Find(field.name) != nullptr;
+std::optional<iceberg::Schema> AsHistorySchema(const iceberg::TableMetadata& table,
+                                               iceberg::Schema schema) {
+  for (const auto& [id, field] : OwnFields()) {
+    if (HasBeenGiven(table, id)) {
+      if (schema.Find(field.name) != nullptr) continue;
+      if (id <= kFirstColumns) return std::nullopt;
+    }
+    std::erase_if(schema.fields, [&](const Field& other) { return other.name == field.name; });
+    schema.fields.emplace_back(field).id = table.last_column_id + id;  // No file has that id.
+  }
+  return schema;
+}
+
+void UpgradeFormat(iceberg::Transaction& transaction) {
+  std::vector<Field> fields = transaction.metadata().schema().fields;
+  for (const auto& [id, field] : OwnFields()) {
+    if (!HasBeenGiven(transaction.metadata(), id)) fields.push_back(field);
+  }
+  if (fields != transaction.metadata().schema().fields) transaction.SetColumns(std::move(fields));
+  transaction.SetProperty(kColumnIdsProperty, OwnIds());
+  transaction.SetProperty(kFormatVersionProperty, std::to_string(kFormatVersion));
+}
+
+void AddNewColumns(iceberg::Table& table, const Runtime& runtime) {
+  RetryOnConflict(table, [&] {
+    RequireHistoryLayout(table);
+    const auto is_given = [&](int id) { return HasBeenGiven(table.metadata(), id); };
+    if (std::ranges::all_of(OwnFields() | std::views::keys, is_given)) return true;
+    iceberg::Transaction transaction(table, runtime);
+    UpgradeFormat(transaction);
+    return transaction.Commit() == iceberg::CommitOutcome::kDone;
   });
 }
 
@@ -122,7 +172,7 @@ bool IsHistoryTable(const iceberg::Table& table) {
 
 std::string LayoutDifference(const iceberg::Table& table) {
   const iceberg::TableMetadata& metadata = table.metadata();
-  if (std::string difference = SchemaDifference(metadata.schema()); !difference.empty()) {
+  if (std::string difference = SchemaDifference(metadata); !difference.empty()) {
     return difference;
   }
   if (!IsMonthly(metadata, metadata.spec())) {
@@ -136,6 +186,11 @@ std::string LayoutDifference(const iceberg::Table& table) {
 void RequireHistoryLayout(const iceberg::Table& table) {
   iceberg::RefuseCopiedWarehouse(table);
   const bool ours = IsHistoryTable(table);
+  const auto ids = iceberg::TextProperty(table.metadata().properties, kColumnIdsProperty);
+  if (ids && std::ranges::count(*ids, ',') >= std::ssize(OwnFields())) {
+    throw Failure("a newer release has added columns to {}; upgrade mwhist",
+                  table.name().ToString());
+  }
   if (const std::string difference = LayoutDifference(table); !difference.empty()) {
     throw Failure("{} {}; {}", table.name().ToString(), difference,
                   ours ? "undo that change with the engine that made it, then run again"

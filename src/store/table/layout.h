@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "base/time.h"
-#include "iceberg/table/table.h"
+#include "iceberg/table/transaction.h"
 
 namespace mwhist::store {
 
@@ -16,14 +16,22 @@ inline constexpr std::string_view kFormatVersionProperty = "mwhist.format-versio
 
 iceberg::TableDefinition HistoryDefinition();
 
-// Whether it has every column of a history table, by name.
-bool HasHistoryColumns(const iceberg::Schema& schema);
+// One of the table's schemas, with the columns that this release has yet to add to it, which read
+// as NULL. Nothing if it is not a history table's.
+std::optional<iceberg::Schema> AsHistorySchema(const iceberg::TableMetadata& table,
+                                               iceberg::Schema schema);
+
+// Adds those columns, and stamps the table with this release's format.
+void UpgradeFormat(iceberg::Transaction& transaction);
+
+// Commits that if there are such columns. Throws as RequireHistoryLayout does.
+void AddNewColumns(iceberg::Table& table, const Runtime& runtime);
 
 // Whether mwhist has written to the table. Throws if a newer release has.
 bool IsHistoryTable(const iceberg::Table& table);
 
 // How the table's columns, partitioning or format differ from a history table's, such as `lacks the
-// column source`. Empty if they do not.
+// column source`. Empty if they do not. Other engines may add nullable columns and reorder any.
 std::string LayoutDifference(const iceberg::Table& table);
 
 // Throws, naming the difference, unless rows can be written to the table without loss.

@@ -11,6 +11,7 @@
 #include "iceberg/parquet/point_reader.h"
 #include "store/table/layout.h"
 #include "store/table/memory_shares.h"
+#include "store/table/other_columns.h"
 
 namespace mwhist::store {
 namespace {
@@ -26,9 +27,15 @@ std::optional<Month> MonthOfRow(const model::Row& row) {
 void ReadRows(io::Storage& storage, const iceberg::ScanTask& file,
               const iceberg::Projection& columns, const RowsVisitor& visit) {
   iceberg::FileReader reader(storage, file, columns);
+  const bool is_whole =
+      columns.arrow_schema()->num_fields() >= columnar::HistorySchema()->num_fields();
   while (const std::optional<iceberg::PositionedBatch> batch = reader.Next()) {
     ThrowIfStopRequested();
-    columnar::VisitRows(*batch->rows, visit);
+    if (!is_whole) columnar::VisitRows(*batch->rows, visit);
+    for (std::int64_t from = 0; is_whole && from < batch->rows->num_rows(); from += kRowsAtOnce) {
+      Arena text;
+      visit(RowsOf(*batch->rows->Slice(from, kRowsAtOnce), text));
+    }
   }
 }
 
@@ -65,7 +72,8 @@ void RowWriter::Write(std::span<const model::Row> rows) {
     }
     const auto end =
         std::ranges::find_if(rows, [&](const model::Row& row) { return MonthOfRow(row) != month; });
-    files_->Write(columnar::ToBatch({rows.begin(), end}));
+    const std::span some(rows.begin(), end);
+    files_->Write(InSchema(schema_, *columnar::ToBatch(some), some));
     rows = {end, rows.end()};
   }
 }
@@ -79,22 +87,15 @@ void RowWriter::Close() {
 void RewriteFile(PendingSnapshot& snapshot, const iceberg::ScanTask& file,
                  const std::function<bool(model::Row&)>& drop) {
   const iceberg::Table& table = snapshot.table();
-  const iceberg::Projection columns(table.metadata(), table.metadata().schema());
   RowWriter writer(snapshot, file.file->sort_order_id == HistoryOrder(table).id);
-  iceberg::FileReader reader(table.storage(), file, columns);
-  while (const std::optional<iceberg::PositionedBatch> batch = reader.Next()) {
-    ThrowIfStopRequested();
-    for (std::int64_t from = 0; from < batch->rows->num_rows(); from += kRowsAtOnce) {
-      Arena text;
-      std::vector<model::Row> rows =
-          columnar::FromBatch(*batch->rows->Slice(from, kRowsAtOnce), text);
-      std::size_t kept = 0;
-      for (model::Row& row : rows) {
-        if (!drop(row)) rows[kept++] = row;
-      }
-      writer.Write(std::span(rows).first(kept));
+  std::vector<model::Row> kept;
+  ReadRows(table.storage(), file, {table.metadata(), table.metadata().schema()}, [&](auto rows) {
+    kept.clear();
+    for (model::Row row : rows) {
+      if (!drop(row)) kept.push_back(row);
     }
-  }
+    writer.Write(kept);
+  });
   writer.Close();
   snapshot.Remove(file);
 }

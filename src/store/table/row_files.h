@@ -15,7 +15,7 @@ namespace mwhist::store {
 
 using RowsVisitor = std::function<void(std::span<const model::Row>)>;
 
-// The file's live rows, in order, valid only during each call. Other columns read as NULL.
+// The file's live rows, in order, valid only during each call. Columns not asked for are NULL.
 void ReadRows(io::Storage& storage, const iceberg::ScanTask& file,
               const iceberg::Projection& columns, const RowsVisitor& visit);
 
@@ -36,6 +36,7 @@ class RowWriter {
  private:
   PendingSnapshot& snapshot_;
   iceberg::WriterOptions options_;
+  std::shared_ptr<arrow::Schema> schema_ = ToArrow(snapshot_.table().metadata().schema());
   std::optional<int> sort_order_id_;
   std::optional<Month> month_;
   std::optional<iceberg::RollingWriter> files_;

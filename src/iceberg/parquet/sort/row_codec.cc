@@ -237,6 +237,11 @@ void RowUnpacker::Append(PackedRow row) {
   ++rows_;
 }
 
+void RowUnpacker::AppendNulls() {
+  for (ColumnBuilder& builder : builders_) builder.AppendNull();
+  ++rows_;
+}
+
 std::shared_ptr<arrow::RecordBatch> RowUnpacker::Finish() {
   arrow::ArrayDataVector columns;
   for (ColumnBuilder& builder : builders_) columns.push_back(builder.Finish());

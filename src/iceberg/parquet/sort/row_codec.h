@@ -85,6 +85,7 @@ class RowUnpacker {
 
   // The row must lie in a ByteBuffer.
   void Append(PackedRow row);
+  void AppendNulls();
   std::int64_t rows() const { return rows_; }
   // Leaves the unpacker empty.
   std::shared_ptr<arrow::RecordBatch> Finish();
