@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/following.h"
-#include "sources/input_files.h"
+#include "io/input_files.h"
 
 namespace mwhist::cli {
 namespace {
@@ -37,7 +37,7 @@ std::map<std::string, std::string> KafkaSettings(const FollowArguments& options)
     int number = 0;
     for (std::string line; std::getline(file, line);) {
       ++number;
-      if (line.starts_with(sources::kByteOrderMark)) line.erase(0, sources::kByteOrderMark.size());
+      if (line.starts_with(io::kByteOrderMark)) line.erase(0, io::kByteOrderMark.size());
       line = WithoutSpaces(line);
       if (line.empty() || line.starts_with('#')) continue;
       AddKafkaSetting(line, fmt::format("{}:{}", *options.kafka_file, number), settings);

@@ -1,6 +1,7 @@
 #include "io/uri.h"
 
 #include <arrow/util/uri.h>
+#include <filesystem>
 
 #include <algorithm>
 #include <ranges>
@@ -65,5 +66,9 @@ std::string EscapePath(std::string_view path) {
 }
 
 std::string_view WithoutQuery(std::string_view url) { return url.substr(0, url.find('?')); }
+
+std::string Absolute(const std::string& path) {
+  return IsRemote(path) ? path : std::filesystem::absolute(path).string();
+}
 
 }  // namespace mwhist::io

@@ -32,4 +32,7 @@ std::string EscapePath(std::string_view path);
 // A URL as messages may show it: without its query, which may hold a token.
 std::string_view WithoutQuery(std::string_view url);
 
+// A local path made absolute. A URL stays as it is.
+std::string Absolute(const std::string& path);
+
 }  // namespace mwhist::io

@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "io/input_files.h"
 #include "io/storage.h"
-#include "sources/input_files.h"
 
 namespace mwhist::migrate {
 namespace {
@@ -59,7 +59,7 @@ HiveSource ListHiveSource(const std::string& path) {
   HiveSource source{.folder = root};
   std::map<std::string, HivePartition> by_name;
   std::string first_file;
-  for (const sources::InputFile& file : sources::ListInputFiles(std::array{source.folder})) {
+  for (const io::InputFile& file : io::ListInputFiles(std::array{source.folder})) {
     if (file.size == 0) continue;
     HivePartition partition;
     const std::vector<std::string> keys =

@@ -12,7 +12,7 @@
 
 #include "base/runtime.h"
 #include "base/time.h"
-#include "sources/input_files.h"
+#include "io/input_files.h"
 
 namespace mwhist::sources {
 
@@ -44,8 +44,8 @@ struct BaselineCounts {
 
 // Files of a snapshot, largest first. One of the two is empty.
 struct BaselineFiles {
-  std::vector<InputFile> parquet;
-  std::vector<InputFile> dumps;
+  std::vector<io::InputFile> parquet;
+  std::vector<io::InputFile> dumps;
 };
 
 using TakeBatch = std::function<void(std::shared_ptr<arrow::RecordBatch>)>;

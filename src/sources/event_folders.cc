@@ -141,12 +141,12 @@ EventFiles ListEventFiles(std::span<const std::string> paths,
   const auto enters = [&](const std::string& folder) {
     const Partition partition(folder + "/file");
     calendar.Note(partition);
-    if (IsUnfinished(folder)) calendar.NoteUnfinished(partition);
+    if (io::IsUnfinished(folder)) calendar.NoteUnfinished(partition);
     const auto period = partition.Period();
     return !days || !period || (period->second >= days->first && period->first <= days->second);
   };
-  EventFiles found{.files = ListInputFiles(paths, enters)};
-  for (const InputFile& file : found.files) {
+  EventFiles found{.files = io::ListInputFiles(paths, enters)};
+  for (const io::InputFile& file : found.files) {
     const Partition partition(file.path);
     const std::optional<Day> day = file.is_pipe ? std::nullopt : partition.day();
     found.places.push_back(

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "base/time.h"
+#include "io/input_files.h"
 #include "model/stream.h"
-#include "sources/input_files.h"
 
 namespace mwhist::sources {
 
@@ -30,7 +30,7 @@ struct MissingHours {
 };
 
 struct EventFiles {
-  std::vector<InputFile> files;
+  std::vector<io::InputFile> files;
   std::vector<std::optional<HivePlace>> places;  // One for each file.
   std::vector<MissingHours> missing;
   // The tables that have a folder for each hour, but for those missing.
@@ -40,8 +40,8 @@ struct EventFiles {
 // By Hive's name for it, such as mediawiki_page_change_v1.
 std::optional<model::Stream> StreamOfTable(const std::string& table);
 
-// As ListInputFiles. With days (the first and the last) it does not enter the folders of others,
-// and finds what is missing of theirs.
+// As io::ListInputFiles. With days (the first and the last) it does not enter the folders of
+// others, and finds what is missing of theirs.
 EventFiles ListEventFiles(std::span<const std::string> paths,
                           const std::optional<std::pair<Day, Day>>& days);
 

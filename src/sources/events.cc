@@ -44,7 +44,7 @@ class Chunk {
 // Hands out one file's records. Threads take turns to unpack and frame, and parse side by side.
 class SharedFile {
  public:
-  explicit SharedFile(InputFile file) : file_(std::move(file)), framer_(file_.name()) {}
+  explicit SharedFile(io::InputFile file) : file_(std::move(file)), framer_(file_.name()) {}
 
   std::string name() const { return file_.name(); }
 
@@ -65,7 +65,7 @@ class SharedFile {
     const std::string_view text(room.data(),
                                 kept + (table_ ? table_->Read(rest) : stream_->Read(rest)));
     const bool at_end = text.size() < room.size();
-    if (at_start) RequireText(name(), text);
+    if (at_start) io::RequireText(name(), text);
     unframed_ = text.substr(framer_.Split(text, at_end, chunk.framed));
 
     const std::int64_t position =
@@ -82,16 +82,16 @@ class SharedFile {
 
  private:
   void Open() {
-    if (IsParquet(file_)) {
+    if (io::IsParquet(file_)) {
       table_.emplace(file_);
     } else {
       stream_.emplace(file_);
     }
   }
 
-  InputFile file_;
+  io::InputFile file_;
   std::mutex mutex_;
-  std::optional<InputStream> stream_;
+  std::optional<io::InputStream> stream_;
   std::optional<EventTable> table_;
   RecordFramer framer_;
   std::string unframed_;
@@ -101,7 +101,8 @@ class SharedFile {
 
 class EventReader {
  public:
-  EventReader(const std::vector<InputFile>& files, const EventSink& sink, const Runtime& runtime)
+  EventReader(const std::vector<io::InputFile>& files, const EventSink& sink,
+              const Runtime& runtime)
       : files_(files.begin(), files.end()),
         sink_(sink),
         reporter_(*runtime.reporter),
@@ -217,11 +218,11 @@ class EventReader {
 
 }  // namespace
 
-EventCounts ReadEvents(const std::vector<InputFile>& files, const EventSink& sink,
+EventCounts ReadEvents(const std::vector<io::InputFile>& files, const EventSink& sink,
                        const Runtime& runtime) {
   std::int64_t bytes = 0;
-  for (const InputFile& file : files) bytes += file.size;
-  const bool has_pipe = std::ranges::any_of(files, &InputFile::is_pipe);
+  for (const io::InputFile& file : files) bytes += file.size;
+  const bool has_pipe = std::ranges::any_of(files, &io::InputFile::is_pipe);
   runtime.reporter->Stage("Reading events", has_pipe ? 0 : bytes);
 
   const std::int64_t useful = has_pipe ? runtime.threads : 1 + (bytes / kBytesPerThread);

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "base/runtime.h"
+#include "io/input_files.h"
 #include "model/event.h"
 #include "sources/events/topic_place.h"
-#include "sources/input_files.h"
 
 namespace mwhist::sources {
 
@@ -43,7 +43,7 @@ struct EventSink {
 
 // Reads every event in the files, which hold JSON or are Parquet files of Hive's event tables.
 // Throws BadInput for a truncated or corrupt one.
-EventCounts ReadEvents(const std::vector<InputFile>& files, const EventSink& sink,
+EventCounts ReadEvents(const std::vector<io::InputFile>& files, const EventSink& sink,
                        const Runtime& runtime);
 
 }  // namespace mwhist::sources

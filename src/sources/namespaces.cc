@@ -6,15 +6,15 @@
 #include <array>
 
 #include "base/error.h"
-#include "sources/input_files.h"
+#include "io/input_files.h"
 #include "sources/limits.h"
 #include "sources/namespaces/formats.h"
 
 namespace mwhist::sources {
 namespace {
 
-std::string ReadText(const InputFile& file) {
-  InputStream stream(file);
+std::string ReadText(const io::InputFile& file) {
+  io::InputStream stream(file);
   std::string text;
   std::array<char, 64 << 10> block;
   while (const std::size_t size = stream.Read(block)) {
@@ -24,12 +24,12 @@ std::string ReadText(const InputFile& file) {
                      kMaxNamespaceFileBytes >> 20);
     }
   }
-  RequireText(file.name(), text);
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  io::RequireText(file.name(), text);
+  if (text.starts_with(io::kByteOrderMark)) text.erase(0, io::kByteOrderMark.size());
   return text;
 }
 
-model::NamespaceMap ReadFile(const InputFile& file) {
+model::NamespaceMap ReadFile(const io::InputFile& file) {
   const std::string text = ReadText(file);
   const char first = text[std::min(text.find_first_not_of(" \t\r\n"), text.size())];
   if (first == '<') {
@@ -53,7 +53,7 @@ model::NamespaceMap ReadFile(const InputFile& file) {
 
 model::NamespaceMap ReadNamespaces(std::span<const std::string> paths) {
   model::NamespaceMap map;
-  for (const InputFile& file : ListInputFiles(paths)) {
+  for (const io::InputFile& file : io::ListInputFiles(paths)) {
     for (auto& [wiki, namespaces] : ReadFile(file)) map[wiki] = std::move(namespaces);
   }
   if (map.empty() && !paths.empty()) {

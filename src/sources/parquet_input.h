@@ -8,15 +8,15 @@
 #include <utility>
 
 #include "base/error.h"
+#include "io/input_files.h"
 #include "io/uri.h"
-#include "sources/input_files.h"
 
 namespace mwhist::sources {
 
 // A Parquet file that a user gave, read in bounded memory. Damage is BadInput. Not thread-safe.
 class ParquetInput {
  public:
-  ParquetInput(const InputFile& file, std::int64_t batch_rows) : name_(file.name()) {
+  ParquetInput(const io::InputFile& file, std::int64_t batch_rows) : name_(file.name()) {
     parquet::ReaderProperties properties;
     properties.enable_buffered_stream();
     properties.set_buffer_size(io::IsRemote(file.path) ? 2 << 20 : 256 << 10);  // A column.
@@ -26,7 +26,7 @@ class ParquetInput {
     conversion.set_pre_buffer(false);
     conversion.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
     parquet::arrow::FileReaderBuilder builder;
-    CheckSound(builder.Open(OpenAtRandom(file), properties));
+    CheckSound(builder.Open(io::OpenAtRandom(file), properties));
     reader_ = OrDamaged(builder.properties(conversion)->Build());
   }
 

@@ -14,7 +14,7 @@ file(GLOB sources CONFIGURE_DEPENDS ${src}/base/*.cc ${src}/io/*.cc ${src}/icebe
      ${src}/iceberg/parquet/point/*.cc ${src}/sources/events/*.cc ${src}/sources/namespaces/*.cc)
 list(FILTER sources EXCLUDE REGEX "event_table|page_server")
 foreach(name iceberg/actions/clauses iceberg/parquet/arrow_schema iceberg/parquet/byte_buffer
-             iceberg/parquet/column_builder query/text sources/input_files sources/live/topics
+             iceberg/parquet/column_builder query/text sources/live/topics
              sources/baseline/bzip2_blocks sources/baseline/dump_line sources/baseline/file_names
              sources/baseline/projection)
   list(APPEND sources ${src}/${name}.cc)

@@ -15,10 +15,10 @@
 #include "base/arrow_status.h"
 #include "iceberg/spec/avro.h"
 #include "iceberg/spec/compression.h"
+#include "io/input_files.h"
 #include "parquet_seeds.h"
 #include "sample_table.h"
 #include "sources/baseline/dump_layout.h"
-#include "sources/input_files.h"
 
 namespace mwhist::fuzz {
 namespace {
@@ -29,13 +29,13 @@ using Seeds = std::map<std::string, std::vector<std::string>>;
 // Every `step`th line of the file's first megabyte.
 std::vector<std::string> SomeLines(const std::string& path, std::size_t step) {
   std::string text(1 << 20, '\0');
-  text.resize(sources::InputStream({.path = path}).Read(text));
+  text.resize(io::InputStream({.path = path}).Read(text));
   return text | std::views::split('\n') | std::views::stride(step) |
          std::ranges::to<std::vector<std::string>>();
 }
 
 void AddRecording(const std::string& recording, Seeds& seeds) {
-  for (const auto& file : sources::ListInputFiles(std::vector{recording + "/events"})) {
+  for (const auto& file : io::ListInputFiles(std::vector{recording + "/events"})) {
     seeds["event"].append_range(SomeLines(file.path, 7));
   }
   const std::string_view record = R"({"rev_id":1,"tags":["a\"}"],"meta":{"dt":""}})";

@@ -208,7 +208,7 @@ IngestReport Ingest(const store::Workspace& workspace, const IngestRequest& requ
         FormatDay(request.days->last));
   }
   for (const std::string& path : request.paths) {
-    if (request.require_complete && !sources::Exists(path)) {
+    if (request.require_complete && !io::Exists(path)) {
       throw NotYet("{}: no such file or folder; has the day landed?", path);
     }
   }

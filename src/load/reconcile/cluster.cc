@@ -22,11 +22,8 @@ Json TaskFor(const ReconcileRequest& request, const sources::BaselineFiles& part
                {"wikis", request.baseline.wikis},
                {"dumps", part.parquet.empty()},
                {"target_file_bytes", request.target_file_bytes}};
-  for (const sources::InputFile& file : part.parquet.empty() ? part.dumps : part.parquet) {
-    const bool is_remote = io::IsRemote(file.path);
-    task["files"].push_back(
-        {{"path", is_remote ? file.path : std::filesystem::absolute(file.path).string()},
-         {"size", file.size}});
+  for (const io::InputFile& file : part.parquet.empty() ? part.dumps : part.parquet) {
+    task["files"].push_back({{"path", io::Absolute(file.path)}, {"size", file.size}});
   }
   return task;
 }

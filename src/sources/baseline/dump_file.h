@@ -9,9 +9,9 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "io/input_files.h"
 #include "sources/baseline/dump_line.h"
 #include "sources/baseline/line_reader.h"
-#include "sources/input_files.h"
 
 namespace mwhist::sources {
 
@@ -49,7 +49,7 @@ class DumpRows {
 // A dump, which any number of threads may read together. It is opened by the first call.
 class DumpFile {
  public:
-  explicit DumpFile(InputFile file) : file_(std::move(file)) {}
+  explicit DumpFile(io::InputFile file) : file_(std::move(file)) {}
 
   // Nothing at the end of the file.
   std::optional<DumpRows> Next();
@@ -57,7 +57,7 @@ class DumpFile {
  private:
   std::optional<DumpRows> Open();
 
-  InputFile file_;
+  io::InputFile file_;
   std::mutex mutex_;
   bool opened_ = false;
   std::shared_ptr<LineReader> reader_;  // Null when there is no more to read.

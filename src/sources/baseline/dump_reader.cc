@@ -18,10 +18,10 @@ constexpr std::size_t kDumpBatchRows = 4096;
 // Each thread takes a file of its own while there are any, and then helps with the others'.
 class DumpReading {
  public:
-  DumpReading(std::span<const InputFile> files, Month month, const TakeBatch& take,
+  DumpReading(std::span<const io::InputFile> files, Month month, const TakeBatch& take,
               Reporter& reporter)
       : files_(files), month_(month), take_(&take), reporter_(&reporter) {
-    for (const InputFile& file : files) dumps_.emplace_back(file);
+    for (const io::InputFile& file : files) dumps_.emplace_back(file);
   }
 
   void Work(Tally& tally) {
@@ -64,7 +64,7 @@ class DumpReading {
     }
   }
 
-  void Deliver(DumpRows& stretch, const InputFile& file, Tally& tally,
+  void Deliver(DumpRows& stretch, const io::InputFile& file, Tally& tally,
                std::vector<model::Row>& rows) const {
     for (bool more = true; more;) {
       Arena arena;
@@ -81,7 +81,7 @@ class DumpReading {
     }
   }
 
-  std::span<const InputFile> files_;
+  std::span<const io::InputFile> files_;
   Month month_;
   const TakeBatch* take_;
   Reporter* reporter_;
@@ -94,10 +94,10 @@ class DumpReading {
 
 }  // namespace
 
-void ReadDumps(std::span<const InputFile> files, const BaselineRequest& request,
+void ReadDumps(std::span<const io::InputFile> files, const BaselineRequest& request,
                std::span<Tally> tallies, const TakeBatch& take, const Runtime& runtime) {
   std::int64_t bytes = 0;
-  for (const InputFile& file : files) bytes += file.size;
+  for (const io::InputFile& file : files) bytes += file.size;
   runtime.reporter->Stage(kReadingStage, bytes);
   DumpReading reading(files, request.month, take, *runtime.reporter);
   ParallelFor(runtime.threads, tallies.size(),

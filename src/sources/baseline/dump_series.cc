@@ -15,7 +15,7 @@ using std::chrono::months;
 
 struct Member {
   Bucket bucket;
-  const InputFile* file;
+  const io::InputFile* file;
 };
 
 std::string Label(Month month, bool yearly) {
@@ -29,7 +29,7 @@ std::string Label(Bucket gap, bool yearly) {
 }
 
 // Each revision says how long ago its page's previous one was made.
-bool ShowsNoEditsIn(Bucket gap, const InputFile& next) {
+bool ShowsNoEditsIn(Bucket gap, const io::InputFile& next) {
   DumpFile dump(next);
   bool has_parents = false;
   bool has_previous_times = false;
@@ -75,9 +75,9 @@ void CheckSeries(std::string_view wiki, std::vector<Member>& series, Month month
 
 }  // namespace
 
-void CheckDumpSeries(std::span<const InputFile> dumps, Month month, Reporter& reporter) {
+void CheckDumpSeries(std::span<const io::InputFile> dumps, Month month, Reporter& reporter) {
   std::map<std::string, std::vector<Member>> series_by_wiki;
-  for (const InputFile& file : dumps) {
+  for (const io::InputFile& file : dumps) {
     const FileName name = ParseFileName(file.path);
     if (!name.bucket) continue;
     const std::string folder = std::filesystem::absolute(file.path).parent_path().filename();

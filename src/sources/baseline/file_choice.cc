@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Found {
-  InputFile file;
+  io::InputFile file;
   bool in_folder = false;  // Not named by the user.
 };
 
@@ -32,7 +32,8 @@ std::string NamedWiki(const std::string& path) {
 void RefuseUnfinished(const std::string& path, const std::string& given,
                       const BaselineRequest& request) {
   const std::string wiki = NamedWiki(path);
-  if (!IsUnfinished(path) || FolderSnapshot(path, given).value_or(request.month) != request.month ||
+  if (!io::IsUnfinished(path) ||
+      FolderSnapshot(path, given).value_or(request.month) != request.month ||
       (!wiki.empty() && !request.wikis.empty() && !request.wikis.contains(wiki))) {
     return;
   }
@@ -46,16 +47,16 @@ void RefuseUnfinished(const std::string& path, const std::string& given,
 std::vector<Found> FilesOfSnapshot(const std::string& given, const BaselineRequest& request) {
   const Month month = request.month;
   bool in_folder = false;
-  std::vector<InputFile> files = ListInputFiles({&given, 1}, [&](const std::string& path) {
+  std::vector<io::InputFile> files = io::ListInputFiles({&given, 1}, [&](const std::string& path) {
     RefuseUnfinished(path, given, request);
     return in_folder = true;
   });
   if (in_folder) std::erase_if(files, [](const auto& file) { return IsCompanionFile(file.path); });
   const bool has_folder_of_month = std::ranges::any_of(
-      files, [&](const InputFile& file) { return FolderSnapshot(file.path, given) == month; });
+      files, [&](const io::InputFile& file) { return FolderSnapshot(file.path, given) == month; });
 
   std::vector<Found> found;
-  for (InputFile& file : files) {
+  for (io::InputFile& file : files) {
     const auto by_folder = file.path == "-" ? std::nullopt : FolderSnapshot(file.path, given);
     const auto by_name = ParseFileName(file.path).snapshot;
     if (has_folder_of_month && by_folder && by_folder != month) continue;
@@ -85,7 +86,7 @@ void KeepWikis(std::vector<Found>& files, const std::set<std::string, std::less<
 }
 
 // A file that cannot be unpacked throws: it may well be a dump.
-bool OpensAsDump(const InputFile& file) {
+bool OpensAsDump(const io::InputFile& file) {
   try {
     return DumpFile(file).Next().has_value();
   } catch (const BadLine&) {
@@ -94,18 +95,18 @@ bool OpensAsDump(const InputFile& file) {
 }
 
 // Of copies of one dump, keeps a packed one, whose checksums show whether it is whole.
-void DropCopies(std::vector<InputFile>& dumps, Reporter& reporter) {
-  std::map<std::string, InputFile> by_identity;
-  const auto is_unpacked = [](const InputFile& file) {
+void DropCopies(std::vector<io::InputFile>& dumps, Reporter& reporter) {
+  std::map<std::string, io::InputFile> by_identity;
+  const auto is_unpacked = [](const io::InputFile& file) {
     return ParseFileName(file.path).stem == fs::path(file.path).filename();
   };
   std::ranges::stable_sort(dumps, {}, is_unpacked);
-  std::erase_if(dumps, [&](const InputFile& file) {
+  std::erase_if(dumps, [&](const io::InputFile& file) {
     const FileName name = ParseFileName(file.path);
     const fs::path folder = name.wiki.empty() ? fs::absolute(file.path).parent_path() : fs::path();
     const auto [entry, is_new] = by_identity.try_emplace(folder / name.stem, file);
     if (is_new) return false;
-    const InputFile& kept = entry->second;
+    const io::InputFile& kept = entry->second;
     if (fs::path(kept.path).filename() == fs::path(file.path).filename() &&
         kept.size != file.size) {
       throw BadInput("{} and {} are named as one dump but differ; give only one of them",
@@ -133,7 +134,7 @@ BaselineFiles ChooseFiles(const BaselineRequest& request, Reporter& reporter) {
 
   BaselineFiles chosen;
   for (auto& [file, in_folder] : files) {
-    if (IsParquet(file)) {
+    if (io::IsParquet(file)) {
       chosen.parquet.push_back(std::move(file));
     } else if (!in_folder || IsNamedAsData(file.path) || (file.size > 0 && OpensAsDump(file))) {
       chosen.dumps.push_back(std::move(file));
@@ -151,8 +152,8 @@ BaselineFiles ChooseFiles(const BaselineRequest& request, Reporter& reporter) {
   }
   DropCopies(chosen.dumps, reporter);
   CheckDumpSeries(chosen.dumps, request.month, reporter);
-  std::ranges::stable_sort(chosen.parquet, std::greater(), &InputFile::size);
-  std::ranges::stable_sort(chosen.dumps, std::greater(), &InputFile::size);
+  std::ranges::stable_sort(chosen.parquet, std::greater(), &io::InputFile::size);
+  std::ranges::stable_sort(chosen.dumps, std::greater(), &io::InputFile::size);
   return chosen;
 }
 

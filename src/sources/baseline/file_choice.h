@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "io/input_files.h"
 #include "sources/baseline.h"
-#include "sources/input_files.h"
 
 namespace mwhist::sources {
 

@@ -34,7 +34,7 @@ std::string_view TakeLine(std::string_view& text) {
   std::string_view line = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(text.size(), line.size() + 1));
   while (line.ends_with('\r')) line.remove_suffix(1);
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  if (line.starts_with(io::kByteOrderMark)) line.remove_prefix(io::kByteOrderMark.size());
   return line;
 }
 
@@ -45,8 +45,8 @@ struct LineReader::Part {
   bool last = true;
 };
 
-LineReader::LineReader(const InputFile& file) : name_(file.name()), stream_(file) {
-  if (stream_->compression() != Compression::kBzip2) return;
+LineReader::LineReader(const io::InputFile& file) : name_(file.name()), stream_(file) {
+  if (stream_->compression() != io::Compression::kBzip2) return;
   NamingFile(name_, [&] {
     splitter_.emplace([this](std::span<char> into) { return stream_->ReadStored(into); });
   });
@@ -72,11 +72,11 @@ Lines LineReader::Join(Part& part) {
   if (part.piece) {
     lines.text = NamingFile(
         name_, [&] { return joiner_.Add(*std::move(part.piece), std::move(part.content)); });
-    expansion_left_ += (kMaxExpansion * part.stored_bytes) - std::ssize(lines.text);
+    expansion_left_ += (io::kMaxExpansion * part.stored_bytes) - std::ssize(lines.text);
     if (expansion_left_ < 0) {
       throw BadInput(
           "{}: unpacks to over {} times its size, the limit; if it is sound, unpack it first",
-          name_, kMaxExpansion);
+          name_, io::kMaxExpansion);
     }
   } else if (part.content) {
     lines.text = *std::move(part.content);

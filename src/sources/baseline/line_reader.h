@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "io/input_files.h"
 #include "sources/baseline/bzip2_blocks.h"
-#include "sources/input_files.h"
 #include "sources/limits.h"
 
 namespace mwhist::sources {
@@ -17,7 +17,7 @@ namespace mwhist::sources {
 struct Lines {
   std::string text;
   std::int64_t first_number = 1;
-  std::int64_t stored_bytes = 0;  // Their share of InputFile::size.
+  std::int64_t stored_bytes = 0;  // Their share of io::InputFile::size.
 };
 
 // Removes the first line from `text`. Returns it without its ending or a byte-order mark.
@@ -27,7 +27,7 @@ std::string_view TakeLine(std::string_view& text);
 // of unpacking bzip2. Throws BadInput, naming the file, once; after that it is at its end.
 class LineReader {
  public:
-  explicit LineReader(const InputFile& file);
+  explicit LineReader(const io::InputFile& file);
 
   // Nothing at the end of the file.
   std::optional<Lines> Next();
@@ -42,7 +42,7 @@ class LineReader {
 
   // Parts are read one at a time, unpacked side by side, and joined in the order of their tickets.
   std::mutex read_mutex_;
-  std::optional<InputStream> stream_;
+  std::optional<io::InputStream> stream_;
   std::optional<Bzip2Splitter> splitter_;
   std::int64_t stored_bytes_read_ = 0;
   std::int64_t tickets_ = 0;
@@ -54,7 +54,7 @@ class LineReader {
   Bzip2Joiner joiner_;
   std::string unfinished_line_;
   std::int64_t next_number_ = 1;
-  std::int64_t expansion_left_ = kFreeExpansionBytes;
+  std::int64_t expansion_left_ = io::kFreeExpansionBytes;
   bool failed_ = false;
 };
 

@@ -46,7 +46,7 @@ std::vector<BaselineFiles> SplitBaseline(const BaselineRequest& request, std::in
   const auto kind = all.parquet.empty() ? &BaselineFiles::dumps : &BaselineFiles::parquet;
   std::vector<BaselineFiles> parts;
   std::int64_t bytes = 0;
-  for (const InputFile& file : all.*kind) {
+  for (const io::InputFile& file : all.*kind) {
     if (file.is_pipe) throw UsageError("other machines cannot read {}; name a file", file.name());
     if (parts.empty() || bytes + file.size > part_bytes) {
       parts.emplace_back();

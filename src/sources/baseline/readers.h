@@ -8,16 +8,16 @@
 #include <memory>
 #include <span>
 
+#include "io/input_files.h"
 #include "sources/baseline.h"
 #include "sources/baseline/tally.h"
-#include "sources/input_files.h"
 
 namespace mwhist::sources {
 
 // `tallies` has one for each thread.
-void ReadDumps(std::span<const InputFile> files, const BaselineRequest& request,
+void ReadDumps(std::span<const io::InputFile> files, const BaselineRequest& request,
                std::span<Tally> tallies, const TakeBatch& take, const Runtime& runtime);
-void ReadWideParquet(std::span<const InputFile> files, const BaselineRequest& request,
+void ReadWideParquet(std::span<const io::InputFile> files, const BaselineRequest& request,
                      std::span<Tally> tallies, const TakeBatch& take, const Runtime& runtime);
 
 inline constexpr std::string_view kReadingStage = "Reading the snapshot";

@@ -20,7 +20,7 @@ constexpr std::int64_t kRowsOfAWholeMonth = 6;
 
 }  // namespace
 
-void Tally::Least::See(std::int64_t other, const InputFile* file) {
+void Tally::Least::See(std::int64_t other, const io::InputFile* file) {
   if (other > number || file == nullptr) return;
   seen_again_in = other == number ? seen_in : nullptr;
   seen_in = file;
@@ -40,7 +40,7 @@ Tally::WikiTally& Tally::Wiki(std::string_view name) {
 }
 
 bool Tally::Admit(std::string_view wiki, std::optional<Timestamp> time,
-                  std::optional<std::int64_t> revision_id, const InputFile& file) {
+                  std::optional<std::int64_t> revision_id, const io::InputFile& file) {
   WikiTally& tally = Wiki(wiki);
   if (!tally.wanted) return false;
   const std::int64_t age = time ? (request_->month - MonthOf(*time)).count() : -1;

@@ -10,8 +10,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "io/input_files.h"
 #include "sources/baseline.h"
-#include "sources/input_files.h"
 
 namespace mwhist::sources {
 
@@ -22,7 +22,7 @@ class Tally {
 
   // `time` is plausible. `file` must outlive the tally.
   bool Admit(std::string_view wiki, std::optional<Timestamp> time,
-             std::optional<std::int64_t> revision_id, const InputFile& file);
+             std::optional<std::int64_t> revision_id, const io::InputFile& file);
 
   void Merge(const Tally& other);
 
@@ -33,10 +33,10 @@ class Tally {
   // The least of some numbers, and the files in which it was seen.
   struct Least {
     std::int64_t number = std::numeric_limits<std::int64_t>::max();
-    const InputFile* seen_in = nullptr;
-    const InputFile* seen_again_in = nullptr;
+    const io::InputFile* seen_in = nullptr;
+    const io::InputFile* seen_again_in = nullptr;
 
-    void See(std::int64_t other, const InputFile* file);
+    void See(std::int64_t other, const io::InputFile* file);
     void Merge(const Least& other);
   };
   // Input that holds a month twice holds its first revision and its last twice.
@@ -63,7 +63,7 @@ class Tally {
 
   const BaselineRequest* request_;
   std::unordered_map<std::string, WikiTally, TextHash, std::equal_to<>> wikis_;
-  std::map<const InputFile*, FileTally> files_;
+  std::map<const io::InputFile*, FileTally> files_;
   std::int64_t rows_cut_ = 0;
 };
 

@@ -37,7 +37,7 @@ constexpr std::int64_t kBatchRows = 8192;
 constexpr std::string_view kSnapshotColumn = "snapshot";
 
 struct RowGroup {
-  const InputFile* file;
+  const io::InputFile* file;
   int index;
   std::int64_t first_row;  // From 1.
   std::int64_t rows;
@@ -51,7 +51,7 @@ const Array& ColumnOf(const arrow::RecordBatch& batch, const char* name) {
 // One file of the wide table. Not thread-safe.
 class WideFile {
  public:
-  WideFile(const InputFile& file, const BaselineRequest& request)
+  WideFile(const io::InputFile& file, const BaselineRequest& request)
       : file_(&file),
         request_(&request),
         folder_values_(HiveValues(file.path)),
@@ -84,7 +84,7 @@ class WideFile {
     }
   }
 
-  const InputFile& file() const { return *file_; }
+  const io::InputFile& file() const { return *file_; }
   // The columns that it lacks though every known layout has them.
   const std::vector<std::string_view>& missing() const { return missing_; }
 
@@ -197,7 +197,7 @@ class WideFile {
     return Unwrap(arrow::compute::Filter(batch, Unwrap(keep.Finish()))).record_batch();
   }
 
-  const InputFile* file_;
+  const io::InputFile* file_;
   const BaselineRequest* request_;
   std::map<std::string, std::string, std::less<>> folder_values_;
   ParquetInput input_;
@@ -207,7 +207,7 @@ class WideFile {
 };
 
 // Opens every file, so that one of another kind is refused before the long work starts.
-std::vector<RowGroup> PlanRowGroups(std::span<const InputFile> files,
+std::vector<RowGroup> PlanRowGroups(std::span<const io::InputFile> files,
                                     const BaselineRequest& request, const Runtime& runtime) {
   std::vector<std::vector<RowGroup>> groups(files.size());
   std::vector<std::vector<std::string_view>> missing(files.size());
@@ -229,7 +229,7 @@ std::vector<RowGroup> PlanRowGroups(std::span<const InputFile> files,
 
 }  // namespace
 
-void ReadWideParquet(std::span<const InputFile> files, const BaselineRequest& request,
+void ReadWideParquet(std::span<const io::InputFile> files, const BaselineRequest& request,
                      std::span<Tally> tallies, const TakeBatch& take, const Runtime& runtime) {
   const std::vector<RowGroup> plan = PlanRowGroups(files, request, runtime);
   std::int64_t rows = 0;

@@ -147,7 +147,7 @@ std::vector<int> NeededLeaves(const parquet::SchemaDescriptor& schema) {
 
 class EventTable::Reader {
  public:
-  explicit Reader(const InputFile& file) : input_(file, kBatchRows), bytes_(file.size) {
+  explicit Reader(const io::InputFile& file) : input_(file, kBatchRows), bytes_(file.size) {
     const auto footer = input_.reader().parquet_reader()->metadata();
     const std::vector<int> leaves = NeededLeaves(*footer->schema());
     if (footer->num_rows() == 0) return;
@@ -206,7 +206,7 @@ class EventTable::Reader {
   std::size_t taken_ = 0;
 };
 
-EventTable::EventTable(const InputFile& file) : reader_(std::make_unique<Reader>(file)) {}
+EventTable::EventTable(const io::InputFile& file) : reader_(std::make_unique<Reader>(file)) {}
 EventTable::~EventTable() = default;
 
 std::size_t EventTable::Read(std::span<char> into) { return reader_->Read(into); }

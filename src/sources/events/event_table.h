@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "sources/input_files.h"
+#include "io/input_files.h"
 
 namespace mwhist::sources {
 
@@ -14,10 +14,10 @@ namespace mwhist::sources {
 // and ingested like any other. Throws BadInput if the file is damaged. Not thread-safe.
 class EventTable {
  public:
-  explicit EventTable(const InputFile& file);
+  explicit EventTable(const io::InputFile& file);
   ~EventTable();
 
-  // As InputStream's.
+  // As io::InputStream's.
   std::size_t Read(std::span<char> into);
   std::int64_t stored_bytes_read() const;
 

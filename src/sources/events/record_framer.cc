@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "io/input_files.h"
 #include "sources/events/sse.h"
-#include "sources/input_files.h"
 #include "sources/limits.h"
 
 namespace mwhist::sources {
@@ -88,10 +88,10 @@ class ObjectScanner {
     const bool has_comma = next < text_.size() && text_[next] == ',';
     if (has_comma) next = SkipWhile(text_, next + 1, skips);
     // A file that was appended may start with a byte-order mark.
-    if (text_.substr(next).starts_with(kByteOrderMark)) {
-      next = SkipWhile(text_, next + kByteOrderMark.size(), IsBlank);
+    if (text_.substr(next).starts_with(io::kByteOrderMark)) {
+      next = SkipWhile(text_, next + io::kByteOrderMark.size(), IsBlank);
     }
-    if (!at_end_ && text_.size() - next < kByteOrderMark.size()) return std::nullopt;
+    if (!at_end_ && text_.size() - next < io::kByteOrderMark.size()) return std::nullopt;
     if (next == text_.size()) return true;
 
     const char c = text_[next];
@@ -154,7 +154,7 @@ std::vector<Record> RecordFramer::SplitLine(const Record& line) {
 }
 
 std::size_t RecordFramer::TakeNext(std::string_view text, bool at_end, FramedRecords& out) {
-  if (text.starts_with(kByteOrderMark)) return kByteOrderMark.size();
+  if (text.starts_with(io::kByteOrderMark)) return io::kByteOrderMark.size();
   if (text[0] == '{') return TakeObject(text, at_end, out);
   if (text[0] == '[' && !array_line_) {
     const std::size_t next = SkipWhile(text, 1, IsSpace);

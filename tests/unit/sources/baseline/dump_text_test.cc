@@ -122,7 +122,7 @@ TEST_F(DumpLine, NamesTheColumnOfABadValue) {
 }
 
 std::string ReadOnThreads(const std::string& path, int threads) {
-  LineReader reader(ListInputFiles({&path, 1}).at(0));
+  LineReader reader(io::ListInputFiles({&path, 1}).at(0));
   std::mutex mutex;
   std::map<std::int64_t, std::string> by_number;
   ParallelFor(threads, threads, [&](std::size_t) {
@@ -166,7 +166,7 @@ TEST(LineReader, AMarkInsideABlockDoesNotSplitIt) {
     }
     const testing::TempDir dir;
     const std::string path = dir.Write("marked", Packed(line + "\n"));
-    InputStream stream({.path = path});
+    io::InputStream stream({.path = path});
     Bzip2Splitter splitter([&](std::span<char> into) { return stream.ReadStored(into); });
     ASSERT_FALSE(UnpackBlock(splitter.Next()).has_value());
     EXPECT_EQ(ReadOnThreads(path, 3), line + "\n");
@@ -201,7 +201,7 @@ TEST(LineReader, RefusesWhatIsPastALimit) {
   const std::string member = Packed(std::string((4 << 20) - 1, ' ') + "\n");
   const std::string bomb =
       dir.Write("bomb", fmt::to_string(fmt::join(std::vector(99, member), "")));
-  LineReader reader(ListInputFiles({&bomb, 1}).at(0));
+  LineReader reader(io::ListInputFiles({&bomb, 1}).at(0));
   const auto drain = [&] {
     while (reader.Next()) continue;
   };

@@ -218,7 +218,7 @@ TEST(ReadBaseline, DumpsAsPeopleKeepThemGiveTheSameRows) {
   const std::size_t middle = Dump().find('\n', Dump().size() / 2) + 1;
   const std::string head = Dump().substr(0, middle);
   const std::string tail = Dump().substr(middle);
-  const std::string bom(kByteOrderMark);
+  const std::string bom(io::kByteOrderMark);
   std::string documented_header = Header();
   documented_header.insert(documented_header.size() - 1, "_STRING");
   const std::map<std::string_view, Files> cases = {

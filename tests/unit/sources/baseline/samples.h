@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "base/arrow_status.h"
-#include "sources/input_files.h"
+#include "io/input_files.h"
 
 namespace mwhist::sources::samples {
 
@@ -22,7 +22,7 @@ inline std::string DumpPath(std::string_view wiki, std::string_view month = "202
 
 inline std::string Unpacked(const std::string& path) {
   std::string text(std::size_t{4} << 20, '\0');
-  text.resize(InputStream({.path = path}).Read(text));
+  text.resize(io::InputStream({.path = path}).Read(text));
   return text;
 }
 

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "../baseline/samples.h"
+#include "io/input_files.h"
 #include "reading.h"
 #include "sources/events/record_framer.h"
 #include "sources/events/sse.h"
-#include "sources/input_files.h"
 #include "sources/limits.h"
 
 namespace mwhist::sources::reading {
@@ -284,13 +284,13 @@ TEST(ReadEvents, RefusesAFileThatIsCutCorruptOrOfAnotherKind) {
   EXPECT_THAT(Refusal([&] { Reading({folder.Write("a.gz", "")}); }), HasSubstr("truncated"));
 }
 
-TEST(InputStream, StopsADecompressionBomb) {
+TEST(io::InputStream, StopsADecompressionBomb) {
   std::string block(1 << 20, ' ');
   const std::string member = Packed(block, arrow::Compression::ZSTD);
   std::string bomb;
   for (int i = 0; i < 100'000; ++i) bomb += member;
   const testing::TempDir folder;
-  InputStream stream({.path = folder.Write("bomb", bomb)});
+  io::InputStream stream({.path = folder.Write("bomb", bomb)});
   int blocks = 0;
   EXPECT_THAT(Refusal([&] {
                 while (stream.Read(block) > 0) ++blocks;
@@ -304,7 +304,8 @@ TEST(ReadEvents, AFailingSinkStopsEveryThread) {
   const std::vector paths = {folder.Write("in", "bad\n" + Lines(10'000))};
   const EventSink sink = {.event = [](int, const model::Event&) {},
                           .reject = [](const Reject&) { throw BadInput("too many"); }};
-  EXPECT_EQ(Refusal([&] { ReadEvents(ListInputFiles(paths), sink, {.threads = 4}); }), "too many");
+  EXPECT_EQ(Refusal([&] { ReadEvents(io::ListInputFiles(paths), sink, {.threads = 4}); }),
+            "too many");
 }
 
 }  // namespace

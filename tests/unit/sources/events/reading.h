@@ -99,7 +99,7 @@ struct Reading final : Reporter {
                                   events.push_back(Show(event));
                                 },
                             .reject = [&](const Reject& reject) { rejects.push_back(reject); }};
-    counts = ReadEvents(ListInputFiles(paths), sink,
+    counts = ReadEvents(io::ListInputFiles(paths), sink,
                         {.threads = threads, .now = [] { return kNow; }, .reporter = this});
     std::ranges::sort(events);
     std::ranges::sort(rejects, {}, &Reject::line);

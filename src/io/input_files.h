@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-namespace mwhist::sources {
+namespace mwhist::io {
 
 struct InputFile {
   std::string path;       // `-` for standard input.
@@ -47,6 +47,11 @@ bool IsParquet(const InputFile& file);
 
 enum class Compression : std::uint8_t { kNone, kGzip, kZstd, kBzip2 };
 
+// A compressed file may grow to kFreeExpansionBytes plus kMaxExpansion times its stored bytes.
+// Real files grow 10 to 50 times.
+inline constexpr std::int64_t kMaxExpansion = 1000;
+inline constexpr std::int64_t kFreeExpansionBytes = std::int64_t{256} << 20;
+
 class StoredBytes;
 
 // A file's content, unpacked. The compression is known by the first bytes, whatever the name, and
@@ -80,4 +85,4 @@ inline constexpr std::string_view kParquetMagic = "PAR1";
 // Throws BadInput, naming the format, if a file's content starts as UTF-16, tar or Parquet does.
 void RequireText(std::string_view name, std::string_view start);
 
-}  // namespace mwhist::sources
+}  // namespace mwhist::io

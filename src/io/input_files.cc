@@ -21,9 +21,8 @@
 #include "base/posix_io.h"
 #include "io/files.h"
 #include "io/uri.h"
-#include "sources/limits.h"
 
-namespace mwhist::sources {
+namespace mwhist::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -41,9 +40,9 @@ class Listing {
   void Add(const std::string& path) {
     if (path == "-") {
       if (seen_.insert(path).second) files.push_back({.path = path, .is_pipe = true});
-    } else if (!io::IsRemote(path)) {
+    } else if (!IsRemote(path)) {
       AddLocal(path);
-    } else if (const std::optional<io::Entry> entry = io::Stat(path)) {
+    } else if (const std::optional<Entry> entry = Stat(path)) {
       AddRemote(*entry);
     } else {
       throw BadInput("{}: no such file or folder", path);
@@ -77,11 +76,11 @@ class Listing {
     }
   }
 
-  void AddRemote(const io::Entry& entry) {
+  void AddRemote(const Entry& entry) {
     if (!entry.is_folder) {
       if (seen_.insert(entry.path).second) files.push_back({entry.path, entry.bytes});
     } else if (Enters(entry.path)) {
-      for (const io::Entry& child : io::List(entry.path, /*recursive=*/false)) {
+      for (const Entry& child : List(entry.path, /*recursive=*/false)) {
         if (Takes(child.path)) AddRemote(child);
       }
     }
@@ -120,8 +119,8 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kOtherPac
 class StoredBytes final : public arrow::io::InputStream {
  public:
   explicit StoredBytes(const InputFile& file) : name_(file.name()) {
-    if (file.content || io::IsRemote(file.path)) {
-      stream_ = file.content ? OpenAtRandom(file) : io::OpenStream(file.path);
+    if (file.content || IsRemote(file.path)) {
+      stream_ = file.content ? OpenAtRandom(file) : OpenStream(file.path);
       return;
     }
     descriptor_ =
@@ -203,7 +202,7 @@ std::vector<InputFile> ListInputFiles(std::span<const std::string> paths,
 }
 
 bool Exists(const std::string& path) {
-  if (io::IsRemote(path)) return io::Stat(path).has_value();
+  if (IsRemote(path)) return Stat(path).has_value();
   std::error_code error;
   return path == "-" || fs::exists(path, error) || error;
 }
@@ -213,7 +212,7 @@ std::shared_ptr<arrow::io::RandomAccessFile> OpenAtRandom(const InputFile& file)
     return std::make_shared<arrow::io::BufferReader>(
         std::make_shared<arrow::Buffer>(*file.content));
   }
-  if (io::IsRemote(file.path)) return io::Open(file.path);
+  if (IsRemote(file.path)) return Open(file.path);
   return Unwrap(arrow::io::ReadableFile::Open(file.path), file.name(), ErrorKind::kBadInput);
 }
 
@@ -283,4 +282,4 @@ std::size_t InputStream::ReadStored(std::span<char> into) {
 
 std::int64_t InputStream::stored_bytes_read() const { return *stored_->Tell(); }
 
-}  // namespace mwhist::sources
+}  // namespace mwhist::io
