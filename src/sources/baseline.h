@@ -42,10 +42,10 @@ struct BaselineCounts {
   void Add(const BaselineCounts& other);
 };
 
-// Files of a snapshot, largest first. One of the two is empty.
+// Files of a snapshot that are all in one form, largest first.
 struct BaselineFiles {
-  std::vector<io::InputFile> parquet;
-  std::vector<io::InputFile> dumps;
+  std::string form;  // As its BaselineReader names it.
+  std::vector<io::InputFile> files;
 };
 
 using TakeBatch = std::function<void(std::shared_ptr<arrow::RecordBatch>)>;

@@ -20,9 +20,9 @@ using iceberg::Json;
 Json TaskFor(const ReconcileRequest& request, const sources::BaselineFiles& part) {
   Json task = {{"month", FormatMonth(request.baseline.month)},
                {"wikis", request.baseline.wikis},
-               {"dumps", part.parquet.empty()},
+               {"form", part.form},
                {"target_file_bytes", request.target_file_bytes}};
-  for (const io::InputFile& file : part.parquet.empty() ? part.dumps : part.parquet) {
+  for (const io::InputFile& file : part.files) {
     task["files"].push_back({{"path", io::Absolute(file.path)}, {"size", file.size}});
   }
   return task;
@@ -124,9 +124,9 @@ void WriteBaselineOnCluster(const store::Workspace& workspace, const ReconcileRe
 Json AnswerBaselineTask(const iceberg::Table& table, const Json& task, const Runtime& runtime) {
   const sources::BaselineRequest request{
       .month = ParseMonth(task.at("month").get<std::string>()).value(), .wikis = task.at("wikis")};
-  sources::BaselineFiles part;
+  sources::BaselineFiles part{task.at("form")};
   for (const Json& file : task.at("files")) {
-    (task.at("dumps") ? part.dumps : part.parquet).push_back({file.at("path"), file.at("size")});
+    part.files.push_back({file.at("path"), file.at("size")});
   }
   iceberg::SortedWriter writer(
       table,

@@ -7,6 +7,8 @@
 #include "base/parallel.h"
 #include "columnar/row_batch.h"
 #include "sources/baseline/dump_file.h"
+#include "sources/baseline/dump_series.h"
+#include "sources/baseline/file_names.h"
 #include "sources/baseline/projection.h"
 #include "sources/baseline/readers.h"
 
@@ -92,17 +94,71 @@ class DumpReading {
   std::optional<std::pair<std::size_t, BadLine>> bad_line_;
 };
 
+// A file that cannot be unpacked throws: it may well be a dump.
+bool OpensAsDump(const io::InputFile& file) {
+  try {
+    return DumpFile(file).Next().has_value();
+  } catch (const BadLine&) {
+    return false;
+  }
+}
+
+// Of copies of one dump, keeps a packed one, whose checksums show whether it is whole.
+void DropCopies(std::vector<io::InputFile>& dumps, Reporter& reporter) {
+  std::map<std::string, io::InputFile> by_identity;
+  const auto is_unpacked = [](const io::InputFile& file) {
+    return ParseFileName(file.path).stem == std::filesystem::path(file.path).filename();
+  };
+  std::ranges::stable_sort(dumps, {}, is_unpacked);
+  std::erase_if(dumps, [&](const io::InputFile& file) {
+    const FileName name = ParseFileName(file.path);
+    const std::filesystem::path folder = name.wiki.empty()
+                                             ? std::filesystem::absolute(file.path).parent_path()
+                                             : std::filesystem::path();
+    const auto [entry, is_new] = by_identity.try_emplace(folder / name.stem, file);
+    if (is_new) return false;
+    const io::InputFile& kept = entry->second;
+    if (std::filesystem::path(kept.path).filename() ==
+            std::filesystem::path(file.path).filename() &&
+        kept.size != file.size) {
+      throw BadInput("{} and {} are named as one dump but differ; give only one of them",
+                     kept.name(), file.name());
+    }
+    reporter.Warn(fmt::format("{} is passed over as a copy of {}", file.name(), kept.name()));
+    return true;
+  });
+}
+
+class Dumps final : public BaselineReader {
+  std::string_view form() const override { return "dumps"; }
+
+  bool Recognizes(const io::InputFile& file, bool in_folder) const override {
+    return !in_folder || IsNamedAsData(file.path) || (file.size > 0 && OpensAsDump(file));
+  }
+
+  void Check(std::vector<io::InputFile>& files, Month month, Reporter& reporter) const override {
+    DropCopies(files, reporter);
+    CheckDumpSeries(files, month, reporter);
+  }
+
+  void Read(std::span<const io::InputFile> files, const BaselineRequest& request,
+            std::span<Tally> tallies, const TakeBatch& take,
+            const Runtime& runtime) const override {
+    std::int64_t bytes = 0;
+    for (const io::InputFile& file : files) bytes += file.size;
+    runtime.reporter->Stage(kReadingStage, bytes);
+    DumpReading reading(files, request.month, take, *runtime.reporter);
+    ParallelFor(runtime.threads, tallies.size(),
+                [&](std::size_t worker) { reading.Work(tallies[worker]); });
+    reading.ThrowAtBadLine();
+  }
+};
+
 }  // namespace
 
-void ReadDumps(std::span<const io::InputFile> files, const BaselineRequest& request,
-               std::span<Tally> tallies, const TakeBatch& take, const Runtime& runtime) {
-  std::int64_t bytes = 0;
-  for (const io::InputFile& file : files) bytes += file.size;
-  runtime.reporter->Stage(kReadingStage, bytes);
-  DumpReading reading(files, request.month, take, *runtime.reporter);
-  ParallelFor(runtime.threads, tallies.size(),
-              [&](std::size_t worker) { reading.Work(tallies[worker]); });
-  reading.ThrowAtBadLine();
+const BaselineReader& DumpReader() {
+  static const Dumps reader;
+  return reader;
 }
 
 }  // namespace mwhist::sources

@@ -7,10 +7,8 @@
 #include <set>
 
 #include "base/error.h"
-#include "sources/baseline/dump_file.h"
-#include "sources/baseline/dump_series.h"
 #include "sources/baseline/file_names.h"
-#include "sources/baseline/tally.h"
+#include "sources/baseline/readers.h"
 
 namespace mwhist::sources {
 namespace {
@@ -85,38 +83,6 @@ void KeepWikis(std::vector<Found>& files, const std::set<std::string, std::less<
   }
 }
 
-// A file that cannot be unpacked throws: it may well be a dump.
-bool OpensAsDump(const io::InputFile& file) {
-  try {
-    return DumpFile(file).Next().has_value();
-  } catch (const BadLine&) {
-    return false;
-  }
-}
-
-// Of copies of one dump, keeps a packed one, whose checksums show whether it is whole.
-void DropCopies(std::vector<io::InputFile>& dumps, Reporter& reporter) {
-  std::map<std::string, io::InputFile> by_identity;
-  const auto is_unpacked = [](const io::InputFile& file) {
-    return ParseFileName(file.path).stem == fs::path(file.path).filename();
-  };
-  std::ranges::stable_sort(dumps, {}, is_unpacked);
-  std::erase_if(dumps, [&](const io::InputFile& file) {
-    const FileName name = ParseFileName(file.path);
-    const fs::path folder = name.wiki.empty() ? fs::absolute(file.path).parent_path() : fs::path();
-    const auto [entry, is_new] = by_identity.try_emplace(folder / name.stem, file);
-    if (is_new) return false;
-    const io::InputFile& kept = entry->second;
-    if (fs::path(kept.path).filename() == fs::path(file.path).filename() &&
-        kept.size != file.size) {
-      throw BadInput("{} and {} are named as one dump but differ; give only one of them",
-                     kept.name(), file.name());
-    }
-    reporter.Warn(fmt::format("{} is passed over as a copy of {}", file.name(), kept.name()));
-    return true;
-  });
-}
-
 }  // namespace
 
 BaselineFiles ChooseFiles(const BaselineRequest& request, Reporter& reporter) {
@@ -132,28 +98,30 @@ BaselineFiles ChooseFiles(const BaselineRequest& request, Reporter& reporter) {
   }
   KeepWikis(files, request.wikis);
 
-  BaselineFiles chosen;
+  std::map<std::size_t, BaselineFiles> by_reader;
   for (auto& [file, in_folder] : files) {
-    if (io::IsParquet(file)) {
-      chosen.parquet.push_back(std::move(file));
-    } else if (!in_folder || IsNamedAsData(file.path) || (file.size > 0 && OpensAsDump(file))) {
-      chosen.dumps.push_back(std::move(file));
-    } else {
+    const auto reader = std::ranges::find_if(
+        kBaselineReaders, [&](auto one) { return one().Recognizes(file, in_folder); });
+    if (reader == kBaselineReaders.end()) {
       reporter.Warn(
           fmt::format("{} is passed over: it is neither a dump nor Parquet", file.name()));
+      continue;
     }
+    BaselineFiles& alike = by_reader[reader - kBaselineReaders.begin()];
+    alike.form = (*reader)().form();
+    alike.files.push_back(std::move(file));
   }
-  if (chosen.parquet.empty() && chosen.dumps.empty()) {
+  if (by_reader.empty()) {
     throw BadInput("{}: no dumps (.tsv.bz2) or Parquet files here", fmt::join(request.paths, ", "));
   }
-  if (!chosen.parquet.empty() && !chosen.dumps.empty()) {
-    throw BadInput("{} is Parquet and {} is not; give a snapshot either as Parquet or as dumps",
-                   chosen.parquet.front().name(), chosen.dumps.front().name());
+  auto& [reader, chosen] = *by_reader.begin();
+  if (const BaselineFiles& other = by_reader.rbegin()->second; other.form != chosen.form) {
+    throw BadInput("{0} is {1} and {2} is not; give a snapshot either as {1} or as {3}",
+                   chosen.files.front().name(), chosen.form, other.files.front().name(),
+                   other.form);
   }
-  DropCopies(chosen.dumps, reporter);
-  CheckDumpSeries(chosen.dumps, request.month, reporter);
-  std::ranges::stable_sort(chosen.parquet, std::greater(), &io::InputFile::size);
-  std::ranges::stable_sort(chosen.dumps, std::greater(), &io::InputFile::size);
+  kBaselineReaders.at(reader)().Check(chosen.files, request.month, reporter);
+  std::ranges::stable_sort(chosen.files, std::greater(), &io::InputFile::size);
   return chosen;
 }
 

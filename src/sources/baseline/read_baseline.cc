@@ -43,16 +43,15 @@ BaselineCounts ReadBaseline(const BaselineRequest& request, const TakeBatch& tak
 std::vector<BaselineFiles> SplitBaseline(const BaselineRequest& request, std::int64_t part_bytes,
                                          Reporter& reporter) {
   const BaselineFiles all = ChooseFiles(request, reporter);
-  const auto kind = all.parquet.empty() ? &BaselineFiles::dumps : &BaselineFiles::parquet;
   std::vector<BaselineFiles> parts;
   std::int64_t bytes = 0;
-  for (const io::InputFile& file : all.*kind) {
+  for (const io::InputFile& file : all.files) {
     if (file.is_pipe) throw UsageError("other machines cannot read {}; name a file", file.name());
     if (parts.empty() || bytes + file.size > part_bytes) {
-      parts.emplace_back();
+      parts.push_back({all.form});
       bytes = 0;
     }
-    (parts.back().*kind).push_back(file);
+    parts.back().files.push_back(file);
     bytes += file.size;
   }
   return parts;
@@ -61,10 +60,8 @@ std::vector<BaselineFiles> SplitBaseline(const BaselineRequest& request, std::in
 BaselineCounts ReadBaselinePart(const BaselineRequest& request, const BaselineFiles& part,
                                 const TakeBatch& take, const Runtime& runtime) {
   std::vector<Tally> tallies(runtime.threads, Tally(request));
-  if (part.parquet.empty()) {
-    ReadDumps(part.dumps, request, tallies, take, runtime);
-  } else {
-    ReadWideParquet(part.parquet, request, tallies, take, runtime);
+  for (const auto reader : kBaselineReaders) {
+    if (reader().form() == part.form) reader().Read(part.files, request, tallies, take, runtime);
   }
   Tally total(request);
   for (const Tally& tally : tallies) total.Merge(tally);

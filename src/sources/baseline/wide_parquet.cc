@@ -227,31 +227,42 @@ std::vector<RowGroup> PlanRowGroups(std::span<const io::InputFile> files,
   return plan;
 }
 
+class WideParquet final : public BaselineReader {
+  std::string_view form() const override { return "Parquet"; }
+  bool Recognizes(const io::InputFile& file, bool) const override { return IsParquet(file); }
+
+  void Read(std::span<const io::InputFile> files, const BaselineRequest& request,
+            std::span<Tally> tallies, const TakeBatch& take,
+            const Runtime& runtime) const override {
+    const std::vector<RowGroup> plan = PlanRowGroups(files, request, runtime);
+    std::int64_t rows = 0;
+    for (const RowGroup& group : plan) rows += group.rows;
+    runtime.reporter->Stage(kReadingStage, rows);
+
+    const BatchPtr blank =
+        columnar::ToBatch(std::vector(kBatchRows, BlankBaselineRow(request.month)));
+    std::atomic<std::size_t> next = 0;
+    ParallelFor(runtime.threads, tallies.size(), [&](std::size_t worker) {
+      std::optional<WideFile> open;
+      try {
+        for (std::size_t index = next++; index < plan.size(); index = next++) {
+          const RowGroup& group = plan[index];
+          if (!open || &open->file() != group.file) open.emplace(*group.file, request);
+          open->Read(group, *blank, tallies[worker], take, *runtime.reporter);
+        }
+      } catch (...) {
+        next = plan.size();
+        throw;
+      }
+    });
+  }
+};
+
 }  // namespace
 
-void ReadWideParquet(std::span<const io::InputFile> files, const BaselineRequest& request,
-                     std::span<Tally> tallies, const TakeBatch& take, const Runtime& runtime) {
-  const std::vector<RowGroup> plan = PlanRowGroups(files, request, runtime);
-  std::int64_t rows = 0;
-  for (const RowGroup& group : plan) rows += group.rows;
-  runtime.reporter->Stage(kReadingStage, rows);
-
-  const BatchPtr blank =
-      columnar::ToBatch(std::vector(kBatchRows, BlankBaselineRow(request.month)));
-  std::atomic<std::size_t> next = 0;
-  ParallelFor(runtime.threads, tallies.size(), [&](std::size_t worker) {
-    std::optional<WideFile> open;
-    try {
-      for (std::size_t index = next++; index < plan.size(); index = next++) {
-        const RowGroup& group = plan[index];
-        if (!open || &open->file() != group.file) open.emplace(*group.file, request);
-        open->Read(group, *blank, tallies[worker], take, *runtime.reporter);
-      }
-    } catch (...) {
-      next = plan.size();
-      throw;
-    }
-  });
+const BaselineReader& WideParquetReader() {
+  static const WideParquet reader;
+  return reader;
 }
 
 }  // namespace mwhist::sources
