@@ -20,4 +20,9 @@ inline std::string Quoted(std::string_view text, char quote) {
   return quoted + quote;
 }
 
+// Lets a hash map of strings be asked with a view.
+struct TextHash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+
 }  // namespace mwhist

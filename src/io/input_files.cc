@@ -1,10 +1,9 @@
-#include "sources/input_files.h"
+#include "io/input_files.h"
 
 #include <arrow/buffer.h>
 #include <arrow/io/compressed.h>
 #include <arrow/io/file.h>
 #include <arrow/io/interfaces.h>
-#include <arrow/io/memory.h>
 #include <arrow/util/compression.h>
 #include <arrow/util/string.h>
 #include <fcntl.h>
@@ -119,8 +118,8 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kOtherPac
 class StoredBytes final : public arrow::io::InputStream {
  public:
   explicit StoredBytes(const InputFile& file) : name_(file.name()) {
-    if (file.content || IsRemote(file.path)) {
-      stream_ = file.content ? OpenAtRandom(file) : OpenStream(file.path);
+    if (IsRemote(file.path)) {
+      stream_ = OpenStream(file.path);
       return;
     }
     descriptor_ =
@@ -208,10 +207,6 @@ bool Exists(const std::string& path) {
 }
 
 std::shared_ptr<arrow::io::RandomAccessFile> OpenAtRandom(const InputFile& file) {
-  if (file.content) {
-    return std::make_shared<arrow::io::BufferReader>(
-        std::make_shared<arrow::Buffer>(*file.content));
-  }
   if (IsRemote(file.path)) return Open(file.path);
   return Unwrap(arrow::io::ReadableFile::Open(file.path), file.name(), ErrorKind::kBadInput);
 }

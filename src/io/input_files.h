@@ -17,8 +17,6 @@ struct InputFile {
   std::string path;       // `-` for standard input.
   std::int64_t size = 0;  // As stored. 0 for a pipe.
   bool is_pipe = false;
-  // If set, the file's bytes, and `path` is only a name.
-  std::shared_ptr<const std::string> content;
 
   // What messages call it.
   std::string name() const { return path == "-" ? "standard input" : path; }

@@ -1,17 +1,23 @@
 #pragma once
 
 // The events of the four streams, as MediaWiki states them. Text is valid UTF-8, owned elsewhere.
+// ForEachField calls `field(key, member)` with MediaWiki's key for each member. Every source reads
+// events by it, so a new field is declared only here.
 
 #include <cstdint>
 #include <optional>
 #include <string_view>
 #include <variant>
 
+#include "base/arena.h"
 #include "base/time.h"
 #include "model/stream.h"
 #include "model/text_list.h"
 
 namespace mwhist::model {
+
+template <typename T>
+concept HasFields = requires(T object) { object.ForEachField([](std::string_view, auto&&) {}); };
 
 // A user that is absent, null or `{}` in the event is an empty optional, never an empty User.
 struct User {
@@ -23,6 +29,17 @@ struct User {
   std::optional<Timestamp> registered;
   std::optional<std::int64_t> edit_count;
   bool is_temp = false;
+
+  void ForEachField(auto field) {
+    field("user_id", id);
+    field("user_central_id", central_id);
+    field("user_text", name);
+    field("wiki_id", wiki);
+    field("groups", groups);
+    field("registration_dt", registered);
+    field("edit_count", edit_count);
+    field("is_temp", is_temp);
+  }
 };
 
 // The hidden parts of a revision. A part whose flag the event leaves out is visible.
@@ -40,6 +57,11 @@ struct Hidden {
   bool operator==(const Hidden&) const = default;
 };
 
+// A field that is false where its member is true.
+struct Negated {
+  bool& member;
+};
+
 struct RevisionState {
   // Always set on an event's own `revision`; the id alone on deletions, restorations and
   // visibility changes. A prior state may lack both.
@@ -51,12 +73,33 @@ struct RevisionState {
   std::optional<bool> is_minor;
   std::optional<User> editor;
   Hidden hidden;
+
+  void ForEachField(auto field) {
+    field("rev_id", id);
+    field("rev_dt", time);
+    field("rev_parent_id", parent_id);
+    field("rev_size", bytes);
+    field("rev_sha1", sha1);
+    field("is_minor_edit", is_minor);
+    field("editor", editor);
+    field("is_content_visible", Negated{hidden.text});
+    field("is_comment_visible", Negated{hidden.comment});
+    field("is_editor_visible", Negated{hidden.user});
+  }
 };
 
 struct PageState {
   std::optional<std::string_view> title;  // With its namespace prefix.
   std::optional<std::int32_t> namespace_id;
   std::optional<bool> namespace_is_content;
+  std::optional<std::int64_t> id;
+
+  void ForEachField(auto field) {
+    field("page_id", id);
+    field("page_title", title);
+    field("namespace_id", namespace_id);
+    field("namespace_is_content", namespace_is_content);
+  }
 };
 
 struct PageChange {
@@ -102,6 +145,9 @@ struct Event {
   std::variant<PageChange, TagsChange, VisibilityChange, UserChange> change;
 
   Stream stream() const { return static_cast<Stream>(change.index()); }
+
+  // Copies its text into the arena, so that it outlives its source.
+  void KeepTextIn(Arena& arena);
 };
 
 }  // namespace mwhist::model

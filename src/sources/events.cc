@@ -22,7 +22,7 @@ constexpr std::size_t kChunkBytes = std::size_t{256} << 10;
 // Stored bytes that are worth starting another thread for.
 constexpr std::int64_t kBytesPerThread = 32 << 10;
 
-// Some of a file's bytes and the records in them.
+// Some of a file's bytes and the records in them, or some of its rows.
 class Chunk {
  public:
   // Room for `size` bytes and the parser's padding. Pages that are never read into stay untouched.
@@ -35,6 +35,8 @@ class Chunk {
   }
 
   FramedRecords framed;
+  std::shared_ptr<arrow::RecordBatch> rows;
+  std::int64_t rows_before = 0;
 
  private:
   std::unique_ptr<char[]> bytes_;  // NOLINT(modernize-avoid-c-arrays)
@@ -52,22 +54,12 @@ class SharedFile {
   bool Next(Chunk& chunk, Reporter& reporter) {
     chunk.framed.records.clear();
     chunk.framed.joined.clear();
+    chunk.rows.reset();
     const std::scoped_lock lock(mutex_);
     if (finished_) return false;
     finished_ = true;  // Stays so if anything below throws.
-    const bool at_start = !stream_ && !table_;
-    if (at_start) Open();
-
-    // Doubling keeps the work on a long record linear.
-    const std::span<char> room = chunk.Room(std::max(kChunkBytes, 2 * unframed_.size()));
-    const std::size_t kept = unframed_.copy(room.data(), room.size());
-    const std::span<char> rest = room.subspan(kept);
-    const std::string_view text(room.data(),
-                                kept + (table_ ? table_->Read(rest) : stream_->Read(rest)));
-    const bool at_end = text.size() < room.size();
-    if (at_start) io::RequireText(name(), text);
-    unframed_ = text.substr(framer_.Split(text, at_end, chunk.framed));
-
+    if (!stream_ && !table_ && IsParquet(file_)) table_.emplace(file_);
+    const bool at_end = table_ ? ReadRows(chunk) : ReadText(chunk);
     const std::int64_t position =
         table_ ? table_->stored_bytes_read() : stream_->stored_bytes_read();
     reporter.Advance(position - std::exchange(reported_, position));
@@ -81,12 +73,24 @@ class SharedFile {
   }
 
  private:
-  void Open() {
-    if (io::IsParquet(file_)) {
-      table_.emplace(file_);
-    } else {
-      stream_.emplace(file_);
-    }
+  // Both return whether the file is used up.
+  bool ReadRows(Chunk& chunk) {
+    chunk.rows_before = table_->rows_read();
+    chunk.rows = table_->Next();
+    return !chunk.rows;
+  }
+
+  bool ReadText(Chunk& chunk) {
+    const bool at_start = !stream_;
+    if (at_start) stream_.emplace(file_);
+    // Doubling keeps the work on a long record linear.
+    const std::span<char> room = chunk.Room(std::max(kChunkBytes, 2 * unframed_.size()));
+    const std::size_t kept = unframed_.copy(room.data(), room.size());
+    const std::string_view text(room.data(), kept + stream_->Read(room.subspan(kept)));
+    const bool at_end = text.size() < room.size();
+    if (at_start) io::RequireText(name(), text);
+    unframed_ = text.substr(framer_.Split(text, at_end, chunk.framed));
+    return at_end;
   }
 
   io::InputFile file_;
@@ -144,6 +148,11 @@ class EventReader {
     while (!failed_ && file.Next(worker.chunk, reporter_)) {
       ThrowIfStopRequested();
       for (const Record& record : worker.chunk.framed.records) Take(record, file, worker);
+      if (!worker.chunk.rows) continue;
+      std::int64_t row = worker.chunk.rows_before;
+      ParseEventRows(*worker.chunk.rows, now_, [&](const auto& parsed, std::string_view json) {
+        Deliver(parsed, {json, ++row}, file, worker);
+      });
     }
   }
 
@@ -154,56 +163,29 @@ class EventReader {
                       file.name(), record.line, record.text.substr(0, 200)));
       return;
     }
-    switch (worker.parser.Parse(record.text, now_)) {
-      case Verdict::kEvent:
-        ++worker.counts.events[worker.parser.event().stream()];
-        sink_.event(worker.index, worker.parser.event());
-        break;
-      case Verdict::kCanary:
-        TakeCanary(worker);
-        break;
-      case Verdict::kUnrelated:
-        ++worker.counts.unrelated;
-        break;
-      case Verdict::kInvalid:
-        return Refuse(record, file, worker.parser.reason());
-      case Verdict::kMalformed:
-        return TakeMalformed(record, file, worker);
-    }
-    const TopicPlace& place = worker.parser.place();
-    if (sink_.place && place.offset >= 0 && worker.parser.delivered()) {
-      sink_.place(worker.index, place, *worker.parser.delivered());
-    }
-  }
-
-  void TakeCanary(Worker& worker) const {
-    ++worker.counts.canaries;
-    const std::optional<model::Stream> stream = worker.parser.canary_stream();
-    const std::optional<Timestamp> delivered = worker.parser.delivered();
-    if (sink_.canary && stream && delivered && delivered <= now_) {
-      sink_.canary(worker.index, *stream, *delivered);
-    }
-  }
-
-  void TakeMalformed(const Record& record, const SharedFile& file, Worker& worker) {
-    if (record.kind == Record::Kind::kUnscannedLine) {
+    const ParsedRecord& parsed = worker.parser.Parse(record.text, now_, /*is_padded=*/true);
+    if (parsed.verdict != Verdict::kMalformed || record.kind == Record::Kind::kPlain) {
+      Deliver(parsed, record, file, worker);
+    } else if (record.kind == Record::Kind::kUnscannedLine) {
       for (const Record& part : RecordFramer::SplitLine(record)) Take(part, file, worker);
-    } else if (record.kind == Record::Kind::kCutFrame) {
+    } else {
       reporter_.Warn(
           fmt::format("{}:{}: the capture was cut off within this event, which is left out",
                       file.name(), record.line));
-    } else {
-      Refuse(record, file, worker.parser.reason());
     }
   }
 
-  void Refuse(const Record& record, const SharedFile& file, const std::string& reason) {
-    const std::scoped_lock lock(mutex_);
-    ++counts_.rejects;
-    sink_.reject({.file = file.name(),
-                  .line = record.line,
-                  .reason = reason,
-                  .record = std::string(record.text)});
+  void Deliver(const ParsedRecord& parsed, const Record& record, const SharedFile& file,
+               Worker& worker) {
+    if (parsed.is_reject()) {
+      const std::scoped_lock lock(mutex_);
+      ++counts_.rejects;
+      return sink_.reject({file.name(), record.line, parsed.reason, std::string(record.text)});
+    }
+    ++(parsed.verdict == Verdict::kEvent    ? worker.counts.events[parsed.event.stream()]
+       : parsed.verdict == Verdict::kCanary ? worker.counts.canaries
+                                            : worker.counts.unrelated);
+    sink_.record(worker.index, parsed);
   }
 
   std::deque<SharedFile> files_;

@@ -7,8 +7,7 @@
 
 #include "base/runtime.h"
 #include "io/input_files.h"
-#include "model/event.h"
-#include "sources/events/topic_place.h"
+#include "sources/events/parsed_record.h"
 
 namespace mwhist::sources {
 
@@ -28,15 +27,11 @@ struct EventCounts {
 };
 
 struct EventSink {
-  // Called on `runtime.threads` threads at once, in no set order. `worker` is below that number,
-  // and no two calls with the same one overlap. The event's text is valid only during the call.
-  std::function<void(int worker, const model::Event&)> event;
+  // Takes each record that is no reject, on `runtime.threads` threads at once, in no set order.
+  // `worker` is below that number, and no two calls with the same one overlap.
+  std::function<void(int worker, const ParsedRecord&)> record;
   // Called by one thread at a time.
   std::function<void(const Reject&)> reject;
-  // Optional, and called as `event` is.
-  std::function<void(int worker, model::Stream, Timestamp delivered)> canary;
-  // Optional, and called likewise for each sound record that says where in Kafka it lay.
-  std::function<void(int worker, const TopicPlace&, Timestamp delivered)> place;
   // Optional. Names, by its index, the file that the worker's next events come from.
   std::function<void(int worker, std::size_t file)> turn_to;
 };

@@ -56,17 +56,17 @@ void Try(std::string_view input) {
   static sources::EventParser parser;
   constexpr Timestamp kNow = FirstDay(std::chrono::year(2027) / 1);
   const std::string padded = std::string(input) + std::string(sources::kRecordPadding, '"');
-  const sources::Verdict verdict = parser.Parse({padded.data(), input.size()}, kNow);
-  if (verdict == sources::Verdict::kEvent) {
-    const model::Event& event = parser.event();
+  const sources::ParsedRecord& parsed = parser.Parse({padded.data(), input.size()}, kNow, true);
+  if (parsed.verdict == sources::Verdict::kEvent) {
+    const model::Event& event = parsed.event;
     Require(!event.wiki.empty() && event.delivered <= kNow + std::chrono::days(1));
     Check(event.wiki);
     Check(event.meta_id);
     Check(event.delivered);
     std::visit([](const auto& change) { Check(change); }, event.change);
-  } else if (verdict == sources::Verdict::kInvalid || verdict == sources::Verdict::kMalformed) {
-    Require(!parser.reason().empty() && !parser.reason().contains('\n'));
-    Check(parser.reason());
+  } else if (parsed.is_reject()) {
+    Require(!parsed.reason.empty() && !parsed.reason.contains('\n'));
+    Check(parsed.reason);
   }
 }
 

@@ -54,15 +54,11 @@ void FoldPatchLog(store::StagedRun& staged) {
   }
 }
 
-void ExpireBatches(const store::Workspace& workspace, int kept) {
-  const auto slot = workspace.TakeWriterSlot(kFollowJob);
-  const Runtime& runtime = workspace.runtime;
-  iceberg::Table rows = iceberg::Table::Open(workspace.catalog, workspace.table);
-  ExpireOwnSnapshots(rows, kept, runtime);
-  std::optional<iceberg::Table> companion = store::LoadCompanion(rows);
-  if (!companion) return;
-  store::ReleaseCompanionSnapshots(rows, *companion, runtime);
-  ExpireOwnSnapshots(*companion, kept, runtime);
+void ExpireBatches(store::HistoryTable& table, int kept, const Runtime& runtime) {
+  table.Refresh();
+  ExpireOwnSnapshots(table.rows, kept, runtime);
+  store::ReleaseCompanionSnapshots(table.rows, *table.companion, runtime);
+  ExpireOwnSnapshots(*table.companion, kept, runtime);
 }
 
 }  // namespace mwhist::load

@@ -3,7 +3,6 @@
 // What keeps a table that gets a commit each minute from growing in anything but rows.
 
 #include "store/run/staged_run.h"
-#include "store/table/workspace.h"
 
 namespace mwhist::load {
 
@@ -13,7 +12,7 @@ inline constexpr std::string_view kFollowJob = "follow";
 void FoldPatchLog(store::StagedRun& staged);
 
 // Expires all but the last `kept` of follow's own snapshots, in the table and its companion. Other
-// snapshots, and tagged ones, stay.
-void ExpireBatches(const store::Workspace& workspace, int kept);
+// snapshots, and tagged ones, stay. Requires the writer slot.
+void ExpireBatches(store::HistoryTable& table, int kept, const Runtime& runtime);
 
 }  // namespace mwhist::load

@@ -4,9 +4,9 @@
 #include <thread>
 
 #include "base/parallel.h"
+#include "load/event_loader.h"
 #include "load/follow/batch_maintenance.h"
 #include "load/follow/spool.h"
-#include "load/ingest/ingest.h"
 #include "load/ingest/rejects.h"
 #include "sources/namespaces.h"
 #include "store/table/completeness.h"
@@ -101,14 +101,14 @@ class FollowJob {
 
  private:
   void ReadAndPublish() {
-    const auto table = store::HistoryTable::Load(workspace_.catalog, workspace_.table);
-    const store::Ledger ledger = table ? table->ledger : store::Ledger();
+    table_ = store::HistoryTable::Load(workspace_.catalog, workspace_.table);
+    const store::Ledger ledger = table_ ? table_->ledger : store::Ledger();
     CheckWikis(ledger);
     committed_ = FollowerOf(ledger, request_.wikis);
     const store::Follower start = StartOf(ledger, request_, runtime_.now());
     // Stores the origin and the namespaces, and shows at once whether the table can be written.
     is_opening_ = true;
-    Publish({.records = std::make_shared<const std::string>(), .state = start});
+    Publish({.state = start});
     if (report_.was_stopped) return;
 
     Spool spool(request_, start, monitor_, runtime_);
@@ -190,24 +190,24 @@ class FollowJob {
   void Commit(const StreamBatch& batch) {
     const SteadyTime::time_point start = SteadyTime::now();
     FollowBatch done{.rejects = std::ssize(batch.rejects), .reached = batch.state.covered_until};
-    if (is_opening_ || !batch.records->empty() || batch.state != committed_) {
-      const IngestReport report = Ingest(
-          workspace_,
-          {.namespace_paths = is_opening_ ? request_.namespace_paths : std::vector<std::string>(),
-           .wikis = request_.wikis,
-           .gate = false,
-           .implicit_groups = request_.implicit_groups,
-           .records = batch.records,
-           .job = std::string(kFollowJob),
-           .amend = [&](store::StagedRun& staged) { StorePositions(staged, batch); }});
+    if (is_opening_ || !batch.events.empty() || batch.state != committed_) {
+      // After a failure the table is opened afresh.
+      EventLoader loader(workspace_, std::string(kFollowJob), request_.implicit_groups,
+                         is_opening_ ? request_.namespace_paths : std::vector<std::string>(),
+                         std::exchange(table_, {}));
+      for (const model::Event& event : batch.events) {
+        ++done.events[event.stream()];
+        loader.Add(0, event, DayOf(event.delivered));
+      }
+      done.outcome =
+          loader.Commit({}, [&](store::StagedRun& staged) { StorePositions(staged, batch); });
+      table_ = loader.table();
       committed_ = batch.state;
       has_published_ = true;
       is_opening_ = false;
-      done.events = report.read.events;
-      done.outcome = report.runs.front().outcome;
       if (done.outcome.snapshot) ExpireIfDue();
-      store::ReleaseFreedMemory();
     }
+    store::ReleaseFreedMemory();
     for (const auto& [topic, position] : batch.state.topics) {
       if (const std::optional<model::Stream> stream = sources::StreamOfTopic(topic.first)) {
         done.reached[*stream] = std::max(done.reached[*stream], position.delivered);
@@ -234,7 +234,7 @@ class FollowJob {
   void ExpireIfDue() {
     if (batches_to_expiry_-- > 0) return;
     try {
-      ExpireBatches(workspace_, request_.snapshots_kept);
+      ExpireBatches(*table_, request_.snapshots_kept, workspace_.runtime);
       batches_to_expiry_ = std::min(kBatchesBetweenExpiries, request_.snapshots_kept);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kNotYet || error.kind() == ErrorKind::kInterrupted) return;
@@ -257,6 +257,7 @@ class FollowJob {
   BatchReporter reporter_;
   store::Workspace workspace_;
   Monitor monitor_;
+  std::optional<store::HistoryTable> table_;  // Kept open between batches.
   std::optional<store::Follower> committed_;
   bool has_published_ = false;
   bool is_opening_ = true;

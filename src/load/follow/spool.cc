@@ -6,7 +6,6 @@
 #include "io/retry.h"
 #include "io/settings.h"
 #include "model/derive.h"
-#include "sources/events/record_framer.h"
 
 namespace mwhist::load {
 namespace {
@@ -77,14 +76,14 @@ void Spool::Stop() {
 
 StreamBatch Spool::Cut() {
   const std::scoped_lock lock(mutex_);
-  coverage_.append_range(progress_.TakeCoverage());
+  batch_.coverage.append_range(progress_.TakeCoverage());
   // So many mean that a schema has changed. The period then stays a hole.
   const std::int64_t messages = messages_ - std::exchange(messages_before_, messages_);
-  if (std::ssize(rejects_) > std::max(kFewRejects, messages / 100)) coverage_.clear();
-  reject_bytes_ = 0;
+  if (std::ssize(batch_.rejects) > std::max(kFewRejects, messages / 100)) batch_.coverage.clear();
+  batch_.state = progress_.state();
+  bytes_ = 0;
   changed_.notify_all();
-  return {std::make_shared<const std::string>(std::exchange(records_, {})),
-          std::exchange(rejects_, {}), progress_.state(), std::exchange(coverage_, {})};
+  return std::exchange(batch_, {});
 }
 
 bool Spool::IsFull() {
@@ -94,7 +93,7 @@ bool Spool::IsFull() {
 
 bool Spool::HasRecords() {
   const std::scoped_lock lock(mutex_);
-  return !records_.empty();
+  return !batch_.events.empty();
 }
 
 bool Spool::HasCaughtUp() {
@@ -121,7 +120,7 @@ void Spool::Connected(const std::set<sources::TopicPartition>& partitions) {
   monitor_.Connected();
   const std::scoped_lock lock(mutex_);
   // What the last connection proved would be forgotten.
-  coverage_.append_range(progress_.TakeCoverage());
+  batch_.coverage.append_range(progress_.TakeCoverage());
   progress_.Connected(partitions, runtime_.now());
 }
 
@@ -136,35 +135,31 @@ void Spool::Skipped(const sources::TopicPartition& partition) {
 }
 
 sources::Novelty Spool::Take(const sources::LiveMessage& message) {
-  using sources::Verdict;
   const Timestamp now = runtime_.now();
-  padded_.assign(message.record).append(sources::kRecordPadding, ' ');
-  const std::span record(padded_.data(), message.record.size());
-  const Verdict verdict = parser_.Parse({record.data(), record.size()}, now);
-  const bool is_event = verdict == Verdict::kEvent;
+  const sources::ParsedRecord& parsed = message.parsed;
+  const bool is_event = parsed.verdict == sources::Verdict::kEvent;
 
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !Fills() || stopping_; });
   ++messages_;
   const store::Wikis& wikis = request_.wikis;
-  if (is_event && (wikis.empty() || wikis.contains(model::WikiOf(parser_.event())))) {
-    // In sound JSON a line break is mere spacing.
-    std::ranges::replace(record, '\n', ' ');
-    records_.append(record.data(), record.size()).push_back('\n');
-  } else if (verdict == Verdict::kInvalid || verdict == Verdict::kMalformed) {
-    rejects_.push_back({message.from ? message.from->first : "the stream", messages_,
-                        parser_.reason(), std::string(message.record)});
-    reject_bytes_ += std::ssize(message.record) + std::int64_t{sizeof(sources::Reject)};
+  if (is_event && (wikis.empty() || wikis.contains(model::WikiOf(parsed.event)))) {
+    batch_.events.emplace_back(parsed.event).KeepTextIn(batch_.text);
+    bytes_ += std::max<std::int64_t>(std::ssize(message.record), sizeof(model::Event));
+  } else if (parsed.is_reject()) {
+    batch_.rejects.push_back({message.from ? message.from->first : "the stream", messages_,
+                              parsed.reason, std::string(message.record)});
+    bytes_ += std::ssize(message.record) + std::int64_t{sizeof(sources::Reject)};
   }
 
   std::optional<Timestamp> logged = message.logged;
-  if (is_event && !logged) logged = parser_.event().delivered;
+  if (is_event && !logged) logged = parsed.event.delivered;
   if (!message.from || !logged) return sources::Novelty::kEarlier;
   // A time from the future must not carry the position past what is still to come.
   StreamProgress::Sighting sighting{.logged = std::min(*logged, now), .is_canary = !is_event};
   // An unreadable message says nothing of how far its stream has come.
-  if (is_event || verdict == Verdict::kCanary || verdict == Verdict::kUnrelated) {
-    sighting.delivered = std::min(sighting.logged, parser_.delivered().value_or(Timestamp()));
+  if (!parsed.is_reject()) {
+    sighting.delivered = std::min(sighting.logged, parsed.delivered.value_or(Timestamp()));
   }
   const sources::Novelty novelty = progress_.See(*message.from, sighting);
   if (novelty == sources::Novelty::kLater) {

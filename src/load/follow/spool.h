@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <exception>
 #include <mutex>
 #include <string>
@@ -12,13 +13,13 @@
 #include "load/follow/monitor.h"
 #include "load/follow/progress.h"
 #include "sources/events.h"
-#include "sources/events/event_parser.h"
 
 namespace mwhist::load {
 
 // Messages, and the state that holds once they are published.
 struct StreamBatch {
-  std::shared_ptr<const std::string> records;  // JSON lines of the events wanted.
+  std::deque<model::Event> events;  // Those wanted.
+  Arena text;                       // Theirs.
   std::vector<sources::Reject> rejects;
   store::Follower state;
   std::vector<store::Coverage> coverage;
@@ -49,9 +50,10 @@ class Spool : sources::Subscriber {
  private:
   void Listen();
   void Pause(std::chrono::milliseconds time);
-  bool Fills() const { return std::ssize(records_) + reject_bytes_ >= capacity_; }
+  bool Fills() const { return bytes_ >= capacity_; }
 
   bool WantsMore() override { return !stopping_; }
+  Timestamp Now() override { return runtime_.now(); }
   std::set<sources::TopicPartition> Heard() override;
   Timestamp ResumeTime(const sources::TopicPartition& partition) override;
   void Connected(const std::set<sources::TopicPartition>& partitions) override;
@@ -68,8 +70,6 @@ class Spool : sources::Subscriber {
   Timestamp started_;
 
   // Of the reading thread alone.
-  sources::EventParser parser_;
-  std::string padded_;
   bool lasted_ = false;
   std::int64_t advances_ = 0;
 
@@ -79,10 +79,8 @@ class Spool : sources::Subscriber {
   StreamProgress progress_;
   std::int64_t messages_ = 0;
   std::int64_t messages_before_ = 0;  // Those of earlier batches.
-  std::string records_;
-  std::vector<sources::Reject> rejects_;
-  std::int64_t reject_bytes_ = 0;
-  std::vector<store::Coverage> coverage_;
+  StreamBatch batch_;
+  std::int64_t bytes_ = 0;  // About what it takes.
   bool drained_ = false;
   std::exception_ptr fault_;
   std::jthread reader_;

@@ -35,12 +35,6 @@ struct IngestRequest {
   // Unset for one in a thousand records.
   std::optional<std::int64_t> max_rejects;
   std::vector<std::string> implicit_groups;  // Empty for the table's.
-
-  // For a batch of `follow`: JSON lines, perhaps none, to take in place of the paths; the job's
-  // name; and more changes to publish with the rows.
-  std::shared_ptr<const std::string> records;
-  std::string job = "ingest";
-  std::function<void(store::StagedRun&)> amend;
 };
 
 struct IngestRun {

@@ -7,7 +7,7 @@
 
 #include "base/period.h"
 #include "model/stream.h"
-#include "sources/events/topic_place.h"
+#include "sources/events/parsed_record.h"
 
 namespace mwhist::load {
 

@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/text.h"
 #include "io/input_files.h"
 #include "sources/baseline.h"
 
@@ -55,10 +56,6 @@ class Tally {
     std::int64_t revisions = 0;
     std::uint64_t digest = 0;  // Of those, in any order.
   };
-  struct TextHash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-
   WikiTally& Wiki(std::string_view name);
 
   const BaselineRequest* request_;

@@ -1,215 +1,182 @@
 #include "sources/events/event_table.h"
 
-#include <arrow/array/array_binary.h>
-#include <arrow/array/array_dict.h>
-#include <arrow/array/array_nested.h>
-#include <arrow/array/array_primitive.h>
+#include <arrow/array.h>
+#include <arrow/compute/cast.h>
 #include <arrow/record_batch.h>
-#include <arrow/scalar.h>
-#include <parquet/metadata.h>
-#include <parquet/schema.h>
+#include <simdjson.h>
 
-#include <algorithm>
-#include <iterator>
 #include <numeric>
 
-#include "base/error.h"
+#include "base/arrow_status.h"
 #include "base/text.h"
-#include "base/time.h"
-#include "sources/events/event_parser.h"
-#include "sources/parquet_input.h"
+#include "sources/events/event_mapper.h"
 
 namespace mwhist::sources {
 namespace {
 
+using arrow::Type;
+
 constexpr std::int64_t kBatchRows = 2048;
 
-void AppendQuoted(std::string_view text, std::string& out) {
-  out += '"';
-  const auto needs_escape = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
-  for (auto next = text.begin(); next != text.end();) {
-    const auto end = std::find_if(next, text.end(), needs_escape);
-    out.append(next, end);
-    if (end == text.end()) break;
-    fmt::format_to(std::back_inserter(out), "\\u{:04x}", static_cast<unsigned char>(*end));
-    next = end + 1;
-  }
-  out += '"';
+// In one of the types that Cell reads. Numbers and dates of others are read from their text.
+std::shared_ptr<arrow::Array> InPlainType(const std::shared_ptr<arrow::Array>& array) {
+  constexpr std::array kPlain = {Type::STRUCT, Type::LIST,   Type::STRING,   Type::BOOL,
+                                 Type::INT64,  Type::DOUBLE, Type::TIMESTAMP};
+  const Type::type id = array->type_id();
+  if (std::ranges::contains(kPlain, id)) return array;
+  std::shared_ptr<arrow::DataType> type = is_signed_integer(id) ? arrow::int64() : arrow::utf8();
+  if (id == Type::LARGE_LIST) type = arrow::list(array->type()->field(0));
+  arrow::compute::CastOptions options;
+  options.allow_invalid_utf8 = true;
+  return arrow::compute::Cast(*array, type, options).ValueOr(array);
 }
 
-// Writes the values of one array, which must outlive it, as JSON.
-class JsonColumn {
- public:
-  JsonColumn(const arrow::Array& array, std::string_view name) : array_(&array) {
-    AppendQuoted(LowerCase(name), key_);
-    key_ += ':';
-    if (array.type_id() == arrow::Type::STRUCT) {
-      const auto& members = As<arrow::StructArray>();
-      for (int i = 0; i < members.num_fields(); ++i) {
-        children_.emplace_back(*members.field(i), array.type()->field(i)->name());
-      }
-    } else if (array.type_id() == arrow::Type::LIST) {
-      children_.emplace_back(*As<arrow::ListArray>().values(), "");
-    } else if (array.type_id() == arrow::Type::LARGE_LIST) {
-      children_.emplace_back(*As<arrow::LargeListArray>().values(), "");
-    } else if (array.type_id() == arrow::Type::DICTIONARY) {
-      children_.emplace_back(*As<arrow::DictionaryArray>().dictionary(), "");
+struct EventColumn {
+  EventColumn(const std::shared_ptr<arrow::Array>& stored, std::string_view name)
+      : array(InPlainType(stored)), type(array->type_id()), key(LowerCase(name)) {
+    if (type == Type::LIST) children.emplace_back(As<arrow::ListArray>().values(), "");
+    for (int i = 0; type == Type::STRUCT && i < array->num_fields(); ++i) {
+      children.emplace_back(As<arrow::StructArray>().field(i), array->type()->field(i)->name());
     }
+    is_utf8 = type == Type::STRING ? As<arrow::StringArray>().ValidateUTF8().ok()
+                                   : std::ranges::all_of(children, &EventColumn::is_utf8);
   }
 
-  void Append(std::int64_t row, std::string& out) const {
-    if (array_->IsNull(row)) {
-      out += "null";
-      return;
-    }
-    switch (array_->type_id()) {
-      case arrow::Type::STRUCT:
-        return AppendObject(row, out);
-      case arrow::Type::LIST:
-        return AppendList(As<arrow::ListArray>(), row, out);
-      case arrow::Type::LARGE_LIST:
-        return AppendList(As<arrow::LargeListArray>(), row, out);
-      case arrow::Type::DICTIONARY:
-        return children_[0].Append(As<arrow::DictionaryArray>().GetValueIndex(row), out);
-      case arrow::Type::DOUBLE:
-        fmt::format_to(std::back_inserter(out), "{}", As<arrow::DoubleArray>().Value(row));
-        return;
-      case arrow::Type::STRING:
-      case arrow::Type::BINARY:
-        return AppendQuoted(As<arrow::BinaryArray>().GetView(row), out);
-      case arrow::Type::BOOL:
-        out += As<arrow::BooleanArray>().Value(row) ? "true" : "false";
-        return;
-      case arrow::Type::INT64:
-        out += fmt::format_int(As<arrow::Int64Array>().Value(row)).c_str();
-        return;
-      case arrow::Type::TIMESTAMP:
-        return AppendQuoted(FormatTimestamp(TimeAt(row)), out);
-      default:
-        // Numbers and dates of other types are read from their text.
-        return AppendQuoted(array_->GetScalar(row).ValueOrDie()->ToString(), out);
-    }
-  }
-
- private:
   template <typename Array>
   const Array& As() const {
-    return static_cast<const Array&>(*array_);
+    return static_cast<const Array&>(*array);
   }
 
-  void AppendObject(std::int64_t row, std::string& out) const {
-    out += '{';
-    for (const JsonColumn& member : children_) {
-      if (member.array_->IsNull(row)) continue;
-      if (out.back() != '{') out += ',';
-      out += member.key_;
-      member.Append(row, out);
-    }
-    out += '}';
-  }
+  std::shared_ptr<arrow::Array> array;
+  Type::type type;
+  std::string key;
+  std::vector<EventColumn> children;
+  bool is_utf8 = true;
+};
 
-  template <typename Lists>
-  void AppendList(const Lists& lists, std::int64_t row, std::string& out) const {
-    out += '[';
-    for (std::int64_t item = lists.value_offset(row); item < lists.value_offset(row + 1); ++item) {
-      if (out.back() != '[') out += ',';
-      children_[0].Append(item, out);
-    }
-    out += ']';
+// A value for EventMapper.
+struct Cell {
+  const EventColumn* column;
+  std::int64_t row;
+
+  bool is_null() const { return column->array->IsNull(row); }
+
+  template <typename T>
+  bool Get(T& value) const {
+    using Arrow = arrow::CTypeTraits<std::conditional_t<std::is_arithmetic_v<T>, T, std::string>>;
+    if (column->type != Arrow::ArrowType::type_id || is_null()) return false;
+    value = column->As<typename Arrow::ArrayType>().GetView(row);
+    return true;
   }
 
   // One that is absurd stays so, and is rejected as such.
-  Timestamp TimeAt(std::int64_t row) const {
+  bool Get(Timestamp& time) const {
     constexpr std::int64_t kFarMicros = 300'000'000'000'000'000;
-    const std::int64_t value = As<arrow::TimestampArray>().Value(row);
-    const auto unit = static_cast<const arrow::TimestampType&>(*array_->type()).unit();
-    if (unit == arrow::TimeUnit::NANO) return FromMicros(value / 1000);
-    const std::int64_t scale = unit == arrow::TimeUnit::MICRO   ? 1
-                               : unit == arrow::TimeUnit::MILLI ? 1000
-                                                                : 1'000'000;
-    return FromMicros(std::clamp(value, -kFarMicros / scale, kFarMicros / scale) * scale);
+    if (column->type != Type::TIMESTAMP) return false;
+    const std::int64_t value = column->As<arrow::TimestampArray>().Value(row);
+    const auto unit = static_cast<const arrow::TimestampType&>(*column->array->type()).unit();
+    const std::int64_t scale = std::array{1'000'000, 1000, 1, 1}.at(unit);
+    time = FromMicros(unit == arrow::TimeUnit::NANO
+                          ? value / 1000
+                          : std::clamp(value, -kFarMicros / scale, kFarMicros / scale) * scale);
+    return true;
   }
 
-  const arrow::Array* array_;
-  std::string key_;
-  std::vector<JsonColumn> children_;
+  bool ForEachItem(auto visit) const {
+    if (column->type != Type::LIST) return false;
+    const auto& lists = column->As<arrow::ListArray>();
+    for (std::int64_t item = lists.value_offset(row); item < lists.value_offset(row + 1); ++item) {
+      visit(Cell{column->children.data(), item});
+    }
+    return true;
+  }
+
+  bool ForEachMember(auto visit) const {
+    if (column->type != Type::STRUCT) return false;
+    for (const EventColumn& member : column->children) visit(member.key, Cell{&member, row});
+    return true;
+  }
+
+  std::string ToJson() const {
+    if (is_null()) return "null";
+    std::vector<std::string> parts;
+    const auto add_item = [&](Cell item) { parts.push_back(item.ToJson()); };
+    const auto add_member = [&](std::string_view key, Cell member) {
+      if (!member.is_null()) parts.push_back(JsonString(key) + ':' + member.ToJson());
+    };
+    if (ForEachItem(add_item)) return fmt::format("[{}]", fmt::join(parts, ","));
+    if (ForEachMember(add_member)) return fmt::format("{{{}}}", fmt::join(parts, ","));
+    if (std::string_view text; Get(text)) return JsonString(text);
+    if (Timestamp time; Get(time)) return JsonString(FormatTimestamp(time));
+    std::string text = Unwrap(column->array->GetScalar(row))->ToString();
+    return is_primitive(column->type) ? text : JsonString(text);
+  }
+
+  // It passes on bytes that are not UTF-8.
+  static std::string JsonString(std::string_view text) {
+    simdjson::builder::string_builder quoted;
+    quoted.escape_and_append_with_quotes(text);
+    return std::string(quoted.view().value());
+  }
 };
 
-std::vector<int> NeededLeaves(const parquet::SchemaDescriptor& schema) {
-  std::vector<int> leaves;
-  for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
-    if (IsEventField(LowerCase(schema.Column(leaf)->path()->ToDotString()))) leaves.push_back(leaf);
+// Whether the field at this dotted path, or a list that the path lies in, is read into `target`.
+template <typename T>
+bool IsRead(std::string_view path, T target) {
+  if constexpr (std::same_as<T, std::optional<model::User>>) return IsRead(path, model::User());
+  bool is_read = !model::HasFields<T>;
+  if constexpr (model::HasFields<T>) {
+    const std::string_view key = path.substr(0, path.find('.'));
+    target.ForEachField([&](std::string_view name, auto member) {
+      if (name == key) is_read = IsRead(path.substr(std::min(key.size() + 1, path.size())), member);
+    });
   }
-  return leaves;
+  return is_read;
 }
 
 }  // namespace
 
-class EventTable::Reader {
- public:
-  explicit Reader(const io::InputFile& file) : input_(file, kBatchRows), bytes_(file.size) {
-    const auto footer = input_.reader().parquet_reader()->metadata();
-    const std::vector<int> leaves = NeededLeaves(*footer->schema());
-    if (footer->num_rows() == 0) return;
-    if (std::ranges::none_of(leaves, [&](int leaf) {
-          return LowerCase(footer->schema()->GetColumnRoot(leaf)->name()) == "meta";
-        })) {
-      throw BadInput(
-          "{}: this Parquet file has no column `meta`, so it holds no events; a monthly snapshot "
-          "goes to `mwhist reconcile`",
-          file.name());
-    }
-    rows_ = footer->num_rows();
-    std::vector<int> row_groups(footer->num_row_groups());
-    std::ranges::iota(row_groups, 0);
-    batches_ = input_.OrDamaged(input_.reader().GetRecordBatchReader(row_groups, leaves));
+EventTable::EventTable(const io::InputFile& file) : input_(file, kBatchRows), bytes_(file.size) {
+  const auto footer = input_.reader().parquet_reader()->metadata();
+  if (footer->num_rows() == 0) return;
+  std::vector<int> leaves;
+  bool has_meta = false;
+  for (int leaf = 0; leaf < footer->num_columns(); ++leaf) {
+    const std::string path = LowerCase(footer->schema()->Column(leaf)->path()->ToDotString());
+    if (!IsRead(path, EventFields())) continue;
+    leaves.push_back(leaf);
+    has_meta = has_meta || path.starts_with("meta.");
   }
-
-  std::size_t Read(std::span<char> into) {
-    std::size_t filled = 0;
-    while (filled < into.size() && (taken_ < lines_.size() || NextLines())) {
-      const std::size_t count = lines_.copy(into.data() + filled, into.size() - filled, taken_);
-      filled += count;
-      taken_ += count;
-    }
-    return filled;
+  if (!has_meta) {
+    throw BadInput(
+        "{}: this Parquet file has no column `meta`, so it holds no events; a monthly snapshot "
+        "goes to `mwhist reconcile`",
+        file.name());
   }
+  rows_ = footer->num_rows();
+  std::vector<int> row_groups(footer->num_row_groups());
+  std::ranges::iota(row_groups, 0);
+  batches_ = input_.OrDamaged(input_.reader().GetRecordBatchReader(row_groups, leaves));
+}
 
-  std::int64_t stored_bytes_read() const {
-    if (rows_read_ == rows_) return bytes_;
-    return bytes_ / rows_ * rows_read_;
+std::shared_ptr<arrow::RecordBatch> EventTable::Next() {
+  if (rows_read_ == rows_) return nullptr;
+  std::shared_ptr<arrow::RecordBatch> batch = input_.OrDamaged(batches_->Next());
+  if (!batch) input_.CheckSound(arrow::Status::Invalid("it lacks some of its rows"));
+  rows_read_ += batch->num_rows();
+  return batch;
+}
+
+void ParseEventRows(const arrow::RecordBatch& rows, Timestamp now,
+                    const std::function<void(const ParsedRecord&, std::string_view json)>& visit) {
+  const EventColumn events(Unwrap(rows.ToStructArray()), "");
+  EventMapper mapper;
+  for (Cell event{&events, 0}; event.row < rows.num_rows(); ++event.row) {
+    const ParsedRecord& parsed = events.is_utf8 || simdjson::validate_utf8(event.ToJson())
+                                     ? mapper.Map(event, now)
+                                     : mapper.Malformed("the row's text is not UTF-8");
+    visit(parsed, parsed.is_reject() ? event.ToJson() : "");
   }
-
- private:
-  bool NextLines() {
-    if (rows_read_ == rows_) return false;
-    const std::shared_ptr<arrow::RecordBatch> batch = input_.OrDamaged(batches_->Next());
-    if (!batch) input_.CheckSound(arrow::Status::Invalid("it lacks some of its rows"));
-    const std::shared_ptr<arrow::StructArray> rows = input_.OrDamaged(batch->ToStructArray());
-    const JsonColumn events(*rows, "");
-    lines_.clear();
-    taken_ = 0;
-    for (std::int64_t row = 0; row < batch->num_rows(); ++row) {
-      events.Append(row, lines_);
-      lines_ += '\n';
-    }
-    rows_read_ += batch->num_rows();
-    return true;
-  }
-
-  ParquetInput input_;
-  std::int64_t bytes_;
-  std::unique_ptr<arrow::RecordBatchReader> batches_;
-  std::int64_t rows_ = 0;
-  std::int64_t rows_read_ = 0;
-  std::string lines_;
-  std::size_t taken_ = 0;
-};
-
-EventTable::EventTable(const io::InputFile& file) : reader_(std::make_unique<Reader>(file)) {}
-EventTable::~EventTable() = default;
-
-std::size_t EventTable::Read(std::span<char> into) { return reader_->Read(into); }
-std::int64_t EventTable::stored_bytes_read() const { return reader_->stored_bytes_read(); }
+}
 
 }  // namespace mwhist::sources

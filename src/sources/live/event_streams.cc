@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "io/http.h"
+#include "sources/events/event_parser.h"
 #include "sources/events/sse.h"
 #include "sources/limits.h"
 #include "sources/live/feed.h"
@@ -94,10 +95,14 @@ class StreamConnection {
   }
 
   void Deliver(const SseFrame& frame) {
-    const auto [partition, offset] = PlaceOf(frame.data);
-    LiveMessage message{.from = partition, .record = frame.data};
-    if (partition) message.logged = LoggedTime(frame.id, *partition);
-    if (partition && offset) CheckOffset(*partition, *offset);
+    LiveMessage message{.record = frame.data,
+                        .parsed = events_.Parse(frame.data, subscriber_.Now())};
+    if (const auto& [topic, number, offset] = message.parsed.place; StreamOfTopic(topic)) {
+      message.from.emplace(topic, static_cast<int>(number));
+      message.logged = LoggedTime(frame.id, *message.from);
+      if (offset >= 0 && offset < std::numeric_limits<std::int64_t>::max())
+        CheckOffset(*message.from, offset);
+    }
     const Novelty novelty = subscriber_.Take(message);
     had_messages_ = true;
     if (!message.from) return;
@@ -127,27 +132,10 @@ class StreamConnection {
     }
   }
 
-  // The partition and the offset that the service has added to an event.
-  std::pair<std::optional<TopicPartition>, std::optional<std::int64_t>> PlaceOf(
-      std::string_view data) {
-    const auto meta = parser_.parse(data.data(), data.size())["meta"];
-    std::string_view topic;
-    std::int64_t number = 0;
-    if (meta["topic"].get(topic) != simdjson::SUCCESS || !StreamOfTopic(topic) ||
-        meta["partition"].get(number) != simdjson::SUCCESS) {
-      return {};
-    }
-    std::int64_t offset = -1;
-    const bool has_offset = meta["offset"].get(offset) == simdjson::SUCCESS && offset >= 0 &&
-                            offset < std::numeric_limits<std::int64_t>::max();
-    return {TopicPartition(topic, static_cast<int>(number)),
-            has_offset ? std::optional(offset) : std::nullopt};
-  }
-
   // A frame's id has, for each topic, the last message's time plus a millisecond.
   std::optional<Timestamp> LoggedTime(std::string_view id, const TopicPartition& partition) {
     simdjson::dom::array entries;
-    if (id.empty() || parser_.parse(id.data(), id.size()).get(entries) != simdjson::SUCCESS) {
+    if (id.empty() || ids_.parse(id.data(), id.size()).get(entries) != simdjson::SUCCESS) {
       return std::nullopt;
     }
     for (const simdjson::dom::element entry : entries) {
@@ -183,7 +171,8 @@ class StreamConnection {
   std::map<TopicPartition, Topic> topics_;
   std::string pending_;
   std::string joined_;
-  simdjson::dom::parser parser_;
+  EventParser events_;
+  simdjson::dom::parser ids_;
   bool opened_ = false;
   bool had_messages_ = false;
   // These times leave out what the subscriber spent blocking.

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "base/time.h"
-#include "model/stream.h"
+#include "sources/events/parsed_record.h"
 
 namespace mwhist::sources {
 
@@ -31,6 +31,7 @@ struct LiveMessage {
   std::optional<TopicPartition> from;
   std::optional<Timestamp> logged;  // The broker's time.
   std::string_view record;
+  const ParsedRecord& parsed;
 };
 
 // A message's time, compared with the latest that its partition gave before.
@@ -42,6 +43,7 @@ class Subscriber {
   virtual ~Subscriber() = default;
 
   virtual bool WantsMore() = 0;
+  virtual Timestamp Now() = 0;
   // The partitions that have given a message, on this connection or any before.
   virtual std::set<TopicPartition> Heard() = 0;
   // Early enough to miss nothing.

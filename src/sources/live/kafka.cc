@@ -7,6 +7,7 @@
 #include <span>
 
 #include "io/retry.h"
+#include "sources/events/event_parser.h"
 #include "sources/live/feed.h"
 
 namespace mwhist::sources {
@@ -164,14 +165,17 @@ class KafkaConnection {
     at_end_.erase(partition);
     if (message.payload == nullptr) return;
     const std::int64_t millis = rd_kafka_message_timestamp(&message, nullptr);
+    const std::string_view record(static_cast<const char*>(message.payload), message.len);
     subscriber.Take({.from = partition,
                      .logged = millis < 0 ? std::nullopt : std::optional(FromMicros(millis * 1000)),
-                     .record = {static_cast<const char*>(message.payload), message.len}});
+                     .record = record,
+                     .parsed = parser_.Parse(record, subscriber.Now())});
   }
 
   std::string brokers_;
   rd_kafka_resp_err_t trouble_ = RD_KAFKA_RESP_ERR_NO_ERROR;
   std::string cause_;
+  EventParser parser_;
   std::string refusal_;
   bool was_admitted_ = false;
   std::set<TopicPartition> at_end_;

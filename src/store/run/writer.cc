@@ -15,12 +15,14 @@ bool IsEmpty(const iceberg::SnapshotChange& change) {
 
 }  // namespace
 
-Writer::Writer(const Workspace& workspace, std::string job)
+Writer::Writer(const Workspace& workspace, std::string job, std::optional<HistoryTable> table)
     : workspace_(workspace),
       runtime_(workspace.runtime),
       job_(std::move(job)),
       slot_(workspace.TakeWriterSlot(job_)),
-      table_(HistoryTable::Load(workspace.catalog, workspace.table)) {
+      table_(std::move(table)) {
+  if (table_) table_->Refresh();
+  if (!table_) table_ = HistoryTable::Load(workspace.catalog, workspace.table);
   if (!table_) return;
   RequireHistoryLayout(table_->rows);
   if (table_->rolled_back) {
@@ -62,7 +64,7 @@ void Writer::Prepare() {
   ClearAbandonedRuns(table_->rows, runtime_);
   AddNewColumns(table_->rows, runtime_);
   if (table_->rows.metadata_path() != before) table_->Refresh();
-  table_->companion = OpenOrCreateCompanion(table_->rows, runtime_);
+  table_->companion = OpenOrCreateCompanion(table_->rows, runtime_, table_->companion);
 }
 
 bool Writer::MainHasMoved() {

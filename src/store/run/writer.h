@@ -30,8 +30,9 @@ struct RunOutcome {
 // Holds a table's writer slot, and takes runs through write, audit and publish.
 class Writer {
  public:
-  // Creates nothing yet. The workspace must outlive the writer.
-  Writer(const Workspace& workspace, std::string job);
+  // Creates nothing yet. The workspace must outlive the writer. `job` names the runs in the ledger.
+  // An earlier writer's `table` saves opening it again, and keeps the manifests that it has read.
+  Writer(const Workspace& workspace, std::string job, std::optional<HistoryTable> table = {});
 
   // Unset until a run has created the table.
   const std::optional<HistoryTable>& table() const { return table_; }

@@ -114,7 +114,8 @@ iceberg::TableName CompanionName(const iceberg::TableName& history) {
   return {history.database, history.name + "_ledger"};
 }
 
-iceberg::Table OpenOrCreateCompanion(const iceberg::Table& history, const Runtime& runtime) {
+iceberg::Table OpenOrCreateCompanion(const iceberg::Table& history, const Runtime& runtime,
+                                     const std::optional<iceberg::Table>& open) {
   const iceberg::TableDefinition definition = {
       .schema = CompanionSchema(),
       .spec = {.fields = {{.source_id = CompanionSchema().fields[kSection].id, .name = "section"}}},
@@ -123,8 +124,10 @@ iceberg::Table OpenOrCreateCompanion(const iceberg::Table& history, const Runtim
                      {"write.metadata.metrics.column.payload", "none"},
                      {"write.metadata.metrics.column.wiki_id", "full"},
                      {"write.parquet.row-group-size-bytes", "33554432"}}};
-  iceberg::Table companion = iceberg::Table::OpenOrCreate(
-      history.catalog(), CompanionName(history.name()), definition, runtime);
+  iceberg::Table companion =
+      open ? *open
+           : iceberg::Table::OpenOrCreate(history.catalog(), CompanionName(history.name()),
+                                          definition, runtime);
   if (companion.metadata().schema().fields != CompanionSchema().fields ||
       companion.metadata().specs.size() != 1) {
     throw Failure(

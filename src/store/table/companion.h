@@ -21,8 +21,9 @@ namespace mwhist::store {
 inline constexpr std::string_view kOwnerProperty = "mwhist.companion-of";
 
 iceberg::TableName CompanionName(const iceberg::TableName& history);
-// Creates it if there is none. Throws if another table has its name.
-iceberg::Table OpenOrCreateCompanion(const iceberg::Table& history, const Runtime& runtime);
+// Creates it if there is none, unless it is `open` already. Throws if another table has its name.
+iceberg::Table OpenOrCreateCompanion(const iceberg::Table& history, const Runtime& runtime,
+                                     const std::optional<iceberg::Table>& open = {});
 
 // A document is one JSON text, in one row of one file.
 inline constexpr std::string_view kLedgerDocument = "ledger";

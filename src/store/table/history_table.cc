@@ -27,9 +27,12 @@ void ReadCompanion(HistoryTable& table) {
         "table, or reconcile and ingest into a new --table",
         table.rows.name().ToString(), *named, name.ToString());
   }
+  if (named != table.companion_snapshot) {
+    table.ledger =
+        Ledger::FromJson(named ? ReadDocument(*table.companion, named, kLedgerDocument) : "");
+  }
   table.companion_snapshot = named;
   table.rolled_back = named != LastCompanionSnapshot(history);
-  table.ledger = Ledger::FromJson(table.Document(kLedgerDocument));
   table.ledger.highest_stamp = std::max(
       table.ledger.highest_stamp,
       iceberg::TextProperty(history.properties, kHighestStampProperty).and_then(ParseTimestamp));

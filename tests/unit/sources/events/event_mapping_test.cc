@@ -48,15 +48,20 @@ const std::string kGroups =
 std::string Mapped(const std::string& record) {
   static EventParser parser;
   const std::string padded = record + std::string(kRecordPadding, '}');
-  switch (parser.Parse(std::string_view(padded).substr(0, record.size()), kNow)) {
+  ParsedRecord parsed = parser.Parse(std::string_view(padded).substr(0, record.size()), kNow, true);
+  // So every test also shows that a kept event outlives its source.
+  Arena text;
+  if (parsed.verdict == Verdict::kEvent) parsed.event.KeepTextIn(text);
+  parser.Parse(fmt::format(R"({{"x":"{:#<{}}"}})", "", record.size()), kNow);
+  switch (parsed.verdict) {
     case Verdict::kEvent:
-      return Show(parser.event());
+      return Show(parsed.event);
     case Verdict::kCanary:
       return "canary";
     case Verdict::kUnrelated:
       return "unrelated";
     default:
-      return "reject: " + parser.reason();
+      return "reject: " + parsed.reason;
   }
 }
 

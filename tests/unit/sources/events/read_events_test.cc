@@ -284,7 +284,7 @@ TEST(ReadEvents, RefusesAFileThatIsCutCorruptOrOfAnotherKind) {
   EXPECT_THAT(Refusal([&] { Reading({folder.Write("a.gz", "")}); }), HasSubstr("truncated"));
 }
 
-TEST(io::InputStream, StopsADecompressionBomb) {
+TEST(InputStream, StopsADecompressionBomb) {
   std::string block(1 << 20, ' ');
   const std::string member = Packed(block, arrow::Compression::ZSTD);
   std::string bomb;
@@ -302,7 +302,7 @@ TEST(io::InputStream, StopsADecompressionBomb) {
 TEST(ReadEvents, AFailingSinkStopsEveryThread) {
   const testing::TempDir folder;
   const std::vector paths = {folder.Write("in", "bad\n" + Lines(10'000))};
-  const EventSink sink = {.event = [](int, const model::Event&) {},
+  const EventSink sink = {.record = [](int, const ParsedRecord&) {},
                           .reject = [](const Reject&) { throw BadInput("too many"); }};
   EXPECT_EQ(Refusal([&] { ReadEvents(io::ListInputFiles(paths), sink, {.threads = 4}); }),
             "too many");

@@ -93,10 +93,11 @@ struct Reading final : Reporter {
   }
 
   explicit Reading(const std::vector<std::string>& paths, int threads = 1) {
-    const EventSink sink = {.event =
-                                [&](int /*worker*/, const model::Event& event) {
+    const EventSink sink = {.record =
+                                [&](int /*worker*/, const ParsedRecord& record) {
                                   const std::scoped_lock lock(mutex);
-                                  events.push_back(Show(event));
+                                  if (record.verdict == Verdict::kEvent)
+                                    events.push_back(Show(record.event));
                                 },
                             .reject = [&](const Reject& reject) { rejects.push_back(reject); }};
     counts = ReadEvents(io::ListInputFiles(paths), sink,

@@ -1,0 +1,104 @@
+#include "load/event_loader.h"
+
+#include <fmt/ranges.h>
+
+#include "sources/namespaces.h"
+#include "store/run/namespaces.h"
+#include "store/table/companion.h"
+
+namespace mwhist::load {
+namespace {
+
+// Rows cannot get back a group that was left out, so all events rows must be made with one list.
+void SettleImplicitGroups(const std::vector<std::string>& given,
+                          const std::optional<store::HistoryTable>& table, store::Ledger& ledger) {
+  const std::set<std::string> wanted(std::from_range,
+                                     given.empty() ? model::kImplicitGroups : given);
+  if (ledger.implicit_groups && (given.empty() || ledger.implicit_groups == wanted)) return;
+  const bool has_events =
+      table && table->companion &&
+      !store::LogFiles(Scan(*table->companion, table->companion_snapshot)).empty();
+  if (has_events && ledger.implicit_groups) {
+    throw UsageError(
+        "the table's events rows were made with --implicit-groups '{}'. Leave the option out, or "
+        "change it after a reconcile that leaves no events",
+        fmt::join(*ledger.implicit_groups, ","));
+  }
+  // Format 1 did not record what its runs were given.
+  if (!has_events || !given.empty()) ledger.implicit_groups = wanted;
+}
+
+}  // namespace
+
+EventLoader::EventLoader(const store::Workspace& workspace, std::string job,
+                         const std::vector<std::string>& implicit_groups,
+                         const std::vector<std::string>& namespace_paths,
+                         std::optional<store::HistoryTable> table)
+    : writer_(workspace, std::move(job), std::move(table)), buffer_(workspace.runtime) {
+  if (writer_.table()) ledger_ = writer_.table()->ledger;
+  SettleImplicitGroups(implicit_groups, writer_.table(), ledger_);
+  if (ledger_.implicit_groups) implicit_groups_.assign_range(*ledger_.implicit_groups);
+  namespaces_ = sources::ReadNamespaces(namespace_paths);
+  for (int i = 0; i < workspace.runtime.threads; ++i) routers_.emplace_back(*this, i);
+}
+
+bool EventLoader::EventRouter::Add(const model::Event& event, Day day) {
+  const std::string_view name = model::WikiOf(event);
+  auto found = wikis_.find(name);
+  if (found == wikis_.end()) {
+    const auto end = loader_.ledger_.BaselineOf(name).transform([](Month of) { return EndOf(of); });
+    found = wikis_.emplace(name, Wiki{{end, loader_.implicit_groups_}}).first;
+  }
+  Wiki& wiki = found->second;
+  if (wiki.settings.Covers(event.delivered)) return false;
+  if (std::exchange(wiki.day, day) != day || wiki.partition == nullptr) {
+    wiki.partition = &loader_.buffer_.PartitionFor(worker_, day, name);
+  }
+  to_ = wiki.partition;
+  ++to_->events;
+  to_->last_delivery = std::max(to_->last_delivery, event.delivered);
+  deriver_.Derive(event, wiki.settings, *this);
+  return true;
+}
+
+store::RunOutcome EventLoader::Commit(std::optional<Day> day,
+                                      const std::function<void(store::StagedRun&)>& record) {
+  const auto build = [&](store::StagedRun& staged) {
+    Stage(staged, day);
+    record(staged);
+  };
+  return writer_.Run({.period = day ? FormatDay(*day) : "", .build = build});
+}
+
+void EventLoader::Stage(store::StagedRun& staged, std::optional<Day> day) {
+  const store::EventBuffer::Summary input = buffer_.Summarize(day);
+  store::Ledger& ledger = staged.ledger;
+  for (const auto& [wiki, baseline] : ledger_.wikis) {
+    if (ledger.BaselineOf(wiki) == baseline) continue;
+    throw NotYet("another engine rolled {} back to another baseline during the run; run it again",
+                 wiki);
+  }
+  // A day with no events may be a mistyped one, and no rollback lowers the highest stamp.
+  const std::optional<Timestamp> own_stamp =
+      day && input.events > 0 ? EndOf(*day) : input.last_delivery;
+  staged.stamp = std::max(own_stamp, ledger.highest_stamp).value_or(Timestamp());
+  for (const auto& [name, days] : input.days_of_wiki) {
+    const std::string wiki(name);
+    if (ledger.wikis.try_emplace(wiki).second) ledger.first_days[wiki] = days.first;
+    if (ledger.first_days.contains(wiki))
+      ledger.first_days[wiki] = std::min(ledger.first_days[wiki], days.first);
+  }
+  if (input.events > 0) ledger.implicit_groups = ledger_.implicit_groups;
+  store::UpdateNamespaces(staged, {.given = namespaces_});
+  buffer_.ApplyTo(staged, day);
+  for (const std::string& wiki : staged.unknown_namespaces) {
+    if (!warned_of_.insert(wiki).second) continue;
+    staged.runtime.reporter->Warn(fmt::format(
+        "{} has namespaces that neither its baseline nor a namespace map tells of, so some rows "
+        "have a NULL page_namespace_is_content_historical; give a later run --namespaces to fill "
+        "it",
+        wiki));
+  }
+}
+
+}  // namespace mwhist::load
