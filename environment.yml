@@ -37,6 +37,7 @@ dependencies:
   - gtest=1.18
   - python=3.13
   - pytest=9
+  - pytest-xdist=3
   - pyarrow=25
   - pyiceberg=0.11
   - sqlalchemy=2

@@ -33,6 +33,7 @@ def assert_sound(warehouse):
     warehouse.run("check")
 
 
+@pytest.mark.servers
 def test_engines_read_the_same_patched_table(spark, march):
     rows = march.rows()
     assert any(task.delete_files for task in march.table().scan().plan_files())

@@ -61,6 +61,7 @@ def run_dag(warehouse):
         yield run
 
 
+@pytest.mark.servers
 def test_the_dags_keep_a_table_and_its_readers_wait_for_it(warehouse, run_dag, march):
     def states(dag_id, day):
         return {task: state for task, (state, _) in run_dag(dag_id, day).items()}

@@ -203,6 +203,7 @@ def test_the_second_metastore_is_tried(tmp_path, hadoop):
     assert "has no table" in Served(tmp_path, catalog=servers).run("sql", "SELECT 1", code=1).stderr
 
 
+@pytest.mark.servers
 def test_rest_logins_work_and_wrong_ones_stay_secret(tmp_path, rest):
     warehouse = OnRest(tmp_path, rest)
     warehouse.env = {"MWHIST_CATALOG_CREDENTIAL": "engineer:hush/hush&more"}

@@ -95,6 +95,7 @@ def test_a_reconcile_survives_a_killed_executor_and_commits_once(master, warehou
     assert 0 < orphans["deleted_orphan_files"] <= result["files"]
 
 
+@pytest.mark.servers
 def test_a_compaction_keeps_every_row(master, february):
     february.ingest(*recording.MARCH)
     rows = february.rows()

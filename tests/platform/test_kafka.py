@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from support.following import assert_equals_batch, await_day, following
 from support.kafka import PASSWORD, USER, Broker
 from support.wikimedia import CENTRES, PUBLIC, canaries, recorded
@@ -9,6 +11,7 @@ from support.wikimedia import CENTRES, PUBLIC, canaries, recorded
 STREAMS = [*PUBLIC, "mediawiki.user_change.v1"]
 
 
+@pytest.mark.servers
 def test_restarts_kills_and_a_change_of_data_centre_lose_nothing(february, tmp_path_factory):
     broker = Broker(tmp_path_factory.mktemp("kafka"))
     settings = february.folder / "kafka.properties"

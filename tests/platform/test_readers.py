@@ -83,6 +83,7 @@ def assert_agrees(query, warehouse, select):
     assert_same_rows(comparable(theirs), comparable(warehouse.sql(select.format("history"))))
 
 
+@pytest.mark.servers
 def test_all_rows(query, patched):
     assert_agrees(query, patched, "SELECT * FROM {}")
     assert_agrees(query, patched, f"SELECT {FLAT} FROM {{}}")

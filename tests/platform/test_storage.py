@@ -106,6 +106,7 @@ def test_storage_that_goes_down_leaves_the_old_table(stored):
     assert stored.json("check")["findings"] == []
 
 
+@pytest.mark.servers
 def test_scattered_rows_of_large_files_take_few_requests(tmp_path, s3):
     with proxy_to(s3.port) as proxy:
         stored = OnS3(tmp_path, s3, proxy.port)
@@ -160,6 +161,7 @@ def test_spark_shares_a_table_through_the_metastore_and_hdfs(tmp_path, hadoop, s
     assert len(spark.sql(warehouse, f"SELECT * FROM {other}.snapshots")) == 2
 
 
+@pytest.mark.servers
 def test_kerberos_logins_to_the_metastore_and_hdfs(tmp_path_factory, march):
     make = tmp_path_factory.mktemp
     with servers.kdc(make("kdc")) as kdc, servers.hadoop(make("secure"), kdc) as hadoop:

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+include(GoogleTest)
 
 # Each folder here is one test program, <folder>_test, linked to the layers named.
 function(mwhist_test folder)
@@ -10,10 +11,8 @@ function(mwhist_test folder)
   # Optimising test bodies costs more time than it saves.
   target_compile_options(${folder}_test PRIVATE -O0 -U_FORTIFY_SOURCE)
   mwhist_unite(${folder}_test)
-  add_test(NAME ${folder} COMMAND ${folder}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  # The sanitizers cannot see into Arrow's own allocator.
-  set_property(TEST ${folder} PROPERTY ENVIRONMENT ARROW_DEFAULT_MEMORY_POOL=system
-               TSAN_OPTIONS=suppressions=tests/unit/tsan.supp)
+  gtest_discover_tests(${folder}_test TEST_PREFIX ${folder}. WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                       DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES)
 endfunction()
 
 mwhist_test(base base)
