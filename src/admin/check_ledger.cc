@@ -20,10 +20,7 @@ struct Census {
   std::optional<Timestamp> highest_stamp;
 
   void Add(std::span<const model::Row> rows) {
-    const auto same_wiki = [](const auto& one, const auto& next) {
-      return one.wiki_id == next.wiki_id;
-    };
-    for (const auto run : rows | std::views::chunk_by(same_wiki)) {
+    for (const auto run : rows | std::views::chunk_by(model::SameWiki)) {
       auto& months = snapshot_rows[std::string(run.front().wiki_id.value_or(""))];
       for (const model::Row& row : run) {
         highest_stamp = std::max(highest_stamp, row.row_update_dt);
@@ -47,13 +44,11 @@ Census TakeCensus(const iceberg::Table& table, const Runtime& runtime) {
       std::to_array<std::string_view>({"source", "wiki_id", "event_timestamp", "row_update_dt"});
   const iceberg::Projection columns(table.metadata(), store::ColumnsOf(table, kColumns));
   const auto files = Scan(table, table.metadata().HeadId(), {}, runtime.threads);
-  runtime.reporter->Stage("Checking the ledger", std::ssize(files));
   Census total;
   std::mutex mutex;
-  ParallelFor(runtime.threads, files.size(), [&](std::size_t i) {
+  RunStage("Checking the ledger", files, runtime, [&](const iceberg::ScanTask& file) {
     Census census;
-    store::ReadRows(table.storage(), files[i], columns, [&](auto rows) { census.Add(rows); });
-    runtime.reporter->Advance(1);
+    store::ReadRows(table.storage(), file, columns, [&](auto rows) { census.Add(rows); });
     const std::scoped_lock lock(mutex);
     total.Merge(census);
   });

@@ -4,12 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 #include "base/text.h"
 
 namespace mwhist::admin {
-namespace {}  // namespace
 
 std::vector<std::shared_ptr<Procedure>> AllProcedures() {
   return {MakeDeleteOldRows(),    MakeRewriteDataFiles(), MakeRewritePositionDeletes(),
@@ -17,13 +15,10 @@ std::vector<std::shared_ptr<Procedure>> AllProcedures() {
 }
 
 std::int64_t ParseWholeNumber(std::string_view text, std::int64_t least, std::int64_t most) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end())
-    throw UsageError("'{}' is not a whole number", text);
-  if (number < least || number > most)
-    throw UsageError("{} is not from {} to {}", number, least, most);
-  return number;
+  const std::optional<std::int64_t> number = ParseNumber<std::int64_t>(text);
+  if (!number) throw UsageError("'{}' is not a whole number", text);
+  if (number >= least && number <= most) return *number;
+  throw UsageError("{} is not from {} to {}", *number, least, most);
 }
 
 bool ParseFlag(std::string_view text) {

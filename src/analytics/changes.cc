@@ -2,6 +2,7 @@
 
 #include "iceberg/table/scan.h"
 #include "query/text.h"
+#include "store/table/layout.h"
 
 namespace mwhist::analytics {
 namespace {
@@ -43,7 +44,7 @@ ChangeFeed PlanChanges(const store::HistoryTable& table, const ChangesRequest& r
       fmt::format("FROM history WHERE ({}) AND {}", wanted, selection.WikiCondition("wiki_id"));
   const iceberg::TableMetadata& metadata = table.rows.metadata();
   feed.options.verifies_headers = true;
-  feed.options.prune = selection.WikiFilter(table.rows);
+  feed.options.prune = store::FilterFor(table.rows, selection.wikis);
   feed.options.prune.push_back(
       iceberg::Predicate::AtLeast(*metadata.schema().Find("row_update_dt"), ToMicros(earliest)));
   feed.files_read = std::ssize(Scan(table.rows, metadata.HeadId(), feed.options.prune));

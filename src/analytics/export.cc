@@ -39,7 +39,7 @@ std::int64_t Export(const store::HistoryTable& table, const ExportRequest& reque
       table.rows,
       fmt::format("SELECT {} FROM {} WHERE {}", columns.empty() ? "*" : columns,
                   request.unmasked ? "history" : "publishable", fmt::join(conditions, " AND ")),
-      {.prune = selection.WikiFilter(table.rows), .verifies_headers = true}, runtime);
+      {.prune = store::FilterFor(table.rows, selection.wikis), .verifies_headers = true}, runtime);
 }
 
 }  // namespace mwhist::analytics

@@ -8,6 +8,7 @@
 #include "base/assets.h"
 #include "query/sql.h"
 #include "store/table/drift_record.h"
+#include "store/table/layout.h"
 
 namespace mwhist::analytics {
 namespace {
@@ -97,7 +98,7 @@ std::string MakeReport(const store::Workspace& workspace, MetricRequest request)
     workspace.runtime.reporter->Stage(fmt::format("Measuring {}", name), 0);
     data["metrics"][name] = query::FetchSql(
         table.rows, FlaggedMetricScript(Metric::Named(name), asked, ledger) + "FROM result",
-        {.prune = selection.WikiFilter(table.rows)}, workspace.runtime);
+        {.prune = store::FilterFor(table.rows, selection.wikis)}, workspace.runtime);
   };
   for (const std::string_view name : {"edits", "editors-by-activity", "revert-rate"})
     measure(name, request);

@@ -22,7 +22,7 @@ void Selection::Check(const store::HistoryTable& table) const {
   if (!from && !to) return;
   std::set<Month> months;
   for (const iceberg::ScanTask& task :
-       Scan(table.rows, table.rows.metadata().HeadId(), WikiFilter(table.rows))) {
+       Scan(table.rows, table.rows.metadata().HeadId(), store::FilterFor(table.rows, wikis))) {
     const std::optional<Month> month = store::MonthOf(table.rows, *task.file);
     if (!month) return;
     months.insert(*month);
@@ -53,12 +53,6 @@ std::string Selection::TimeCondition(std::string_view time) const {
                                : fmt::format("{} IS NOT NULL", time);
   if (to) condition += fmt::format(" AND {} < {}", time, query::SqlTime(EndOf(*to)));
   return condition;
-}
-
-iceberg::Filter Selection::WikiFilter(const iceberg::Table& table) const {
-  if (wikis.empty()) return {};
-  return {iceberg::Predicate::In(*table.metadata().schema().Find("wiki_id"),
-                                 {wikis.begin(), wikis.end()})};
 }
 
 }  // namespace mwhist::analytics

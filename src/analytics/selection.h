@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "iceberg/spec/filter.h"
 #include "store/table/history_table.h"
 
 namespace mwhist::analytics {
@@ -25,8 +24,6 @@ struct Selection {
   // SQL conditions on a column or parameter.
   std::string WikiCondition(std::string_view wiki) const;
   std::string TimeCondition(std::string_view time) const;
-  // Passes the files that may hold the wikis' rows.
-  iceberg::Filter WikiFilter(const iceberg::Table& table) const;
 };
 
 }  // namespace mwhist::analytics

@@ -41,6 +41,23 @@ void ParallelFor(int threads, std::size_t count, const std::function<void(std::s
   if (failure) std::rethrow_exception(failure);
 }
 
+void ShareFiles(int workers, std::size_t files, const std::function<bool(int, std::size_t)>& step) {
+  std::atomic<std::size_t> next = 0;
+  std::atomic<bool> failed = false;
+  ParallelFor(workers, workers, [&](std::size_t worker) {
+    const auto drain = [&](std::size_t file) {
+      while (!failed && step(static_cast<int>(worker), file)) ThrowIfStopRequested();
+    };
+    try {
+      for (std::size_t file = next++; file < files; file = next++) drain(file);
+      for (std::size_t file = 0; file < files; ++file) drain(file);
+    } catch (...) {
+      failed = true;
+      throw;
+    }
+  });
+}
+
 void RequestStop() { stop_requested = true; }
 
 bool TakeStopRequest() { return stop_requested.exchange(false); }

@@ -7,7 +7,6 @@
 #include <numeric>
 #include <ranges>
 
-#include "base/list_some.h"
 #include "base/text.h"
 
 namespace mwhist {

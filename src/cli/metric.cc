@@ -7,6 +7,7 @@
 #include "cli/questions.h"
 #include "cli/terminal.h"
 #include "store/table/completeness.h"
+#include "store/table/layout.h"
 
 namespace mwhist::cli {
 namespace {
@@ -50,7 +51,8 @@ void RunMetric(const MetricArguments& arguments, Session& session) {
   }
   const std::string script = FlaggedMetricScript(metric, request, table.ledger);
   query::SqlOptions options;
-  if (!metric.ReadsAllWikis()) options.prune = request.selection.WikiFilter(table.rows);
+  if (!metric.ReadsAllWikis())
+    options.prune = store::FilterFor(table.rows, request.selection.wikis);
   if (session.settings().json) {
     const Json rows = FetchSql(table.rows, script + "FROM result", options, workspace.runtime);
     session.Print({{"metric", metric.name}, {"by", arguments.by}, {"rows", rows}}, {});

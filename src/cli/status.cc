@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "base/list_some.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/reports.h"
 #include "cli/terminal.h"

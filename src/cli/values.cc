@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "base/error.h"
@@ -11,13 +10,6 @@ namespace mwhist::cli {
 namespace {
 
 template <typename T>
-void ParseNumber(const std::string& text, T& value, std::string_view kind) {
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) throw UsageError("'{}' is not a {}", text, kind);
-}
-
-template <typename T>
 T Require(const std::optional<T>& value, const std::string& text, std::string_view form) {
   if (!value) throw UsageError("'{}' is not a {}", text, form);
   return *value;
@@ -26,15 +18,20 @@ T Require(const std::optional<T>& value, const std::string& text, std::string_vi
 }  // namespace
 
 void ParseValue(const std::string& text, std::string& value) { value = text; }
-void ParseValue(const std::string& text, int& value) { ParseNumber(text, value, "whole number"); }
-void ParseValue(const std::string& text, std::int64_t& value) {
-  ParseNumber(text, value, "whole number");
+void ParseValue(const std::string& text, int& value) {
+  value = Require(ParseNumber<int>(text), text, "whole number");
 }
-void ParseValue(const std::string& text, double& value) { ParseNumber(text, value, "number"); }
+void ParseValue(const std::string& text, std::int64_t& value) {
+  value = Require(ParseNumber<std::int64_t>(text), text, "whole number");
+}
+void ParseValue(const std::string& text, double& value) {
+  value = Require(ParseNumber<double>(text), text, "number");
+}
 void ParseValue(const std::string& text, Size& value) { value.bytes = ParseSize(text); }
 void ParseValue(const std::string& text, Share& value) {
   const bool is_percent = text.ends_with('%');
-  ParseNumber(text.substr(0, text.find_last_not_of(" %") + 1), value.fraction, "share such as 2%");
+  const std::string number = text.substr(0, text.find_last_not_of(" %") + 1);
+  value.fraction = Require(ParseNumber<double>(number), number, "share such as 2%");
   if (is_percent) value.fraction /= 100;
   // A bare 1 might mean 1%.
   if (!(value.fraction >= 0) || value.fraction > 1 || (value.fraction == 1 && !is_percent)) {

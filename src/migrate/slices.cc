@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <chrono>
 #include <span>
 #include <string_view>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/time.h"
 #include "iceberg/actions/clauses.h"
 #include "migrate/source_schema.h"
@@ -55,10 +55,8 @@ Value TimeOf(const HiveSource& source, const HivePartition& partition, const Typ
   for (int i = 0; i < TimeKeys(source); ++i) {
     const std::optional<std::string>& text = ValueOf(source, partition, kTimeKeys[i]);
     if (!text) return {};
-    const char* const end = text->data() + text->size();
-    const std::from_chars_result read = std::from_chars(text->data(), end, parts[i]);
-    valid = valid && read.ec == std::errc() && read.ptr == end && parts[i] >= 0 &&
-            parts[i] <= kGreatest[i];
+    parts[i] = ParseNumber<int>(*text).value_or(-1);
+    valid = valid && parts[i] >= 0 && parts[i] <= kGreatest[i];
   }
   const auto date = std::chrono::year(parts[0]) / parts[1] / parts[2];
   if (!valid || !date.ok()) {

@@ -136,6 +136,8 @@ struct Row {
   bool operator==(const Row&) const = default;
 };
 
+inline bool SameWiki(const Row& one, const Row& other) { return one.wiki_id == other.wiki_id; }
+
 template <typename T>
 struct Column {
   int id;

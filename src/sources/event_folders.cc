@@ -1,7 +1,6 @@
 #include "sources/event_folders.h"
 
 #include <bitset>
-#include <charconv>
 #include <map>
 
 #include "base/text.h"
@@ -56,11 +55,8 @@ class Partition {
   std::optional<int> Number(const char* key, int least, int most) const {
     const auto found = values_.find(key);
     if (found == values_.end()) return std::nullopt;
-    const std::string& text = found->second;
-    int number = -1;
-    const bool whole = std::from_chars(text.data(), text.data() + text.size(), number).ptr ==
-                       text.data() + text.size();
-    return whole && number >= least && number <= most ? std::optional(number) : std::nullopt;
+    const std::optional<int> number = ParseNumber<int>(found->second);
+    return number >= least && number <= most ? number : std::nullopt;
   }
 
   std::map<std::string, std::string, std::less<>> values_;

@@ -36,7 +36,7 @@ class Chunk {
 
   FramedRecords framed;
   std::shared_ptr<arrow::RecordBatch> rows;
-  std::int64_t rows_before = 0;
+  std::int64_t row_number = 0;
 
  private:
   std::unique_ptr<char[]> bytes_;  // NOLINT(modernize-avoid-c-arrays)
@@ -75,7 +75,7 @@ class SharedFile {
  private:
   // Both return whether the file is used up.
   bool ReadRows(Chunk& chunk) {
-    chunk.rows_before = table_->rows_read();
+    chunk.row_number = table_->rows_read();
     chunk.rows = table_->Next();
     return !chunk.rows;
   }
@@ -112,48 +112,38 @@ class EventReader {
         reporter_(*runtime.reporter),
         now_(runtime.now()) {}
 
-  // A worker reads files of its own while any are left, and then helps with the others'.
-  void Work(int index) {
-    Worker worker{.index = index};
-    try {
-      for (std::size_t i = next_file_++; i < files_.size(); i = next_file_++) {
-        Drain(i, worker);
-      }
-      for (std::size_t i = 0; i < files_.size(); ++i) Drain(i, worker);
-    } catch (...) {
-      failed_ = true;
-      throw;
+  EventCounts Read(int threads) {
+    std::vector<Worker> workers(threads);
+    for (int i = 0; i < threads; ++i) workers[i].index = i;
+    ShareFiles(threads, files_.size(),
+               [&](int i, std::size_t file) { return ReadChunk(file, workers[i]); });
+    for (const Worker& worker : workers) {
+      for (const model::Stream stream : model::kStreams)
+        counts_.events[stream] += worker.counts.events[stream];
+      counts_.canaries += worker.counts.canaries;
+      counts_.unrelated += worker.counts.unrelated;
     }
-    const std::scoped_lock lock(mutex_);
-    for (const model::Stream stream : model::kStreams) {
-      counts_.events[stream] += worker.counts.events[stream];
-    }
-    counts_.canaries += worker.counts.canaries;
-    counts_.unrelated += worker.counts.unrelated;
+    return counts_;
   }
 
-  const EventCounts& counts() const { return counts_; }
-
  private:
-  struct Worker {
+  struct alignas(64) Worker {
     int index = 0;
     Chunk chunk;
     EventParser parser;
     EventCounts counts;
   };
 
-  void Drain(std::size_t index, Worker& worker) {
+  bool ReadChunk(std::size_t index, Worker& worker) {
     SharedFile& file = files_[index];
     if (sink_.turn_to) sink_.turn_to(worker.index, index);
-    while (!failed_ && file.Next(worker.chunk, reporter_)) {
-      ThrowIfStopRequested();
-      for (const Record& record : worker.chunk.framed.records) Take(record, file, worker);
-      if (!worker.chunk.rows) continue;
-      std::int64_t row = worker.chunk.rows_before;
-      ParseEventRows(*worker.chunk.rows, now_, [&](const auto& parsed, std::string_view json) {
-        Deliver(parsed, {json, ++row}, file, worker);
-      });
-    }
+    if (!file.Next(worker.chunk, reporter_)) return false;
+    for (const Record& record : worker.chunk.framed.records) Take(record, file, worker);
+    if (!worker.chunk.rows) return true;
+    ParseEventRows(*worker.chunk.rows, now_, [&](const auto& parsed, std::string_view json) {
+      Deliver(parsed, {json, ++worker.chunk.row_number}, file, worker);
+    });
+    return true;
   }
 
   void Take(const Record& record, const SharedFile& file, Worker& worker) {
@@ -192,8 +182,6 @@ class EventReader {
   const EventSink& sink_;
   Reporter& reporter_;
   Timestamp now_;
-  std::atomic<std::size_t> next_file_ = 0;
-  std::atomic<bool> failed_ = false;
   std::mutex mutex_;
   EventCounts counts_;
 };
@@ -209,9 +197,7 @@ EventCounts ReadEvents(const std::vector<io::InputFile>& files, const EventSink&
 
   const std::int64_t useful = has_pipe ? runtime.threads : 1 + (bytes / kBytesPerThread);
   const auto workers = static_cast<int>(std::min<std::int64_t>(runtime.threads, useful));
-  EventReader reader(files, sink, runtime);
-  ParallelFor(workers, workers, [&](std::size_t index) { reader.Work(static_cast<int>(index)); });
-  return reader.counts();
+  return EventReader(files, sink, runtime).Read(workers);
 }
 
 }  // namespace mwhist::sources

@@ -49,12 +49,7 @@ void RequireOwnFiles(const Table& table) {
 
 void DeleteFiles(io::Storage& storage, const std::vector<std::string>& paths,
                  const Runtime& runtime) {
-  if (paths.empty()) return;
-  runtime.reporter->Stage("Deleting files", std::ssize(paths));
-  ParallelFor(runtime.threads, paths.size(), [&](std::size_t i) {
-    storage.Delete(paths[i]);
-    runtime.reporter->Advance(1);
-  });
+  RunStage("Deleting files", paths, runtime, [&](const auto& path) { storage.Delete(path); });
 }
 
 }  // namespace mwhist::iceberg

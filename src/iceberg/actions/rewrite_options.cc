@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <functional>
 #include <map>
 #include <ranges>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace mwhist::iceberg {
 namespace {
@@ -18,18 +18,17 @@ namespace {
 using Setters = std::map<std::string_view, std::function<void(std::string_view)>>;
 
 template <typename Number>
-Number ParseNumber(std::string_view text, Number least, Number most, std::string_view form) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error == std::errc() && end == text.end() && number >= least && number <= most) return number;
+Number NumberWithin(std::string_view text, Number least, Number most, std::string_view form) {
+  if (const auto number = ParseNumber<Number>(text); number >= least && number <= most)
+    return *number;
   throw UsageError("{}", form);
 }
 
 template <typename Target>
 auto Count(Target& target, std::int64_t least = 1) {
   return [&target, least](std::string_view text) {
-    target = ParseNumber(text, least, std::numeric_limits<std::int64_t>::max(),
-                         fmt::format("a whole number from {} up", least));
+    target = NumberWithin(text, least, std::numeric_limits<std::int64_t>::max(),
+                          fmt::format("a whole number from {} up", least));
   };
 }
 
@@ -84,14 +83,14 @@ void DataRewriteOptions::Set(std::string_view key, std::string_view value) {
       {"delete-file-threshold", Count(delete_file_threshold, 0)},
       {"delete-ratio-threshold",
        [this](std::string_view text) {
-         delete_ratio_threshold = ParseNumber(text, std::numeric_limits<double>::min(), 1.0,
-                                              "a number above 0, up to 1");
+         delete_ratio_threshold = NumberWithin(text, std::numeric_limits<double>::min(), 1.0,
+                                               "a number above 0, up to 1");
        }},
       {"use-starting-sequence-number", Choice(use_starting_sequence_number)},
       {"remove-dangling-deletes", Choice(remove_dangling_deletes)},
       {"output-spec-id",
        [this](std::string_view text) {
-         output_spec_id = ParseNumber(text, 0, std::numeric_limits<int>::max(), "a spec's id");
+         output_spec_id = NumberWithin(text, 0, std::numeric_limits<int>::max(), "a spec's id");
        }},
   });
   Apply(setters, key, value);

@@ -89,12 +89,9 @@ std::optional<SwapReport> RewritePositionDeletes(Table& table, const DeleteRewri
   for (const std::vector<FileGroup>& groups : plan.commits) {
     const FileSwap::Scope scope{
         .inputs = TasksOf(groups), .keeps_data_files = true, .dangling = plan.dangling_deletes};
-    runtime.reporter->Stage("Rewriting delete files", std::ssize(scope.inputs));
     FileSwap swap(table, runtime);
-    ParallelFor(runtime.threads, scope.inputs.size(), [&](std::size_t i) {
-      MergeDeletes(table, scope.inputs[i], swap, runtime);
-      runtime.reporter->Advance(1);
-    });
+    RunStage("Rewriting delete files", scope.inputs, runtime,
+             [&](const ScanTask& task) { MergeDeletes(table, task, swap, runtime); });
     const std::optional<SwapReport> report = swap.Commit(scope);
     if (!report) return std::nullopt;
     total += *report;

@@ -99,4 +99,10 @@ bool MayMatch(const DataFile& file, const Filter& filter) {
   });
 }
 
+std::pair<Value, Value> BoundsOf(const DataFile& file, const Field& field) {
+  const ColumnMetrics* metrics = file.Metrics(field.id);
+  if (metrics == nullptr || !metrics->lower || !metrics->upper) return {};
+  return {DecodeValue(field.type, *metrics->lower), DecodeValue(field.type, *metrics->upper)};
+}
+
 }  // namespace mwhist::iceberg

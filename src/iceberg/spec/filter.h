@@ -39,4 +39,8 @@ using Filter = std::vector<Predicate>;
 // False only if the file's column metrics show that none of its rows passes.
 bool MayMatch(const DataFile& file, const Filter& filter);
 
+// The least and the greatest value that the file records of the field. Both are null if it has
+// none.
+std::pair<Value, Value> BoundsOf(const DataFile& file, const Field& field);
+
 }  // namespace mwhist::iceberg

@@ -3,11 +3,11 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <charconv>
 #include <ranges>
 #include <unordered_map>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace mwhist::iceberg {
 namespace {
@@ -26,13 +26,6 @@ const Item& GetById(const std::vector<Item>& items, Id id, std::string_view what
   return *item;
 }
 
-std::optional<std::int64_t> ParseNumber(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return number;
-}
-
 }  // namespace
 
 std::optional<std::string> TextProperty(const Properties& properties, std::string_view key) {
@@ -45,7 +38,7 @@ std::int64_t NumberProperty(const Properties& properties, std::string_view key,
                             std::int64_t fallback) {
   const auto text = TextProperty(properties, key);
   if (!text) return fallback;
-  if (const auto number = ParseNumber(*text)) return *number;
+  if (const auto number = ParseNumber<std::int64_t>(*text)) return *number;
   throw Failure("the table's property `{}` must be a whole number, not `{}`", key, *text);
 }
 
@@ -120,7 +113,7 @@ const Snapshot& TableMetadata::ResolveSnapshot(std::string_view text) const {
     if (Head() == nullptr) throw UsageError("the table has no snapshot yet");
     return *Head();
   }
-  if (const auto id = ParseNumber(text)) {
+  if (const auto id = ParseNumber<std::int64_t>(text)) {
     if (const Snapshot* snapshot = FindSnapshot(*id)) return *snapshot;
     throw UsageError("the table has no snapshot {}; `mwhist inspect snapshots` lists them", *id);
   }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/list_some.h"
+#include "base/text.h"
 #include "load/ingest/past_sightings.h"
 #include "store/table/companion.h"
 

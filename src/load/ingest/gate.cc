@@ -1,6 +1,6 @@
 #include "load/ingest/gate.h"
 
-#include "base/list_some.h"
+#include "base/text.h"
 
 namespace mwhist::load {
 namespace {

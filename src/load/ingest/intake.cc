@@ -5,7 +5,7 @@
 #include <numeric>
 #include <ranges>
 
-#include "base/list_some.h"
+#include "base/text.h"
 #include "load/ingest/rejects.h"
 
 namespace mwhist::load {

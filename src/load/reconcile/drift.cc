@@ -78,14 +78,9 @@ std::shared_ptr<arrow::RecordBatch> RowsFrom(Timestamp start,
 std::optional<Timestamp> EarliestCompared(const store::HistoryTable& table, Month month,
                                           const store::Wikis& wikis) {
   const iceberg::TableMetadata& metadata = table.rows.metadata();
-  iceberg::Filter fresh = {
-      iceberg::Predicate::Equal(*metadata.schema().Find("source"),
-                                std::string(model::kSourceEvents)),
-      iceberg::Predicate::Less(*metadata.schema().Find("event_timestamp"), ToMicros(EndOf(month)))};
-  if (!wikis.empty()) {
-    fresh.push_back(
-        iceberg::Predicate::In(*metadata.schema().Find("wiki_id"), {wikis.begin(), wikis.end()}));
-  }
+  iceberg::Filter fresh = store::FilterFor(table.rows, wikis, model::kSourceEvents);
+  fresh.push_back(
+      iceberg::Predicate::Less(*metadata.schema().Find("event_timestamp"), ToMicros(EndOf(month))));
   std::optional<Timestamp> earliest;
   for (const iceberg::ScanTask& task : Scan(table.rows, metadata.HeadId(), fresh)) {
     const Timestamp start =
@@ -105,8 +100,7 @@ Drift MeasureDrift(const store::HistoryTable& table, Month month, const store::W
   const iceberg::Filter recent = {iceberg::Predicate::AtLeast(
       *schema.Find("event_timestamp"),
       ToMicros(EarliestCompared(table, month, {}).value_or(EndOf(month))))};
-  query::SqlOptions options{.prune = {iceberg::Predicate::Equal(
-                                *schema.Find("source"), std::string(model::kSourceEvents))}};
+  query::SqlOptions options{.prune = store::FilterFor(table.rows, wikis, model::kSourceEvents)};
   std::vector<iceberg::ScanTask>& rebuild = options.more_tables["rebuild"];
   for (const iceberg::DataFilePtr& file : files) {
     if (MayMatch(*file, recent)) rebuild.push_back({file});

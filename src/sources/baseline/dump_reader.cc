@@ -17,7 +17,6 @@ namespace {
 
 constexpr std::size_t kDumpBatchRows = 4096;
 
-// Each thread takes a file of its own while there are any, and then helps with the others'.
 class DumpReading {
  public:
   DumpReading(std::span<const io::InputFile> files, Month month, const TakeBatch& take,
@@ -26,36 +25,30 @@ class DumpReading {
     for (const io::InputFile& file : files) dumps_.emplace_back(file);
   }
 
-  void Work(Tally& tally) {
-    std::vector<model::Row> rows;
-    try {
-      for (std::size_t file = next_file_++; file < files_.size(); file = next_file_++) {
-        Drain(file, tally, rows);
-      }
-      for (std::size_t file = 0; file < files_.size(); ++file) Drain(file, tally, rows);
-    } catch (...) {
-      stopped_ = true;
-      throw;
-    }
-  }
-
-  // Threads finish the lines they hold, so this is a file's first bad line however they are timed.
-  void ThrowAtBadLine() const {
+  // Threads finish the lines they hold, so it throws a file's first bad line however they are
+  // timed.
+  void Run(std::span<Tally> tallies) {
+    std::vector<Worker> workers(tallies.size());
+    ShareFiles(static_cast<int>(tallies.size()), files_.size(), [&](int i, std::size_t file) {
+      return !stopped_ && ReadStretch(file, tallies[i], workers[i]);
+    });
     if (bad_line_) throw BadLine(bad_line_->second);
   }
 
  private:
-  void Drain(std::size_t file, Tally& tally, std::vector<model::Row>& rows) {
+  struct Worker {
+    std::size_t file = 0;
+    std::vector<model::Row> rows;
+  };
+
+  bool ReadStretch(std::size_t file, Tally& tally, Worker& worker) {
     // The layout of the file before may have had more columns.
-    rows.clear();
+    if (std::exchange(worker.file, file) != file) worker.rows.clear();
     try {
-      while (!stopped_) {
-        ThrowIfStopRequested();
-        std::optional<DumpRows> stretch = dumps_[file].Next();
-        if (!stretch) return;
-        Deliver(*stretch, files_[file], tally, rows);
-        reporter_->Advance(stretch->stored_bytes());
-      }
+      std::optional<DumpRows> stretch = dumps_[file].Next();
+      if (!stretch) return false;
+      Deliver(*stretch, files_[file], tally, worker.rows);
+      reporter_->Advance(stretch->stored_bytes());
     } catch (const BadLine& error) {
       stopped_ = true;
       const std::scoped_lock lock(mutex_);
@@ -64,6 +57,7 @@ class DumpReading {
         bad_line_.emplace(file, error);
       }
     }
+    return true;
   }
 
   void Deliver(DumpRows& stretch, const io::InputFile& file, Tally& tally,
@@ -88,7 +82,6 @@ class DumpReading {
   const TakeBatch* take_;
   Reporter* reporter_;
   std::deque<DumpFile> dumps_;
-  std::atomic<std::size_t> next_file_ = 0;
   std::atomic<bool> stopped_ = false;
   std::mutex mutex_;
   std::optional<std::pair<std::size_t, BadLine>> bad_line_;
@@ -147,10 +140,7 @@ class Dumps final : public BaselineReader {
     std::int64_t bytes = 0;
     for (const io::InputFile& file : files) bytes += file.size;
     runtime.reporter->Stage(kReadingStage, bytes);
-    DumpReading reading(files, request.month, take, *runtime.reporter);
-    ParallelFor(runtime.threads, tallies.size(),
-                [&](std::size_t worker) { reading.Work(tallies[worker]); });
-    reading.ThrowAtBadLine();
+    DumpReading(files, request.month, take, *runtime.reporter).Run(tallies);
   }
 };
 

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <utility>
 #include <vector>
 
+#include "base/text.h"
 #include "sources/events/event_fields.h"
 
 namespace mwhist::sources {
@@ -110,8 +110,9 @@ class EventMapper {
   // Exports write 12 as "12" or 12.0. A float past 2^53 may have been rounded, and is no id.
   [[gnu::noinline]] static bool ReadRespelled(auto value, std::int64_t& number) {
     if (std::string_view text; value.Get(text)) {
-      const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-      return error == std::errc() && end == text.end();
+      const std::optional<std::int64_t> found = ParseNumber<std::int64_t>(text);
+      number = found.value_or(0);
+      return found.has_value();
     }
     double real = 0;
     if (!value.Get(real) || std::isnan(real) || std::abs(real) >= 0x1p53) return false;

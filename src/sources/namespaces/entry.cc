@@ -1,11 +1,11 @@
 #include <arrow/util/string.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <optional>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "sources/namespaces/formats.h"
 
 namespace mwhist::sources {
@@ -13,11 +13,9 @@ namespace {
 
 // Spreadsheets may write 4 as 4.0 or 4E+00.
 std::optional<std::int32_t> ParseWholeNumber(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  const bool is_whole = error == std::errc() && end == text.end() && number == std::trunc(number);
-  if (!is_whole || std::abs(number) >= 0x1p31) return std::nullopt;
-  return static_cast<std::int32_t>(number);
+  const std::optional<double> number = ParseNumber<double>(text);
+  if (!number || *number != std::trunc(*number) || std::abs(*number) >= 0x1p31) return std::nullopt;
+  return static_cast<std::int32_t>(*number);
 }
 
 std::optional<bool> ParseFlag(std::string_view text) {

@@ -26,10 +26,7 @@ bool CanRead(const iceberg::Table& table, std::optional<SnapshotId> snapshot) {
 // Adds the first of the rows that has a key which the index holds, if any has.
 void FindKnownKey(const RevisionIndex& index, std::span<const model::Row> rows,
                   IndexUpdate::RepeatedKeys& known) {
-  const auto same_wiki = [](const auto& one, const auto& next) {
-    return one.wiki_id == next.wiki_id;
-  };
-  for (const auto of_wiki : rows | std::views::chunk_by(same_wiki)) {
+  for (const auto of_wiki : rows | std::views::chunk_by(model::SameWiki)) {
     const std::string wiki(of_wiki.front().wiki_id.value_or(""));
     std::vector<model::Key> keys;
     for (const model::Row& row : of_wiki) {

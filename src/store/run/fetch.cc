@@ -34,26 +34,13 @@ iceberg::Probe ProbeFor(const WantedRow& row) {
           change.key.is_revision() ? Value(change.key.low) : Value()};
 }
 
-// A file's least and greatest value of a column, if it has recorded them.
-template <typename T>
-class Bounds {
- public:
-  Bounds(const iceberg::DataFile& file, const iceberg::Field& field) {
-    const iceberg::ColumnMetrics* metrics = file.Metrics(field.id);
-    if (metrics == nullptr || !metrics->lower || !metrics->upper) return;
-    const Value lower = DecodeValue(field.type, *metrics->lower);
-    const Value upper = DecodeValue(field.type, *metrics->upper);
-    if (!std::holds_alternative<T>(lower) || !std::holds_alternative<T>(upper)) return;
-    range_.emplace(std::get<T>(lower), std::get<T>(upper));
-  }
-
-  bool Allow(const auto& value) const {
-    return !range_ || (range_->first <= value && value <= range_->second);
-  }
-
- private:
-  std::optional<std::pair<T, T>> range_;
-};
+// Whether the value may lie within a file's BoundsOf.
+template <typename Bound>
+bool Allows(const std::pair<Value, Value>& bounds, const auto& value) {
+  const Bound* lower = std::get_if<Bound>(&bounds.first);
+  const Bound* upper = std::get_if<Bound>(&bounds.second);
+  return lower == nullptr || upper == nullptr || (*lower <= value && value <= *upper);
+}
 
 // A position in a file, and the index of a wanted row that may be there.
 using Match = std::pair<std::int64_t, std::size_t>;
@@ -102,16 +89,17 @@ class Fetcher {
     }
     if (months.empty()) return {};
 
-    const Bounds<std::string> wikis(file, keys_.fields[0]);
-    const Bounds<std::int64_t> pages(file, keys_.fields[1]);
-    const Bounds<std::int64_t> times(file, keys_.fields[2]);
-    const Bounds<std::int64_t> revisions(file, keys_.fields[3]);
+    const auto wikis = BoundsOf(file, keys_.fields[0]);
+    const auto pages = BoundsOf(file, keys_.fields[1]);
+    const auto times = BoundsOf(file, keys_.fields[2]);
+    const auto revisions = BoundsOf(file, keys_.fields[3]);
     const auto within_bounds = [&](std::size_t index) {
       const model::Change& change = *wanted_[index].change;
       const auto& [page, time] = *change.stored;
-      return (!change.key.is_revision() || revisions.Allow(change.key.low)) &&
-             times.Allow(ToMicros(time)) && (!page || pages.Allow(*page)) &&
-             wikis.Allow(wanted_[index].wiki);
+      return (!change.key.is_revision() || Allows<std::int64_t>(revisions, change.key.low)) &&
+             Allows<std::int64_t>(times, ToMicros(time)) &&
+             (!page || Allows<std::int64_t>(pages, *page)) &&
+             Allows<std::string>(wikis, wanted_[index].wiki);
     };
     std::vector<std::size_t> candidates;
     for (const auto& [month, indexes] : months) {

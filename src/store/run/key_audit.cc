@@ -11,6 +11,7 @@
 #include "columnar/row_batch.h"
 #include "iceberg/parquet/point_reader.h"
 #include "iceberg/parquet/position_deletes.h"
+#include "iceberg/spec/filter.h"
 #include "store/table/layout.h"
 #include "store/table/memory_shares.h"
 
@@ -25,13 +26,6 @@ constexpr std::array<std::string_view, 9> kKeyColumns = {
     "event_entity", "event_type", "user_id",         "event_meta_id"};
 constexpr std::size_t kProbedColumns = 4;
 constexpr std::size_t kRowsProbedAtOnce = 1 << 16;
-
-// Null where a bound is unknown.
-std::pair<Value, Value> BoundsOf(const iceberg::DataFile& file, const iceberg::Field& field) {
-  const iceberg::ColumnMetrics* metrics = file.Metrics(field.id);
-  if (metrics == nullptr || !metrics->lower || !metrics->upper) return {};
-  return {DecodeValue(field.type, *metrics->lower), DecodeValue(field.type, *metrics->upper)};
-}
 
 }  // namespace
 

@@ -5,7 +5,6 @@
 #include <ranges>
 
 #include "base/parallel.h"
-#include "iceberg/spec/filter.h"
 #include "store/table/companion.h"
 #include "store/table/layout.h"
 #include "store/table/row_files.h"
@@ -20,11 +19,7 @@ model::NamespaceMap Combined(model::NamespaceMap given, const model::NamespaceMa
 
 std::vector<iceberg::ScanTask> FilesThatMayHold(const PendingSnapshot& rows,
                                                 std::string_view source, const Wikis& wikis = {}) {
-  const iceberg::Schema& schema = rows.table().metadata().schema();
-  iceberg::Filter filter = {iceberg::Predicate::Equal(*schema.Find("source"), std::string(source))};
-  if (!wikis.empty()) {
-    filter.push_back(iceberg::Predicate::In(*schema.Find("wiki_id"), {wikis.begin(), wikis.end()}));
-  }
+  const iceberg::Filter filter = FilterFor(rows.table(), wikis, source);
   std::vector<iceberg::ScanTask> files = rows.Files();
   std::erase_if(files, [&](const auto& task) { return !MayMatch(*task.file, filter); });
   return files;
@@ -33,15 +28,10 @@ std::vector<iceberg::ScanTask> FilesThatMayHold(const PendingSnapshot& rows,
 model::NamespaceMap SurveyBaselines(const StagedRun& staged) {
   const iceberg::Table& table = staged.rows.table();
   const iceberg::Projection columns(table.metadata(), ColumnsOf(table, NamespaceSurvey::Columns()));
-  const std::vector<iceberg::ScanTask> files =
-      FilesThatMayHold(staged.rows, model::kSourceSnapshot);
-  if (!files.empty()) {
-    staged.runtime.reporter->Stage("Reading the baselines' namespaces", std::ssize(files));
-  }
   NamespaceSurvey survey;
-  ParallelFor(staged.runtime.threads, files.size(), [&](std::size_t i) {
-    ReadRows(table.storage(), files[i], columns, [&](auto rows) { survey.AddRows(rows); });
-    staged.runtime.reporter->Advance(1);
+  const auto files = FilesThatMayHold(staged.rows, model::kSourceSnapshot);
+  RunStage("Reading the baselines' namespaces", files, staged.runtime, [&](const auto& file) {
+    ReadRows(table.storage(), file, columns, [&](auto rows) { survey.AddRows(rows); });
   });
   return survey.Result();
 }
@@ -94,15 +84,10 @@ void RepairNamespaces(StagedRun& staged, const model::NamespaceMap& before) {
     if (before.contains(wiki) ? before.at(wiki) != known : !known.empty()) changed.insert(wiki);
   }
   if (changed.empty()) return;
-  const std::vector<iceberg::ScanTask> files =
-      FilesThatMayHold(staged.rows, model::kSourceEvents, changed);
-  if (files.empty()) return;
-  staged.runtime.reporter->Stage("Applying the namespace map", std::ssize(files));
+  const auto files = FilesThatMayHold(staged.rows, model::kSourceEvents, changed);
   std::atomic<std::int64_t> repaired = 0;
-  ParallelFor(staged.runtime.threads, files.size(), [&](std::size_t i) {
-    repaired += NamespaceRepair(staged).Run(files[i]);
-    staged.runtime.reporter->Advance(1);
-  });
+  RunStage("Applying the namespace map", files, staged.runtime,
+           [&](const auto& file) { repaired += NamespaceRepair(staged).Run(file); });
   staged.counts.patched += repaired;
 }
 
@@ -116,11 +101,8 @@ std::span<const std::string_view> NamespaceSurvey::Columns() {
 }
 
 void NamespaceSurvey::AddRows(std::span<const model::Row> rows) {
-  const auto same_wiki = [](const model::Row& a, const model::Row& b) {
-    return a.wiki_id == b.wiki_id;
-  };
   const std::scoped_lock lock(mutex_);
-  for (const auto of_wiki : rows | std::views::chunk_by(same_wiki)) {
+  for (const auto of_wiki : rows | std::views::chunk_by(model::SameWiki)) {
     Latest& latest = wikis_[std::string(of_wiki.front().wiki_id.value_or(""))];
     for (const model::Row& row : of_wiki) {
       const std::optional<bool> is_content = row.page_namespace_is_content_historical;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include <ranges>
 #include "base/parallel.h"
-#include "iceberg/spec/filter.h"
 #include "store/table/companion.h"
 #include "store/table/file_difference.h"
 #include "store/table/layout.h"
@@ -32,14 +32,9 @@ class WikiRemoval {
   void ForFilesOfWikis(std::string_view stage, const PendingSnapshot& snapshot,
                        std::vector<iceberg::ScanTask> files,
                        void (WikiRemoval::*clear)(const iceberg::ScanTask&)) {
-    const iceberg::Filter filter = {iceberg::Predicate::In(
-        *snapshot.table().metadata().schema().Find("wiki_id"), {wikis_.begin(), wikis_.end()})};
+    const iceberg::Filter filter = FilterFor(snapshot.table(), wikis_);
     std::erase_if(files, [&](const auto& task) { return !MayMatch(*task.file, filter); });
-    staged_.runtime.reporter->Stage(stage, std::ssize(files));
-    ParallelFor(staged_.runtime.threads, files.size(), [&](std::size_t i) {
-      (this->*clear)(files[i]);
-      staged_.runtime.reporter->Advance(1);
-    });
+    RunStage(stage, files, staged_.runtime, std::bind_front(clear, this));
   }
 
   void ClearLog(const iceberg::ScanTask& file) {
@@ -72,15 +67,11 @@ class WikiRemoval {
   // goes by the wikis that the ledger knows, so it would miss one that only another engine has
   // written.
   bool SeemsWhollySuperseded(const iceberg::DataFile& file) const {
-    const iceberg::Schema& schema = staged_.rows.table().metadata().schema();
-    std::vector<iceberg::Value> others;
-    for (const auto& [wiki, baseline] : staged_.ledger.wikis) {
-      if (!wikis_.contains(wiki)) others.emplace_back(wiki);
-    }
-    using iceberg::Predicate;
-    return !MayMatch(file, {Predicate::Equal(*schema.Find("source"),
-                                             std::string(model::kSourceEvents))}) &&
-           (others.empty() || !MayMatch(file, {Predicate::In(*schema.Find("wiki_id"), others)}));
+    const iceberg::Table& table = staged_.rows.table();
+    Wikis others(std::from_range, staged_.ledger.wikis | std::views::keys);
+    std::erase_if(others, [&](const std::string& wiki) { return wikis_.contains(wiki); });
+    return !MayMatch(file, FilterFor(table, {}, model::kSourceEvents)) &&
+           (others.empty() || !MayMatch(file, FilterFor(table, others)));
   }
 
   // A file's live rows, by what becomes of them.

@@ -89,11 +89,8 @@ void StagedRun::FinishFiles() {
   if (LowerCase(mode.value_or("")) == "merge-on-read") return;
   std::vector<iceberg::ScanTask> files = rows.Files();
   std::erase_if(files, [](const iceberg::ScanTask& task) { return task.deletes.empty(); });
-  runtime.reporter->Stage("Copying patched files", std::ssize(files));
-  ParallelFor(MemoryShares(runtime).workers, files.size(), [&](std::size_t i) {
-    RewriteFile(rows, files[i], [](const model::Row&) { return false; });
-    runtime.reporter->Advance(1);
-  });
+  const auto copy = [&](const auto& file) { RewriteFile(rows, file, [](auto&) { return false; }); };
+  RunStage("Copying patched files", files, runtime, copy, MemoryShares(runtime).workers);
 }
 
 }  // namespace mwhist::store

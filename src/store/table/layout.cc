@@ -215,6 +215,17 @@ iceberg::Schema ColumnsOf(const iceberg::Table& table, std::span<const std::stri
   return table.metadata().schema().Select({names.begin(), names.end()});
 }
 
+iceberg::Filter FilterFor(const iceberg::Table& table, const Wikis& wikis,
+                          std::string_view source) {
+  using iceberg::Predicate;
+  const iceberg::Schema& schema = table.metadata().schema();
+  iceberg::Filter filter;
+  if (!source.empty()) filter = {Predicate::Equal(*schema.Find("source"), std::string(source))};
+  if (wikis.empty()) return filter;
+  filter.push_back(Predicate::In(*schema.Find("wiki_id"), {wikis.begin(), wikis.end()}));
+  return filter;
+}
+
 iceberg::Partition PartitionOf(Month month) {
   return {std::int64_t{(month - kEpochMonth).count()}};
 }

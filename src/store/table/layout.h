@@ -6,7 +6,9 @@
 #include <string_view>
 
 #include "base/time.h"
+#include "iceberg/spec/filter.h"
 #include "iceberg/table/transaction.h"
+#include "store/table/ledger.h"
 
 namespace mwhist::store {
 
@@ -42,6 +44,11 @@ iceberg::SortOrder HistoryOrder(const iceberg::Table& table);
 
 // The named columns of a table's current schema.
 iceberg::Schema ColumnsOf(const iceberg::Table& table, std::span<const std::string_view> names);
+
+// Passes the files that may hold rows of the wikis, from the source. Either may be empty, for any.
+// The companion has wikis too.
+iceberg::Filter FilterFor(const iceberg::Table& table, const Wikis& wikis,
+                          std::string_view source = {});
 
 iceberg::Partition PartitionOf(Month month);
 // Nothing if the file was written under another partitioning.
