@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "admin/check_history.h"
 #include "store/table/companion.h"
 #include "store/table/companion_pins.h"
 #include "store/table/layout.h"

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "admin/check_history.h"
+#include "admin/check.h"
 #include "store/index/index_sync.h"
 #include "store/index/segment.h"
 

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <ranges>
 
-#include "admin/check_history.h"
+#include "admin/check.h"
 #include "base/parallel.h"
 #include "iceberg/table/scan.h"
 #include "store/table/companion.h"

@@ -175,10 +175,9 @@ class RewritePositionDeletes final : public Procedure {
 
 }  // namespace
 
-std::unique_ptr<Procedure> MakeDeleteOldRows() { return std::make_unique<DeleteOldRows>(); }
-std::unique_ptr<Procedure> MakeRewriteDataFiles() { return std::make_unique<RewriteDataFiles>(); }
-std::unique_ptr<Procedure> MakeRewritePositionDeletes() {
-  return std::make_unique<RewritePositionDeletes>();
+Procedures DataProcedures() {
+  return {std::make_shared<DeleteOldRows>(), std::make_shared<RewriteDataFiles>(),
+          std::make_shared<RewritePositionDeletes>()};
 }
 
 }  // namespace mwhist::admin

@@ -142,8 +142,9 @@ class RemoveOrphanFiles final : public Procedure {
 
 }  // namespace
 
-std::unique_ptr<Procedure> MakeRewriteManifests() { return std::make_unique<RewriteManifests>(); }
-std::unique_ptr<Procedure> MakeExpireSnapshots() { return std::make_unique<ExpireSnapshots>(); }
-std::unique_ptr<Procedure> MakeRemoveOrphanFiles() { return std::make_unique<RemoveOrphanFiles>(); }
+Procedures MetadataProcedures() {
+  return {std::make_shared<RewriteManifests>(), std::make_shared<ExpireSnapshots>(),
+          std::make_shared<RemoveOrphanFiles>()};
+}
 
 }  // namespace mwhist::admin

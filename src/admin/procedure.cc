@@ -9,9 +9,10 @@
 
 namespace mwhist::admin {
 
-std::vector<std::shared_ptr<Procedure>> AllProcedures() {
-  return {MakeDeleteOldRows(),    MakeRewriteDataFiles(), MakeRewritePositionDeletes(),
-          MakeRewriteManifests(), MakeExpireSnapshots(),  MakeRemoveOrphanFiles()};
+Procedures AllProcedures() {
+  Procedures all = DataProcedures();
+  all.append_range(MetadataProcedures());
+  return all;
 }
 
 std::int64_t ParseWholeNumber(std::string_view text, std::int64_t least, std::int64_t most) {

@@ -56,15 +56,11 @@ class Procedure {
   virtual std::unique_ptr<Procedure> ForCompanion() const { return nullptr; }
 };
 
-std::unique_ptr<Procedure> MakeDeleteOldRows();
-std::unique_ptr<Procedure> MakeRewriteDataFiles();
-std::unique_ptr<Procedure> MakeRewritePositionDeletes();
-std::unique_ptr<Procedure> MakeRewriteManifests();
-std::unique_ptr<Procedure> MakeExpireSnapshots();
-std::unique_ptr<Procedure> MakeRemoveOrphanFiles();
-
 // One of each, with default options, in an order where each tidies what the earlier ones leave.
-std::vector<std::shared_ptr<Procedure>> AllProcedures();
+using Procedures = std::vector<std::shared_ptr<Procedure>>;
+Procedures DataProcedures();
+Procedures MetadataProcedures();
+Procedures AllProcedures();
 
 // For options' values. Each throws a usage error that shows the right form.
 std::int64_t ParseWholeNumber(std::string_view text, std::int64_t least, std::int64_t most);

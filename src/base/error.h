@@ -112,4 +112,12 @@ inline void Assert(bool holds, std::string_view invariant,
   }
 }
 
+// For cleaning up, where a failure has a later remedy and must not hide an earlier one.
+void Quietly(const auto& work) noexcept {
+  try {
+    work();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
 }  // namespace mwhist

@@ -16,9 +16,9 @@
 #include "cli/terminal.h"
 #include "iceberg/catalog/server_catalogs.h"
 #include "iceberg/spec/locations.h"
-#include "io/any_storage.h"
 #include "io/files.h"
 #include "io/settings.h"
+#include "io/storage.h"
 #include "io/uri.h"
 
 namespace mwhist::cli {

@@ -1,4 +1,4 @@
-#include "io/any_storage.h"
+#include "io/storage.h"
 
 #include "io/files.h"
 #include "io/uri.h"

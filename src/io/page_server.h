@@ -21,8 +21,6 @@ class PageServer {
  public:
   // Throws if the address cannot be had.
   PageServer(const std::string& host, int port, const Pages& pages);
-  PageServer(const PageServer&) = delete;
-  PageServer& operator=(const PageServer&) = delete;
   ~PageServer();
 
  private:

@@ -73,4 +73,7 @@ std::shared_ptr<Storage> MakeLocalStorage();
 // schemes.
 std::string LocalPath(std::string_view path);
 
+// Local files, S3 and HDFS, each by its path's scheme.
+std::shared_ptr<Storage> MakeAnyStorage();
+
 }  // namespace mwhist::io

@@ -2,7 +2,7 @@
 
 #include "iceberg/actions/tasks/codec.h"
 #include "iceberg/actions/tasks/rewrite.h"
-#include "io/any_storage.h"
+#include "io/storage.h"
 #include "load/reconcile/baseline.h"
 
 namespace mwhist::load {

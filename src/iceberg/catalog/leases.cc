@@ -138,14 +138,7 @@ class Lease {
 
 namespace {
 
-// A failure here is left for the next commit to report, or for the lease's end to mend.
-void Quietly(const std::function<void()>& work) noexcept {
-  try {
-    work();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-  }
-}
-
+// A failure to renew or release is left for the next commit to report, or the lease's end to mend.
 class LeasedSlot final : public WriterSlot {
  public:
   LeasedSlot(std::shared_ptr<Lease> lease, milliseconds duration)
@@ -157,8 +150,6 @@ class LeasedSlot final : public WriterSlot {
             Quietly([&] { lease_->RenewIfDue(); });
           }
         }) {}
-  LeasedSlot(const LeasedSlot&) = delete;
-  LeasedSlot& operator=(const LeasedSlot&) = delete;
 
   ~LeasedSlot() override {
     renewer_ = {};

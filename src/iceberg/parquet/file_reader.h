@@ -24,8 +24,6 @@ class FileReader {
   // Leaves out the rows that the task's delete files remove. For every row, pass `{task.file}`.
   // The projection must outlive the reader.
   FileReader(io::Storage& storage, const ScanTask& task, const Projection& projection);
-  FileReader(const FileReader&) = delete;
-  FileReader& operator=(const FileReader&) = delete;
   ~FileReader();
 
   // Nothing at the end, where it throws if the file had not as many rows as its DataFile says.

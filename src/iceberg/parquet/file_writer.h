@@ -28,8 +28,6 @@ class FileWriter {
  public:
   FileWriter(io::Storage& storage, NewFile file, const Schema& schema,
              const WriterOptions& options);
-  FileWriter(const FileWriter&) = delete;
-  FileWriter& operator=(const FileWriter&) = delete;
   ~FileWriter();
 
   // Columns match the schema by position. The batch's memory is held until its row group is full.

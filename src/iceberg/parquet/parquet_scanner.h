@@ -39,8 +39,6 @@ class ParquetScanner {
   // outlive the scanner.
   ParquetScanner(std::shared_ptr<arrow::io::RandomAccessFile> input, const DataFile& file,
                  const Projection& projection, std::vector<int> fields);
-  ParquetScanner(const ParquetScanner&) = delete;
-  ParquetScanner& operator=(const ParquetScanner&) = delete;
   ~ParquetScanner();
 
   void Start(int row_group);

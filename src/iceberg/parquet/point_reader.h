@@ -23,8 +23,6 @@ class PointReader {
  public:
   // The projection must outlive the reader.
   PointReader(io::Storage& storage, const DataFile& file, const Projection& projection);
-  PointReader(const PointReader&) = delete;
-  PointReader& operator=(const PointReader&) = delete;
   ~PointReader();
 
   // For each probe, the ascending positions of exactly the rows that match it. Probes may repeat

@@ -34,8 +34,6 @@ class SortedWriter {
  public:
   // The runtime must outlive the writer.
   SortedWriter(Table table, SortedWriterOptions options, const Runtime& runtime);
-  SortedWriter(const SortedWriter&) = delete;
-  SortedWriter& operator=(const SortedWriter&) = delete;
   ~SortedWriter();
 
   // Copies the rows, whose columns match the schema by position. Safe to call from several threads,

@@ -32,8 +32,6 @@ class Spool : sources::Subscriber {
   // The references must outlive it.
   Spool(const FollowRequest& request, const store::Follower& start, Monitor& monitor,
         const Runtime& runtime);
-  Spool(const Spool&) = delete;
-  Spool& operator=(const Spool&) = delete;
   ~Spool() override { Stop(); }
 
   // Ends the reading. What was read can still be cut.

@@ -7,8 +7,10 @@
 #include <string>
 #include <string_view>
 
+#include <span>
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/runtime.h"
 #include "io/input_files.h"
 #include "sources/baseline/dump_line.h"
 #include "sources/baseline/line_reader.h"
@@ -63,5 +65,10 @@ class DumpFile {
   std::shared_ptr<LineReader> reader_;  // Null when there is no more to read.
   std::optional<DumpLineParser> parser_;
 };
+
+// Throws BadInput if a wiki's yearly or monthly dumps stop before `month`, or skip a period. The
+// publisher writes no file for a period without rows, as after an import of old revisions, so a
+// skip is only a warning where the next file shows that no page was edited in it.
+void CheckDumpSeries(std::span<const io::InputFile> dumps, Month month, Reporter& reporter);
 
 }  // namespace mwhist::sources

@@ -7,7 +7,6 @@
 #include "base/parallel.h"
 #include "columnar/row_batch.h"
 #include "sources/baseline/dump_file.h"
-#include "sources/baseline/dump_series.h"
 #include "sources/baseline/file_names.h"
 #include "sources/baseline/projection.h"
 #include "sources/baseline/readers.h"

@@ -1,4 +1,3 @@
-#include "sources/baseline/dump_series.h"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,3 @@
-#include "sources/baseline/file_choice.h"
 
 #include <fmt/ranges.h>
 

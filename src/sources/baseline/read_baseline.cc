@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "sources/baseline.h"
-#include "sources/baseline/file_choice.h"
 #include "sources/baseline/readers.h"
 
 namespace mwhist::sources {

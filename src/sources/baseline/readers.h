@@ -40,4 +40,7 @@ inline constexpr std::array kBaselineReaders = {WideParquetReader, DumpReader};
 
 inline constexpr std::string_view kReadingStage = "Reading the snapshot";
 
+// Throws BadInput for whatever the files' names and first bytes show to be wrong.
+BaselineFiles ChooseFiles(const BaselineRequest& request, Reporter& reporter);
+
 }  // namespace mwhist::sources

@@ -69,8 +69,6 @@ class RevisionIndex {
 
   // Starts empty. The runtime must outlive the index.
   RevisionIndex(std::filesystem::path folder, const Runtime& runtime);
-  RevisionIndex(const RevisionIndex&) = delete;
-  RevisionIndex& operator=(const RevisionIndex&) = delete;
   ~RevisionIndex();
 
   // Takes on what was last saved in the folder. Returns false if nothing was.

@@ -11,119 +11,90 @@ namespace mwhist::store {
 namespace {
 
 using iceberg::CommitOutcome;
-using iceberg::SnapshotId;
 
-// The three commits of a run: to the companion, to the run's branch, and to `main`.
-class Publication {
- public:
-  Publication(StagedRun& staged, const RunRequest& request, iceberg::Properties summary)
-      : staged_(staged),
-        request_(request),
-        runtime_(staged.runtime),
-        rows_(staged.base.rows),
-        companion_(*staged.base.companion),
-        summary_(std::move(summary)) {
-    if (request.prepared_owner != nullptr) row_files_.push_back(request.prepared_owner);
+// The commits to the companion and to the run's branch. Nothing after a conflict.
+std::optional<RevisionIndex::Position> Write(StagedRun& staged, iceberg::Table& rows,
+                                             const std::string& branch,
+                                             const iceberg::Properties& summary,
+                                             const std::vector<io::UncommittedFiles*>& row_files) {
+  staged.runtime.reporter->Stage("Committing", 0);
+  iceberg::Table companion = *staged.base.companion;
+  iceberg::Transaction on_companion(companion, staged.runtime);
+  iceberg::SnapshotChange change = staged.companion.Change();
+  change.summary = summary;
+  const iceberg::SnapshotId log = on_companion.AddSnapshot(change);
+
+  iceberg::Transaction on_branch(rows, staged.runtime);
+  change = staged.rows.Change();
+  // Spark's compaction leaves such files, and they spoil other engines' counts.
+  change.removed.append_range(staged.rows.base().dangling);
+  if (!change.removed.empty()) change.operation = iceberg::Operation::kOverwrite;
+  change.branch = branch;
+  change.summary = summary;
+  change.summary.emplace(kCompanionSnapshotKey, std::to_string(log));
+  const iceberg::SnapshotId snapshot = on_branch.AddSnapshot(change);
+
+  KeepFewMetadataFiles(on_companion);
+  ReleasePins(on_companion, rows.metadata());
+  Pin(on_companion, log, on_branch.metadata().snapshot(snapshot));
+  const bool is_done =
+      on_companion.Commit({&staged.companion.uncommitted()}) == CommitOutcome::kDone &&
+      on_branch.Commit(row_files) == CommitOutcome::kDone;
+  return is_done ? std::optional<RevisionIndex::Position>({snapshot, log}) : std::nullopt;
+}
+
+bool MoveMain(const StagedRun& staged, iceberg::Table& rows, const std::string& branch,
+              const RevisionIndex::Position& to) {
+  staged.runtime.reporter->Stage("Publishing", 0);
+  // Finding out how a commit ended may have moved the table on to another engine's version.
+  if (rows.metadata().HeadId() != staged.base.rows.metadata().HeadId()) return false;
+  RequireHistoryLayout(rows);
+  iceberg::Transaction transaction(rows, staged.runtime);
+  transaction.FastForward(iceberg::kMainBranch, *to.rows);
+  transaction.RemoveRef(branch);
+  KeepFewMetadataFiles(transaction);
+  NameInProperties(transaction, to.log);
+  UpgradeFormat(transaction);
+  if (const std::optional<Timestamp> stamp = staged.ledger.highest_stamp) {
+    transaction.SetProperty(kHighestStampProperty, FormatTimestamp(*stamp));
   }
-
-  // Nothing if another engine committed first.
-  std::optional<RevisionIndex::Position> Run() {
-    if (!Write()) return std::nullopt;
-    try {
-      Audit(rows_,
-            {.snapshot = snapshot_,
-             .parent_files = staged_.rows.base().tasks,
-             .growth = staged_.counts.added - staged_.counts.removed,
-             .baseline_files = request_.prepared},
-            runtime_);
-      ThrowIfStopRequested();
-      if (MoveMain()) return RevisionIndex::Position{snapshot_, companion_snapshot_};
-    } catch (const iceberg::CommitStateUnknown&) {
-      throw;
-    } catch (const std::exception&) {
-      AbandonQuietly();
-      throw;
-    }
-    Abandon();
-    return std::nullopt;
+  if (const std::optional<Timestamp> stamp = staged.base.ResetStamp()) {
+    transaction.SetProperty(kResetStampProperty, FormatTimestamp(*stamp));
   }
-
- private:
-  bool Write() {
-    runtime_.reporter->Stage("Committing", 0);
-    iceberg::Transaction on_companion(companion_, runtime_);
-    iceberg::SnapshotChange log = staged_.companion.Change();
-    log.summary = summary_;
-    companion_snapshot_ = on_companion.AddSnapshot(log);
-
-    iceberg::Transaction on_branch(rows_, runtime_);
-    iceberg::SnapshotChange change = staged_.rows.Change();
-    // Spark's compaction leaves such files, and they spoil other engines' counts.
-    change.removed.append_range(staged_.rows.base().dangling);
-    if (!change.removed.empty()) change.operation = iceberg::Operation::kOverwrite;
-    change.branch = branch_;
-    change.summary = summary_;
-    change.summary.emplace(kCompanionSnapshotKey, std::to_string(companion_snapshot_));
-    snapshot_ = on_branch.AddSnapshot(change);
-
-    KeepFewMetadataFiles(on_companion);
-    ReleasePins(on_companion, rows_.metadata());
-    Pin(on_companion, companion_snapshot_, on_branch.metadata().snapshot(snapshot_));
-    return on_companion.Commit({&staged_.companion.uncommitted()}) == CommitOutcome::kDone &&
-           on_branch.Commit(row_files_) == CommitOutcome::kDone;
-  }
-
-  bool MoveMain() {
-    runtime_.reporter->Stage("Publishing", 0);
-    // Finding out how a commit ended may have moved the table on to another engine's version.
-    if (rows_.metadata().HeadId() != staged_.base.rows.metadata().HeadId()) return false;
-    RequireHistoryLayout(rows_);
-    iceberg::Transaction transaction(rows_, runtime_);
-    transaction.FastForward(iceberg::kMainBranch, snapshot_);
-    transaction.RemoveRef(branch_);
-    KeepFewMetadataFiles(transaction);
-    NameInProperties(transaction, companion_snapshot_);
-    UpgradeFormat(transaction);
-    if (const std::optional<Timestamp> stamp = staged_.ledger.highest_stamp) {
-      transaction.SetProperty(kHighestStampProperty, FormatTimestamp(*stamp));
-    }
-    if (const std::optional<Timestamp> stamp = staged_.base.ResetStamp()) {
-      transaction.SetProperty(kResetStampProperty, FormatTimestamp(*stamp));
-    }
-    return transaction.Commit() == CommitOutcome::kDone;
-  }
-
-  void Abandon() {
-    if (!DropRunBranch(rows_, branch_, runtime_)) {
-      throw Failure("another engine has used the branch {}; run the command again", branch_);
-    }
-    for (io::UncommittedFiles* files : row_files_) files->set_kept(false);
-  }
-
-  void AbandonQuietly() noexcept {
-    try {
-      Abandon();
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next run clears it.
-    }
-  }
-
-  StagedRun& staged_;
-  const RunRequest& request_;
-  const Runtime& runtime_;
-  iceberg::Table rows_;
-  iceberg::Table companion_;
-  iceberg::Properties summary_;
-  std::vector<io::UncommittedFiles*> row_files_ = {&staged_.rows.uncommitted()};
-  std::string branch_ = NewRunBranch(runtime_);
-  SnapshotId snapshot_ = 0;
-  SnapshotId companion_snapshot_ = 0;
-};
+  return transaction.Commit() == CommitOutcome::kDone;
+}
 
 }  // namespace
 
 std::optional<RevisionIndex::Position> Publish(StagedRun& staged, const RunRequest& request,
-                                               iceberg::Properties summary) {
-  return Publication(staged, request, std::move(summary)).Run();
+                                               const iceberg::Properties& summary) {
+  iceberg::Table rows = staged.base.rows;
+  const std::string branch = NewRunBranch(staged.runtime);
+  std::vector row_files = {&staged.rows.uncommitted()};
+  if (request.prepared_owner != nullptr) row_files.push_back(request.prepared_owner);
+  const auto abandon = [&] {
+    if (!DropRunBranch(rows, branch, staged.runtime)) {
+      throw Failure("another engine has used the branch {}; run the command again", branch);
+    }
+    for (io::UncommittedFiles* files : row_files) files->set_kept(false);
+  };
+
+  const auto written = Write(staged, rows, branch, summary, row_files);
+  if (!written) return std::nullopt;
+  try {
+    const std::int64_t growth = staged.counts.added - staged.counts.removed;
+    Audit(rows, {*written->rows, staged.rows.base().tasks, growth, request.prepared},
+          staged.runtime);
+    ThrowIfStopRequested();
+    if (MoveMain(staged, rows, branch, *written)) return written;
+  } catch (const iceberg::CommitStateUnknown&) {
+    throw;
+  } catch (const std::exception&) {
+    Quietly(abandon);  // The next run clears what it leaves.
+    throw;
+  }
+  abandon();
+  return std::nullopt;
 }
 
 }  // namespace mwhist::store

@@ -104,8 +104,7 @@ std::optional<RunOutcome> Writer::Attempt(const RunRequest& request, bool trust_
 
   iceberg::Properties summary = {{"mwhist.job", job_}};
   if (!request.period.empty()) summary["mwhist.period"] = request.period;
-  const std::optional<RevisionIndex::Position> published =
-      Publish(staged, request, std::move(summary));
+  const std::optional<RevisionIndex::Position> published = Publish(staged, request, summary);
   if (!published) return std::nullopt;
   try {
     index.Save(*published);
