@@ -34,6 +34,7 @@ struct ChangeFeed {
   std::int64_t files_read = 0;
 };
 
+// Reads no rows: it makes the query that does. Throws a usage error for an unknown wiki.
 ChangeFeed PlanChanges(const store::HistoryTable& table, const ChangesRequest& request);
 
 }  // namespace mwhist::analytics

@@ -2,7 +2,6 @@
 
 // The metrics of sql/metrics/.
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>

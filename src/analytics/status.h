@@ -45,6 +45,7 @@ struct Status {
   std::int64_t index_bytes = 0;
 };
 
+// Takes no writer slot, and reads no data file. Throws if there is no such history table.
 Status ReadStatus(const store::Workspace& workspace, const DayQuery& query);
 
 }  // namespace mwhist::analytics

@@ -56,6 +56,7 @@ class Error : public std::runtime_error {
   Cause cause_;
 };
 
+// Each of these makes an Error, for the caller to throw.
 template <typename... Args>
 Error Failure(fmt::format_string<Args...> text, Args&&... args) {
   return {ErrorKind::kFailed, fmt::format(text, std::forward<Args>(args)...)};

@@ -47,7 +47,6 @@ void AddAdopt(Command& program) {
       "  mwhist adopt --through 2026-03-09");
   command.Run([request](Session& session) {
     Print(load::Adopt(session.OpenWorkspace(), *request), session);
-    return 0;
   });
 }
 

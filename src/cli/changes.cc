@@ -14,7 +14,6 @@ namespace {
 
 struct ChangesArguments {
   analytics::ChangesRequest request;
-  SelectionOptions selection;
   std::optional<std::string> output;
 };
 
@@ -46,7 +45,7 @@ std::string FeedText(const analytics::ChangeFeed& feed) {
   return text + fmt::format("Next watermark: {}\n", FormatTimestamp(feed.watermark));
 }
 
-int RunChanges(ChangesArguments& arguments, Session& session) {
+void RunChanges(ChangesArguments& arguments, Session& session) {
   const auto file = arguments.output.transform(
       [](const std::string& path) { return analytics::OutputFile(path); });
   if (file && file->is_csv()) {
@@ -54,7 +53,6 @@ int RunChanges(ChangesArguments& arguments, Session& session) {
   }
   const store::Workspace workspace = session.OpenWorkspace();
   const store::HistoryTable table = OpenHistory(workspace);
-  arguments.request.wikis = arguments.selection.Get().wikis;
   analytics::ChangeFeed feed = PlanChanges(table, arguments.request);
   Json summary = FeedJson(feed);
   const auto print_rows = [&](query::SqlFormat format) {
@@ -79,7 +77,6 @@ int RunChanges(ChangesArguments& arguments, Session& session) {
     std::fflush(stdout);
     fmt::print(stderr, "{}", Printable(FeedText(feed)));
   }
-  return 0;
 }
 
 }  // namespace
@@ -89,7 +86,7 @@ void AddChanges(Command& program) {
   Command command = program.Subcommand("changes", "Read the rows written since a watermark");
   command.Value("--since", "TIME", arguments->request.since, "The last read's watermark")
       .Required();
-  arguments->selection.DeclareWikis(command);
+  DeclareWikis(command, arguments->request.wikis);
   command.Value("--output", "FILE", arguments->output,
                 "A .parquet or .jsonl file [JSON lines on standard output]");
   command.Flag("--reload", arguments->request.reloads,
@@ -97,7 +94,7 @@ void AddChanges(Command& program) {
   command.Footer(
       "A month's first midnight skips that month's new baseline; one second earlier takes it.\n\n"
       "  mwhist changes --since 2026-03-01 --reload --output changes.parquet");
-  command.Run([arguments](Session& session) { return RunChanges(*arguments, session); });
+  command.Run([arguments](Session& session) { RunChanges(*arguments, session); });
 }
 
 }  // namespace mwhist::cli

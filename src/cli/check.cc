@@ -93,7 +93,7 @@ void AddCheck(Command& program) {
     const admin::CheckReport report = admin::CheckTable(workspace);
     const std::string table = workspace.table.ToString();
     session.Print(CheckJson(report, table), CheckText(report, table));
-    return report.faults() == 0 ? 0 : 1;
+    session.exit_code = report.faults() == 0 ? 0 : 1;
   });
 }
 

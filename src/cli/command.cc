@@ -113,7 +113,7 @@ std::map<std::string, std::vector<std::string>> Command::Vocabulary() const {
   return vocabulary;
 }
 
-int RunProgram(int argc, char** argv, const std::function<void(Command&)>& declare) {
+int RunProgram(int argc, char** argv, std::span<void (*const)(Command&)> commands) {
   CLI::App app("The whole editing history of MediaWiki wikis, in one Apache Iceberg table.",
                "mwhist");
   app.fallthrough()->require_subcommand(0, 1);
@@ -134,7 +134,7 @@ int RunProgram(int argc, char** argv, const std::function<void(Command&)>& decla
   Command root(&app, &chosen);
   Settings settings;
   settings.Declare(root);
-  declare(root);
+  for (const auto add : commands) add(root);
 
   std::vector<std::string> arguments = ArgumentsFromEnvironment(app);
   arguments.insert(arguments.end(), argv + 1, argv + argc);

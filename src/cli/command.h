@@ -3,11 +3,12 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include <set>
+#include <span>
 #include "base/time.h"
 #include "model/stream.h"
 
@@ -43,22 +44,28 @@ struct Share {
 };
 void ParseValue(const std::string& text, Share& value);
 
-// The days of a year, a month or one day.
-struct Days {
-  Day first;
-  Day last;
-};
-void ParseValue(const std::string& text, Days& value);
+// The first and the last day of a year, a month or one day.
+std::pair<Day, Day> ParseDays(const std::string& text);
 
-template <typename T>
-void ParseValue(const std::string& text, std::optional<T>& value) {
-  ParseValue(text, value.emplace());
-}
+// Each use of the option adds to a vector or a set.
 template <typename T>
 void ParseValue(const std::string& text, std::vector<T>& values) {
   ParseValue(text, values.emplace_back());
 }
 
+template <typename T, typename Order>
+void ParseValue(const std::string& text, std::set<T, Order>& values) {
+  T value{};
+  ParseValue(text, value);
+  values.insert(value);
+}
+
+template <typename T>
+void ParseValue(const std::string& text, std::optional<T>& value) {
+  ParseValue(text, value ? *value : value.emplace());
+}
+
+// Each member adds a rule to an option, and returns that for the next.
 class Option {
  public:
   explicit Option(CLI::Option* option) : option_(option) {}
@@ -77,8 +84,7 @@ class Option {
 // Declares a command's options and action. It keeps CLI11's heavy header in one source file.
 class Command {
  public:
-  // Returns the exit code.
-  using Action = std::function<int(Session&)>;
+  using Action = std::function<void(Session&)>;
 
   Command(CLI::App* app, Action* chosen) : app_(app), chosen_(chosen) {}
 
@@ -96,6 +102,18 @@ class Command {
                [&value](const std::string& text) { ParseValue(text, value); });
   }
 
+  // The same for a vector or a set whose values may also be separated by commas.
+  Option List(const std::string& name, const std::string& item, auto& values,
+              const std::string& help) {
+    return Add(name, item + ",...", help, true,
+               [&values](const auto& text) { ParseValue(text, values); })
+        .CommaSeparated();
+  }
+
+  // The same, with any way to take each value.
+  Option Add(const std::string& name, const std::string& placeholder, const std::string& help,
+             bool repeatable, std::function<void(const std::string&)> take);
+
   // A subcommand's action replaces its parent's.
   void Run(Action action);
 
@@ -108,14 +126,11 @@ class Command {
   template <typename T>
   static constexpr bool kRepeatable<std::vector<T>> = true;
 
-  Option Add(const std::string& name, const std::string& placeholder, const std::string& help,
-             bool repeatable, std::function<void(const std::string&)> take);
-
   CLI::App* app_;
   Action* chosen_;
 };
 
-// Parses the command line and runs the command chosen from those that `declare` adds.
-int RunProgram(int argc, char** argv, const std::function<void(Command&)>& declare);
+// Parses the command line and runs the command chosen from those that `commands` add.
+int RunProgram(int argc, char** argv, std::span<void (*const)(Command&)> commands);
 
 }  // namespace mwhist::cli

@@ -67,7 +67,6 @@ void AddCompletion(Command& program) {
     std::string script = *shell == "fish" ? FishScript(vocabulary) : BashScript(vocabulary);
     if (*shell == "zsh") script.insert(0, "autoload -U +X bashcompinit && bashcompinit\n");
     session.Print({{"script", script}}, script);
-    return 0;
   });
 }
 

@@ -72,7 +72,7 @@ bool HasBaseline(const store::Workspace& workspace) {
       kWikis, [&](std::string_view wiki) { return table->ledger.BaselineOf(wiki) >= kBaseline; });
 }
 
-int RunDemo(Session& session) {
+void RunDemo(Session& session) {
   const store::Workspace workspace = session.OpenWorkspace();
   const std::filesystem::path recording = FindRecording();
   Json result = {{"warehouse", workspace.warehouse}, {"reconcile", nullptr}};
@@ -111,7 +111,6 @@ int RunDemo(Session& session) {
       fmt::format("\nThe table is in {}. Try `mwhist metric`, `mwhist report`,\n"
                   "`mwhist sql` or `mwhist status`. Use another --warehouse for real wikis.\n",
                   workspace.warehouse));
-  return 0;
 }
 
 }  // namespace

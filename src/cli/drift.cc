@@ -63,7 +63,7 @@ void AddDrift(Command& program) {
   struct Options {
     std::vector<std::string> paths;
     std::optional<Month> month;
-    SelectionOptions selection;
+    analytics::Selection selection;
   };
   const auto options = std::make_shared<Options>();
   Command command =
@@ -71,13 +71,13 @@ void AddDrift(Command& program) {
   command.Value("paths", "PATH", options->paths,
                 "A snapshot, as for reconcile [none: show what the last reconcile found]");
   command.Value("--snapshot", "YYYY-MM", options->month, "The snapshot's month");
-  options->selection.DeclareWikis(command);
+  DeclareWikis(command, options->selection.wikis);
   command.Footer("It changes nothing.\n\n  mwhist drift dumps/2026-03 --snapshot 2026-03");
   command.Run([options](Session& session) {
     if (!options->paths.empty() && !options->month) throw UsageError("a PATH needs --snapshot");
     const store::Workspace workspace = session.OpenWorkspace();
     const store::HistoryTable table = OpenHistory(workspace);
-    const analytics::Selection selection = options->selection.Get();
+    const analytics::Selection& selection = options->selection;
     selection.Check(table);
     const Json drift =
         options->paths.empty()
@@ -85,7 +85,6 @@ void AddDrift(Command& program) {
             : load::MeasureDrift(table, {options->paths, *options->month, selection.wikis},
                                  workspace.runtime);
     session.Print(drift, DriftText(drift));
-    return 0;
   });
 }
 

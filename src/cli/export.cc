@@ -11,7 +11,6 @@ namespace mwhist::cli {
 void AddExport(Command& program) {
   struct Options {
     std::string file;
-    SelectionOptions selection;
     analytics::ExportRequest request;
   };
   const auto options = std::make_shared<Options>();
@@ -19,26 +18,24 @@ void AddExport(Command& program) {
   Command command =
       program.Subcommand("export", "Write rows to a file, without what the wikis have hidden");
   command.Value("file", "FILE", options->file, "Ends in .parquet, .csv, .tsv or .jsonl").Required();
-  options->selection.Declare(command);
+  DeclareSelection(command, request.selection);
   command.Value("--entity", "ENTITY", request.entity, "Only revision, page or user rows")
       .OneOf({"revision", "page", "user"});
   command.Value("--source", "SOURCE", request.source, "Only snapshot or events rows")
       .OneOf({"snapshot", "events"});
   command.Value("--where", "SQL", request.where, "Only rows for which this holds");
-  command.Value("--columns", "NAME,...", request.columns, "Only these columns").CommaSeparated();
+  command.List("--columns", "NAME", request.columns, "Only these columns");
   command.Flag("--unmasked", request.unmasked, "Keep hidden values. Do not publish the result");
   command.Footer("  mwhist export march.csv --wiki simplewiki --from 2026-03 --entity revision");
   command.Run([options](Session& session) {
     const analytics::OutputFile file(options->file);
     const store::Workspace workspace = session.OpenWorkspace();
-    options->request.selection = options->selection.Get();
     const std::int64_t rows =
         Export(OpenHistory(workspace), options->request, file, workspace.runtime);
     const bool masked = !options->request.unmasked;
     session.Print({{"file", options->file}, {"rows", rows}, {"masked", masked}},
                   fmt::format("Wrote {} to {}, with hidden values {}\n", FormatCount(rows, "row"),
                               options->file, masked ? "blanked" : "kept: do not publish it"));
-    return 0;
   });
 }
 

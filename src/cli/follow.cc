@@ -12,7 +12,6 @@ struct FollowArguments : FollowingOptions {
   std::optional<std::string> brokers;
   std::optional<std::string> kafka_file;
   std::vector<std::string> kafka_options;
-  std::vector<model::Stream> streams;
 };
 
 std::string WithoutSpaces(std::string_view text) {
@@ -54,8 +53,7 @@ std::map<std::string, std::string> KafkaSettings(const FollowArguments& options)
 void AddFollow(Command& program) {
   const auto options = std::make_shared<FollowArguments>();
   Command command = program.Subcommand("follow", "Keep the table fresh from EventStreams or Kafka");
-  command.Value("--wiki", "NAME,...", options->wikis, "Take and cover only these wikis")
-      .CommaSeparated();
+  command.List("--wiki", "NAME", options->wikis, "Take and cover only these wikis");
   const Option url = options->Declare(command);
   const Option kafka =
       command.Value("--kafka", "BROKERS", options->brokers, "Read Kafka, and so all four streams")
@@ -66,10 +64,8 @@ void AddFollow(Command& program) {
       .Needs(kafka);
   command.Value("--kafka-option", "NAME=VALUE", options->kafka_options, "One more such setting")
       .Needs(kafka);
-  command
-      .Value("--streams", "NAME,...", options->streams,
-             "The streams that make a day complete [all that the source has]")
-      .CommaSeparated();
+  command.List("--streams", "NAME", options->request.required_streams,
+               "The streams that make a day complete [all that the source has]");
   command.Value("--since", "TIME", options->request.since,
                 "Where to begin, if before the first start [the baseline's end, or else now]");
   command.Flag("--catch-up", options->request.until_caught_up, "Exit on reaching the present");
@@ -80,11 +76,8 @@ void AddFollow(Command& program) {
     load::FollowRequest request = options->ToRequest(session);
     if (options->brokers)
       request.feed = sources::OpenKafka(*options->brokers, KafkaSettings(*options));
-    if (!options->streams.empty())
-      request.required_streams.emplace().insert_range(options->streams);
     const load::FollowReport report = load::Follow(session.OpenWorkspace(), request);
     session.PrintRun(JsonOf(report), TextOf(report));
-    return 0;
   });
 }
 

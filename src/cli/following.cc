@@ -44,8 +44,7 @@ Option FollowingOptions::Declare(Command& command) {
                 "Your e-mail address or page, for the User-Agent, as Wikimedia asks");
   command.Value("--interval", "SECONDS", request.interval, "How often to publish [60]");
   command.Value("--namespaces", "FILE", request.namespace_paths, "A namespace map, as for ingest");
-  command.Value("--implicit-groups", "GROUP,...", implicit_groups, "As for ingest")
-      .CommaSeparated();
+  command.List("--implicit-groups", "GROUP", request.implicit_groups, "As for ingest");
   command.Value("--grace", "SECONDS", request.timing.grace,
                 "How far past a day's end the streams must be for it to be complete [600]");
   command.Value("--retention", "DAYS", retention_days,
@@ -74,7 +73,6 @@ load::FollowRequest FollowingOptions::ToRequest(Session& session) const {
         std::chrono::round<std::chrono::milliseconds>(*retention_days * std::chrono::days(1));
   }
   for (const std::string& wiki : wikis) result.wikis.insert(LowerCase(wiki));
-  result.implicit_groups = implicit_groups;
   result.serves_metrics = listen != "off";
   if (listen && result.serves_metrics) result.listen = AddressIn(*listen);
   // Refuses a password, which messages would show.

@@ -15,7 +15,6 @@ struct FollowingOptions {
   load::FollowRequest request;
   sources::EventStreamsOptions service;
   std::vector<std::string> wikis;
-  std::vector<std::string> implicit_groups;
   std::string contact;
   std::optional<double> retention_days;
   std::optional<std::string> listen;

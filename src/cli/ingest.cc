@@ -13,8 +13,7 @@ struct IngestArguments {
   std::optional<Day> day;
   std::optional<Day> from;
   std::optional<Day> to;
-  std::vector<std::string> wikis;
-  std::vector<model::Stream> streams;
+  std::optional<store::Streams> streams;
   bool no_gate = false;
 };
 
@@ -28,10 +27,7 @@ load::IngestRequest RequestOf(const IngestArguments& options) {
     throw UsageError("--assume-complete needs --day, or --from and --to");
   if (options.from > options.to) throw UsageError("--from must not be later than --to");
   if (request.max_rejects.value_or(0) < 0) throw UsageError("--max-rejects must not be negative");
-  request.wikis = {options.wikis.begin(), options.wikis.end()};
-  if (!options.streams.empty()) {
-    request.required_streams = {options.streams.begin(), options.streams.end()};
-  }
+  if (options.streams) request.required_streams = *options.streams;
   request.gate = !options.no_gate;
   return request;
 }
@@ -55,12 +51,10 @@ void AddIngest(Command& program) {
   to.Needs(from).Excludes(day);
   command.Value("--namespaces", "FILE", request.namespace_paths,
                 "A namespace map (project CSV, JSON lines or siteinfo), kept for later runs");
-  command.Value("--wiki", "NAME,...", options->wikis, "Take and cover only these wikis")
-      .CommaSeparated();
-  command
-      .Value("--streams", "NAME,...", options->streams,
-             "The streams that make these days complete [page_change,tags,visibility,user_change]")
-      .CommaSeparated();
+  command.List("--wiki", "NAME", request.wikis, "Take and cover only these wikis");
+  command.List(
+      "--streams", "NAME", options->streams,
+      "The streams that make these days complete [page_change,tags,visibility,user_change]");
   command.Flag("--no-gate", options->no_gate, "Do not wait for last month's reconcile");
   command.Flag("--allow-missing-hours", request.allow_missing_hours,
                "Mark a day complete though some of its hour= folders are missing");
@@ -70,10 +64,8 @@ void AddIngest(Command& program) {
                "Publish what there is, but exit with 75 if a day named is not complete");
   command.Value("--max-rejects", "N", request.max_rejects,
                 "Fail if more records than this are unreadable [one in a thousand]");
-  command
-      .Value("--implicit-groups", "GROUP,...", request.implicit_groups,
-             "User groups to leave out of rows, kept for later runs [*,user,autoconfirmed,temp]")
-      .CommaSeparated();
+  command.List("--implicit-groups", "GROUP", request.implicit_groups,
+               "User groups to leave out of rows, kept for later runs [*,user,autoconfirmed,temp]");
   command.Footer(
       "A day named is marked complete if the input shows that it is.\n"
       "With no days named, takes every event in one run and marks no day complete.\n"
@@ -82,7 +74,6 @@ void AddIngest(Command& program) {
   command.Run([options](Session& session) {
     const load::IngestReport report = load::Ingest(session.OpenWorkspace(), RequestOf(*options));
     session.PrintRun(JsonOf(report), TextOf(report));
-    return 0;
   });
 }
 

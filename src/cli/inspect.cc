@@ -58,7 +58,7 @@ std::string RowsAsText(const MetadataTable& table) {
   return FormatColumns(lines);
 }
 
-int Run(const InspectArguments& arguments, Session& session) {
+void Run(const InspectArguments& arguments, Session& session) {
   const store::Workspace workspace = session.OpenWorkspace();
   const auto table = iceberg::Table::Open(workspace.catalog, workspace.table);
   const iceberg::TableMetadata& metadata = table.metadata();
@@ -70,7 +70,6 @@ int Run(const InspectArguments& arguments, Session& session) {
   } else {
     session.Print({}, RowsAsText(rows));
   }
-  return 0;
 }
 
 }  // namespace
@@ -85,7 +84,7 @@ void AddInspect(Command& program) {
   command.Value("--at", "SNAPSHOT|TAG|TIME", arguments->at,
                 "The snapshot whose files, manifests or partitions to list [the current one]");
   command.Footer("--json adds the nested columns: summaries, column metrics and partition ranges.");
-  command.Run([arguments](Session& session) { return Run(*arguments, session); });
+  command.Run([arguments](Session& session) { Run(*arguments, session); });
 }
 
 }  // namespace mwhist::cli

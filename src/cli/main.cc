@@ -2,36 +2,20 @@
 
 #include "cli/commands.h"
 
+namespace mwhist::cli {
+
+// In the order of --help.
+constexpr std::array kCommands = {
+    AddDemo,   AddSync,     AddFollow,   AddIngest,   AddReconcile,       AddSql,
+    AddMetric, AddReport,   AddExport,   AddChanges,  AddDrift,           AddInspect,
+    AddTag,    AddMaintain, AddMigrate,  AddAdopt,    AddSetPartitioning, AddStatus,
+    AddWait,   AddCheck,    AddRollback, AddSimulate, AddCompletion,      AddTask};
+
+}  // namespace mwhist::cli
+
 int main(int argc, char** argv) {
-  namespace cli = mwhist::cli;
   // The Parquet library allocates a compressor for each page, and so large a request makes glibc
   // sweep its fast bins every time.
   mallopt(M_MXFAST, 0);
-  // In the order of --help.
-  return cli::RunProgram(argc, argv, [](cli::Command& program) {
-    cli::AddDemo(program);
-    cli::AddSync(program);
-    cli::AddFollow(program);
-    cli::AddIngest(program);
-    cli::AddReconcile(program);
-    cli::AddSql(program);
-    cli::AddMetric(program);
-    cli::AddReport(program);
-    cli::AddExport(program);
-    cli::AddChanges(program);
-    cli::AddDrift(program);
-    cli::AddInspect(program);
-    cli::AddTag(program);
-    cli::AddMaintain(program);
-    cli::AddMigrate(program);
-    cli::AddAdopt(program);
-    cli::AddSetPartitioning(program);
-    cli::AddStatus(program);
-    cli::AddWait(program);
-    cli::AddCheck(program);
-    cli::AddRollback(program);
-    cli::AddSimulate(program);
-    cli::AddCompletion(program);
-    cli::AddTask(program);
-  });
+  return mwhist::cli::RunProgram(argc, argv, mwhist::cli::kCommands);
 }

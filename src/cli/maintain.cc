@@ -83,10 +83,10 @@ std::string ToText(const std::vector<MaintenanceResult>& results, bool dry_run) 
 }
 
 // Returns the failures' exit code, or 1 if they differ.
-int Report(const std::vector<MaintenanceResult>& results, bool dry_run, Session& session) {
+void Report(const std::vector<MaintenanceResult>& results, bool dry_run, Session& session) {
   Json json = {{"dry_run", dry_run}, {"results", Json::array()}};
   std::string errors;
-  int exit_code = 0;
+  int& exit_code = session.exit_code;
   for (const MaintenanceResult& result : results) {
     json["results"].push_back(ToJson(result));
     if (!result.error) continue;
@@ -102,10 +102,9 @@ int Report(const std::vector<MaintenanceResult>& results, bool dry_run, Session&
   session.Print(json, ToText(results, dry_run));
   std::fflush(stdout);
   fmt::print(stderr, "{}", Printable(errors));
-  return exit_code;
 }
 
-int RunAll(const MaintainArguments& arguments, Session& session) {
+void RunAll(const MaintainArguments& arguments, Session& session) {
   const store::Workspace workspace = session.OpenWorkspace();
   const bool dry_run = arguments.dry_run;
   if (!arguments.datasets) {
@@ -117,8 +116,8 @@ int RunAll(const MaintainArguments& arguments, Session& session) {
                 dry_run, session);
 }
 
-int RunOne(const MaintainArguments& arguments, const std::shared_ptr<admin::Procedure>& procedure,
-           Session& session) {
+void RunOne(const MaintainArguments& arguments, const std::shared_ptr<admin::Procedure>& procedure,
+            Session& session) {
   if (arguments.datasets) {
     throw UsageError("--datasets chooses the procedures itself; name none beside it");
   }
@@ -146,7 +145,7 @@ void AddMaintain(Command& program) {
             "Only those that this Airflow instance makes")
       .Needs(datasets);
   all.Footer("With no procedure named, all but delete-old-rows run, in the order above.");
-  all.Run([arguments](Session& session) { return RunAll(*arguments, session); });
+  all.Run([arguments](Session& session) { RunAll(*arguments, session); });
 
   for (const std::shared_ptr<admin::Procedure>& procedure : admin::AllProcedures()) {
     const admin::Procedure::Traits traits = procedure->traits();

@@ -14,7 +14,7 @@ namespace {
 
 struct MetricArguments {
   std::optional<std::string> name;
-  SelectionOptions selection;
+  analytics::Selection selection;
   std::string by = "month";
   int top = analytics::MetricRequest().top_size;
   std::optional<std::string> format;
@@ -34,7 +34,7 @@ void ListMetrics(const Session& session) {
 void RunMetric(const MetricArguments& arguments, Session& session) {
   const analytics::Metric metric = analytics::Metric::Named(*arguments.name);
   if (arguments.top < 1) throw UsageError("--top must be at least 1");
-  analytics::MetricRequest request{arguments.selection.Get(), arguments.by == "day", arguments.top};
+  analytics::MetricRequest request{arguments.selection, arguments.by == "day", arguments.top};
   if (arguments.show_sql) {
     const std::string script = PlainMetricScript(metric, request);
     session.Print({{"metric", metric.name}, {"sql", script}}, script);
@@ -73,7 +73,7 @@ void AddMetric(Command& program) {
   const auto arguments = std::make_shared<MetricArguments>();
   Command command = program.Subcommand("metric", "Compute a standard metric, or list them");
   command.Value("name", "NAME", arguments->name, "Leave it out for the list");
-  arguments->selection.Declare(command);
+  DeclareSelection(command, arguments->selection);
   command.Value("--by", "PERIOD", arguments->by, "day or month [month]").OneOf({"day", "month"});
   command.Value("--top", "N", arguments->top, "How many places a ranking has [10]");
   command.Value("--format", "FORMAT", arguments->format, "table (default), csv or json")
@@ -88,7 +88,6 @@ void AddMetric(Command& program) {
     } else {
       ListMetrics(session);
     }
-    return 0;
   });
 }
 

@@ -117,14 +117,14 @@ std::string ToText(const std::string& table, const migrate::MigrateReport& repor
                     FormatCount(std::ssize(report.mismatches), "partition"), FormatColumns(rows));
 }
 
-int Run(const MigrateArguments& arguments, Session& session) {
+void Run(const MigrateArguments& arguments, Session& session) {
   if (!session.settings().table) throw UsageError("name the table to fill with --table DB.NAME");
   const migrate::MigrateRequest request = ToRequest(arguments);
   const store::Workspace workspace = session.OpenWorkspace();
   const migrate::MigrateReport report = migrate::Migrate(workspace, request);
   const std::string table = workspace.table.ToString();
   session.Print(ToJson(table, report, request.dry_run), ToText(table, report, request.dry_run));
-  return report.mismatches.empty() ? 0 : 1;
+  session.exit_code = report.mismatches.empty() ? 0 : 1;
 }
 
 }  // namespace
@@ -166,7 +166,7 @@ void AddMigrate(Command& program) {
       "read.\n\n"
       "  mwhist migrate /wmf/data/wmf/referrer/daily --table wmf_traffic.referrer_daily \\\n"
       "      --partition 'months(day)'");
-  command.Run([arguments](Session& session) { return Run(*arguments, session); });
+  command.Run([arguments](Session& session) { Run(*arguments, session); });
 }
 
 }  // namespace mwhist::cli

@@ -2,37 +2,22 @@
 
 // What the commands that read a history table share.
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "analytics/selection.h"
 #include "cli/session.h"
 
 namespace mwhist::cli {
 
-class SelectionOptions {
- public:
-  void DeclareWikis(Command& command) {
-    command.Value("--wiki", "NAME,...", wikis_, "Only these wikis [all]").CommaSeparated();
-  }
-  void Declare(Command& command) {
-    DeclareWikis(command);
-    command.Value("--from", "DATE", from_, "From this day, month or year on");
-    command.Value("--to", "DATE", to_, "Up to and including this one");
-  }
+inline void DeclareWikis(Command& command, store::Wikis& wikis) {
+  command.List("--wiki", "NAME", wikis, "Only these wikis [all]");
+}
 
-  analytics::Selection Get() const {
-    return {{wikis_.begin(), wikis_.end()},
-            from_.transform([](Days days) { return days.first; }),
-            to_.transform([](Days days) { return days.last; })};
-  }
-
- private:
-  std::vector<std::string> wikis_;
-  std::optional<Days> from_;
-  std::optional<Days> to_;
-};
+inline void DeclareSelection(Command& command, analytics::Selection& selection) {
+  DeclareWikis(command, selection.wikis);
+  command.Add("--from", "DATE", "From this day, month or year on", false,
+              [&](const std::string& text) { selection.from = ParseDays(text).first; });
+  command.Add("--to", "DATE", "Up to and including this one", false,
+              [&](const std::string& text) { selection.to = ParseDays(text).second; });
+}
 
 inline store::HistoryTable OpenHistory(const store::Workspace& workspace) {
   return store::HistoryTable::Open(workspace.catalog, workspace.table);

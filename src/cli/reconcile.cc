@@ -10,7 +10,6 @@ namespace mwhist::cli {
 void AddReconcile(Command& program) {
   struct Options {
     load::ReconcileRequest request;
-    std::vector<std::string> wikis;
     Size target_file_size;
     std::optional<Share> max_loss;
     bool no_drift = false;
@@ -25,8 +24,8 @@ void AddReconcile(Command& program) {
              "Files or folders of the wide table's Parquet, or of the public .tsv.bz2 dumps")
       .Required();
   command.Value("--snapshot", "YYYY-MM", request.baseline.month, "The snapshot's month").Required();
-  command.Value("--wiki", "NAME,...", options->wikis, "Take only these wikis [all in the input]")
-      .CommaSeparated();
+  command.List("--wiki", "NAME", request.baseline.wikis,
+               "Take only these wikis [all in the input]");
   command.Value("--target-file-size", "SIZE", options->target_file_size,
                 "The size of data files [the table's setting: 128MB]");
   command.Value("--task-size", "SIZE", options->task_size,
@@ -44,14 +43,12 @@ void AddReconcile(Command& program) {
       "  mwhist reconcile dumps/2026-02/simplewiki --snapshot 2026-02");
   command.Run([options](Session& session) {
     load::ReconcileRequest& request = options->request;
-    request.baseline.wikis = {options->wikis.begin(), options->wikis.end()};
     request.target_file_bytes = options->target_file_size.bytes;
     if (options->max_loss) request.max_loss = options->max_loss->fraction;
     request.records_drift = !options->no_drift;
     request.task_bytes = options->task_size.bytes;
     const load::ReconcileReport report = load::Reconcile(session.OpenWorkspace(), request);
     session.PrintRun(JsonOf(report), TextOf(report));
-    return 0;
   });
 }
 

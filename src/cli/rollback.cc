@@ -24,7 +24,6 @@ void AddRollback(Command& program) {
                   from == to ? fmt::format("The table is already at snapshot {}\n", to)
                              : fmt::format("The table is at snapshot {}; it was at {}\n", to,
                                            from ? std::to_string(*from) : "none"));
-    return 0;
   });
 }
 

@@ -99,10 +99,8 @@ void Settings::Declare(Command& program) {
   program.Value("--scratch-dir", "DIR", scratch_dir, "Where to spill [the index folder]");
   program.Value("--lock-timeout", "SECONDS", lock_timeout,
                 "How long to wait for another writer before exiting with 75 [0; reconcile: 600]");
-  program
-      .Value("--webhdfs-url", "URL,...", webhdfs_urls,
-             "HDFS's name nodes [port 9870 of the path's host]")
-      .CommaSeparated();
+  program.List("--webhdfs-url", "URL", webhdfs_urls,
+               "HDFS's name nodes [port 9870 of the path's host]");
   program.Value("--retry-timeout", "SECONDS", retry_timeout,
                 "How long to retry a server that is failing [30]");
   program.Value("--cluster-socket", "FD", cluster_socket, "Set by the Spark driver").Hidden();
@@ -127,12 +125,12 @@ int Session::Run(const Settings& settings, const Command::Action& action) {
       session.cluster_ = std::make_unique<SocketCluster>(*settings.cluster_socket);
     }
     const Connections connections(settings, session.runtime());
-    const int code = action(session);
+    action(session);
     // An earlier write may have failed, and left nothing to flush.
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw Failure("cannot write to standard output, so the answer is lost or cut short");
     }
-    return code;
+    return session.exit_code;
   } catch (const Error& error) {
     return fail(error.what(), error.kind());
   } catch (const std::bad_alloc&) {

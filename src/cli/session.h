@@ -55,6 +55,9 @@ class Session {
   // Takes the progress bar off the terminal, before other output.
   void EndProgress() const;
 
+  // For a command that prints its result, and has failed all the same.
+  int exit_code = 0;
+
  private:
   Session(Settings settings, Terminal& terminal)
       : settings_(std::move(settings)), terminal_(&terminal) {}

@@ -19,7 +19,7 @@ struct SetPartitioningArguments {
   bool dry_run = false;
 };
 
-int Run(const SetPartitioningArguments& arguments, Session& session) {
+void Run(const SetPartitioningArguments& arguments, Session& session) {
   if (arguments.fields.empty() && !arguments.none) {
     throw UsageError("name the new partitioning, such as 'days(day)', or give --none");
   }
@@ -44,7 +44,6 @@ int Run(const SetPartitioningArguments& arguments, Session& session) {
                                       arguments.dry_run ? "would" : "will", spelled(change.after),
                                       spelled(change.before))
                         : fmt::format("{} is already {}.\n", table, spelled(change.after)));
-  return 0;
 }
 
 }  // namespace
@@ -62,7 +61,7 @@ void AddSetPartitioning(Command& program) {
       "Queries stay the same, and no data is moved. To lay the old files out anew as well:\n\n"
       "  mwhist set-partitioning --table wmf_traffic.referrer_daily 'years(day)' lang\n"
       "  mwhist maintain rewrite-data-files --table wmf_traffic.referrer_daily --rewrite-all");
-  command.Run([arguments](Session& session) { return Run(*arguments, session); });
+  command.Run([arguments](Session& session) { Run(*arguments, session); });
 }
 
 }  // namespace mwhist::cli

@@ -50,7 +50,7 @@ simulate::Output OutputOf(const SimulateArguments& options) {
           options.event_format == "json" ? EventFormat::kJson : EventFormat::kParquet};
 }
 
-int Run(const SimulateArguments& options, const Session& session) {
+void Run(const SimulateArguments& options, const Session& session) {
   const simulate::Scenario scenario = ScenarioOf(options);
   const simulate::Simulation made = Simulate(scenario, OutputOf(options), session.runtime());
 
@@ -83,7 +83,6 @@ int Run(const SimulateArguments& options, const Session& session) {
                           made.events.string(), from, to, made.namespaces.string());
   }
   session.Print(result, next.empty() ? text : text + "\nTo load them:\n" + next);
-  return 0;
 }
 
 }  // namespace
@@ -116,7 +115,7 @@ void AddSimulate(Command& program) {
   };
   command.Footer(fmt::format("Profiles:\n  small (default)  {}\n  wikimedia        {}",
                              describe(simulate::kSmall), describe(simulate::kWikimedia)));
-  command.Run([options](Session& session) { return Run(*options, session); });
+  command.Run([options](Session& session) { Run(*options, session); });
 }
 
 }  // namespace mwhist::cli

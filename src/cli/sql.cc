@@ -20,10 +20,10 @@ struct SqlArguments {
   bool shows_views = false;
 };
 
-int Run(const SqlArguments& arguments, Session& session) {
+void Run(const SqlArguments& arguments, Session& session) {
   if (arguments.shows_views) {
     std::cout << query::LibraryViews(std::nullopt);
-    return 0;
+    return;
   }
   const std::string format = arguments.format.value_or(session.settings().json ? "json" : "table");
   query::SqlOptions options{.at = arguments.at};
@@ -34,13 +34,12 @@ int Run(const SqlArguments& arguments, Session& session) {
   const auto table = iceberg::Table::Open(workspace.catalog, workspace.table);
   if (!arguments.query && isatty(STDIN_FILENO) != 0) {
     query::StartSqlShell(table, options, workspace.runtime);
-    return 0;
+    return;
   }
   const std::string script = arguments.query.value_or("-") == "-"
                                  ? std::string(std::istreambuf_iterator<char>(std::cin), {})
                                  : *arguments.query;
   query::RunSql(table, script, options, workspace.runtime);
-  return 0;
 }
 
 }  // namespace
@@ -63,7 +62,7 @@ void AddSql(Command& program) {
       "Views: pages, users, edits, mediawiki_history (the wide table's names), publishable.\n\n"
       "  mwhist sql \"SELECT wiki_id, count(*) FROM history GROUP BY ALL\"\n"
       "  mwhist sql --format csv < monthly_editors.sql > editors.csv");
-  command.Run([arguments](Session& session) { return Run(*arguments, session); });
+  command.Run([arguments](Session& session) { Run(*arguments, session); });
 }
 
 }  // namespace mwhist::cli

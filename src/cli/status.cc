@@ -142,26 +142,16 @@ Json StatusJson(const analytics::Status& status, const store::Workspace& workspa
 }  // namespace
 
 void AddStatus(Command& program) {
-  struct Options {
-    std::vector<std::string> wikis;
-    std::vector<model::Stream> streams;
-  };
-  const auto options = std::make_shared<Options>();
+  const auto query = std::make_shared<analytics::DayQuery>();
   Command command =
       program.Subcommand("status", "Show baselines, complete days, gaps, sizes and last runs");
-  command.Value("--wiki", "NAME,...", options->wikis, "Show these wikis' baselines and days")
-      .CommaSeparated();
-  command
-      .Value("--streams", "NAME,...", options->streams,
-             "The streams that make a day complete [as its ingest said]")
-      .CommaSeparated();
-  command.Run([options](Session& session) {
-    analytics::DayQuery query{{options->wikis.begin(), options->wikis.end()}};
-    if (!options->streams.empty()) query.required.emplace().insert_range(options->streams);
+  command.List("--wiki", "NAME", query->wikis, "Show these wikis' baselines and days");
+  command.List("--streams", "NAME", query->required,
+               "The streams that make a day complete [as its ingest said]");
+  command.Run([query](Session& session) {
     const store::Workspace workspace = session.OpenWorkspace();
-    const analytics::Status status = analytics::ReadStatus(workspace, query);
-    session.Print(StatusJson(status, workspace, query), StatusText(status, workspace, query));
-    return 0;
+    const analytics::Status status = analytics::ReadStatus(workspace, *query);
+    session.Print(StatusJson(status, workspace, *query), StatusText(status, workspace, *query));
   });
 }
 

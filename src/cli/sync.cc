@@ -37,7 +37,7 @@ void AddCoverage(const store::Workspace& workspace, const std::string& wiki, Jso
     text += "  Run this again when the next dump is out, to fill that in\n";
 }
 
-int RunSync(const SyncArguments& options, Session& session) {
+void RunSync(const SyncArguments& options, Session& session) {
   const store::Workspace workspace = session.OpenWorkspace();
   load::SyncRequest request = options.sync;
   if (io::IsRemote(request.dumps_url)) io::Uri::Parse(request.dumps_url);
@@ -60,7 +60,6 @@ int RunSync(const SyncArguments& options, Session& session) {
   std::string text = TextOf(report.followed);
   for (const std::string& wiki : request.follow.wikis) AddCoverage(workspace, wiki, json, text);
   session.PrintRun(json, text);
-  return 0;
 }
 
 }  // namespace
@@ -69,9 +68,7 @@ void AddSync(Command& program) {
   const auto options = std::make_shared<SyncArguments>();
   Command command =
       program.Subcommand("sync", "Bring a wiki up to date from the public dumps and streams");
-  command.Value("--wiki", "NAME,...", options->wikis, "Database names, such as simplewiki")
-      .CommaSeparated()
-      .Required();
+  command.List("--wiki", "NAME", options->wikis, "Database names, such as simplewiki").Required();
   command.Flag("--follow", options->sync.keeps_following,
                "Keep following the streams, and reconcile each new dump");
   command.Value("--dump-interval", "SECONDS", options->sync.dump_interval,
@@ -85,7 +82,7 @@ void AddSync(Command& program) {
   command.Footer(
       "Run again, it does only what is new.\n\n"
       "  mwhist sync --wiki simplewiki --contact you@example.org");
-  command.Run([options](Session& session) { return RunSync(*options, session); });
+  command.Run([options](Session& session) { RunSync(*options, session); });
 }
 
 }  // namespace mwhist::cli

@@ -3,7 +3,6 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/session.h"
 
@@ -16,7 +15,7 @@ struct TagArguments {
   bool remove = false;
 };
 
-int Run(const TagArguments& arguments, Session& session) {
+void Run(const TagArguments& arguments, Session& session) {
   admin::TagRequest request = arguments.request;
   if (arguments.keep_for) request.keep_for = ParseAge(*arguments.keep_for);
   const store::Workspace workspace = session.OpenWorkspace();
@@ -31,7 +30,6 @@ int Run(const TagArguments& arguments, Session& session) {
        {"deleted", arguments.remove}},
       fmt::format("The tag {} {} snapshot {}, committed {}.\n", request.name,
                   arguments.remove ? "is deleted. It named" : "names", snapshot.id, committed));
-  return 0;
 }
 
 }  // namespace
@@ -55,7 +53,7 @@ void AddTag(Command& program) {
   command.Footer(
       "  mwhist tag paper-2026\n"
       "  mwhist sql --at paper-2026 \"SELECT count(*) FROM history\"");
-  command.Run([arguments](Session& session) { return Run(*arguments, session); });
+  command.Run([arguments](Session& session) { Run(*arguments, session); });
 }
 
 }  // namespace mwhist::cli

@@ -14,7 +14,6 @@ void AddTask(Command& program) {
     std::string message;
     std::getline(std::cin, message);
     fmt::println("{}", load::DoTask(message, session.runtime()));
-    return 0;
   });
 }
 

@@ -39,17 +39,14 @@ void ParseValue(const std::string& text, Share& value) {
   }
 }
 
-void ParseValue(const std::string& text, Days& value) {
+std::pair<Day, Day> ParseDays(const std::string& text) {
   const auto last_of = [](Month month) { return DayOf(EndOf(month)) - std::chrono::days(1); };
-  if (const std::optional<Day> day = ParseDay(text)) {
-    value = {*day, *day};
-  } else if (const std::optional<Month> month = ParseMonth(text)) {
-    value = {FirstDay(*month), last_of(*month)};
-  } else {
-    const Month january =
-        Require(ParseMonth(text + "-01"), text, "date; write one like 2026-03-01, 2026-03 or 2026");
-    value = {FirstDay(january), last_of(january.year() / std::chrono::December)};
-  }
+  if (const std::optional<Day> day = ParseDay(text)) return {*day, *day};
+  if (const std::optional<Month> month = ParseMonth(text))
+    return {FirstDay(*month), last_of(*month)};
+  const Month january =
+      Require(ParseMonth(text + "-01"), text, "date; write one like 2026-03-01, 2026-03 or 2026");
+  return {FirstDay(january), last_of(january.year() / std::chrono::December)};
 }
 
 void ParseValue(const std::string& text, Day& value) {

@@ -14,11 +14,9 @@ struct WaitArguments {
   analytics::WaitRequest request;
   std::optional<Day> day;
   int days = 1;
-  std::vector<std::string> wikis;
-  std::vector<model::Stream> streams;
 };
 
-int RunWait(const WaitArguments& options, const Session& session) {
+void RunWait(const WaitArguments& options, const Session& session) {
   analytics::WaitRequest request = options.request;
   if (!options.day && !request.snapshot)
     throw UsageError("say what to wait for: --day or --snapshot");
@@ -27,8 +25,6 @@ int RunWait(const WaitArguments& options, const Session& session) {
   }
   if (options.day)
     request.days = {*options.day, *options.day + std::chrono::days(options.days - 1)};
-  request.wikis = {options.wikis.begin(), options.wikis.end()};
-  if (!options.streams.empty()) request.required_streams.emplace().insert_range(options.streams);
   analytics::Wait(session.OpenWorkspace(), request);
 
   if (request.snapshot) {
@@ -40,7 +36,6 @@ int RunWait(const WaitArguments& options, const Session& session) {
     session.Print({{"ready", true}, {"from", from}, {"to", to}},
                   from == to ? from + " is complete\n" : from + " to " + to + " are complete\n");
   }
-  return 0;
 }
 
 }  // namespace
@@ -54,16 +49,15 @@ void AddWait(Command& program) {
   command.Value("--days", "N", options->days, "How many days, from that one on [1]").Needs(day);
   command.Value("--snapshot", "YYYY-MM", options->request.snapshot, "The month to wait for")
       .Excludes(day);
-  command.Value("--wiki", "NAME,...", options->wikis, "Wait only for these wikis").CommaSeparated();
+  command.List("--wiki", "NAME", options->request.wikis, "Wait only for these wikis");
   command
-      .Value("--streams", "NAME,...", options->streams,
-             "The streams that make a day complete [as its ingest said]")
-      .CommaSeparated()
+      .List("--streams", "NAME", options->request.required_streams,
+            "The streams that make a day complete [as its ingest said]")
       .Needs(day);
   command.Value("--timeout", "SECONDS", options->request.timeout,
                 "Then exit with 75; 0 looks only once [never]");
   command.Footer("  mwhist wait --day 2026-03-01 --days 7 --timeout 3600 && make weekly-report");
-  command.Run([options](Session& session) { return RunWait(*options, session); });
+  command.Run([options](Session& session) { RunWait(*options, session); });
 }
 
 }  // namespace mwhist::cli

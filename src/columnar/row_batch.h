@@ -18,6 +18,7 @@ namespace mwhist::columnar {
 // and map<utf8, utf8>.
 const std::shared_ptr<arrow::Schema>& HistorySchema();
 
+// A batch of that schema, with its own copy of the text.
 std::shared_ptr<arrow::RecordBatch> ToBatch(std::span<const model::Row> rows);
 
 // `batch` holds any of the table's columns, by name; the others read as NULL. The rows' text lives

@@ -1,7 +1,6 @@
 #include "load/adopt.h"
 
 #include <mutex>
-#include <ranges>
 
 #include "base/parallel.h"
 #include "iceberg/table/scan.h"

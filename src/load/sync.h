@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <functional>
 #include <string>
-#include <vector>
 
 #include "load/follow/follow.h"
 #include "load/reconcile/reconcile.h"

@@ -5,7 +5,6 @@
 #include <arrow/type.h>
 
 #include <tuple>
-#include <vector>
 
 #include "iceberg/actions/expire_snapshots.h"
 #include "iceberg/actions/file_swap.h"

@@ -16,6 +16,7 @@ namespace mwhist::model {
 
 inline constexpr std::size_t kLongestNumber = 10;
 
+// Appends to a string, which must outlive it.
 class Encoder {
  public:
   explicit Encoder(std::string& out) : out_(&out) {}
@@ -45,6 +46,7 @@ class Encoder {
   std::string* out_;
 };
 
+// Reads what Encoder wrote, in that order. Text points into the bytes. Throws Corrupt at their end.
 class Decoder {
  public:
   explicit Decoder(std::string_view bytes) : rest_(bytes) {}

@@ -6,7 +6,6 @@
 #include <bitset>
 #include <cstdint>
 #include <map>
-#include <optional>
 
 #include "base/period.h"
 

@@ -3,7 +3,6 @@
 #include <arrow/type.h>
 
 #include <initializer_list>
-#include <utility>
 
 namespace mwhist::simulate {
 namespace {

@@ -1,7 +1,6 @@
 #include "sources/events.h"
 
 #include <algorithm>
-#include <atomic>
 #include <deque>
 #include <memory>
 #include <mutex>

@@ -32,6 +32,7 @@ struct ExpiryPlan {
   std::int64_t bytes = 0;  // Of the first three.
 };
 
+// Changes nothing. The plan holds only for the version that the table has now.
 ExpiryPlan PlanExpiry(const Table& table, const ExpiryOptions& options, const Runtime& runtime);
 
 // Commits, and only then deletes. After a conflict nothing has changed: plan again.

@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "base/parallel.h"
-#include "iceberg/spec/locations.h"
 #include "iceberg/table/manifest_cache.h"
 #include "iceberg/table/ownership.h"
 

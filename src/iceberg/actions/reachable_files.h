@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "base/runtime.h"
@@ -29,6 +27,7 @@ bool OwnsItsFiles(const TableMetadata& table);
 // Also throws for a table in a copy of its warehouse.
 void RequireOwnFiles(const Table& table);
 
+// Unlike TryToDelete, it throws at the first failure.
 void DeleteFiles(io::Storage& storage, const std::vector<std::string>& paths,
                  const Runtime& runtime);
 

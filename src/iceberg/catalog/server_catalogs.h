@@ -31,6 +31,7 @@ struct HiveAddress {
   std::string principal;
 };
 
+// Their writer slots are leases: see leases.h.
 std::shared_ptr<Catalog> MakeHiveCatalog(HiveAddress address, ServerCatalogOptions options);
 
 // Whether a commit that stalled on its way may still land after a later one. Older metastores rely

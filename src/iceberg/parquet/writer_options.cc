@@ -1,7 +1,5 @@
 #include "iceberg/parquet/writer_options.h"
 
-#include <algorithm>
-#include <cctype>
 #include <string_view>
 
 #include "base/error.h"

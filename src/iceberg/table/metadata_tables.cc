@@ -1,7 +1,6 @@
 #include "iceberg/table/metadata_tables.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <utility>
 

@@ -1,6 +1,5 @@
 #include "load/follow/batch_maintenance.h"
 
-#include <algorithm>
 #include <bit>
 #include <ranges>
 

@@ -31,6 +31,7 @@ struct DayVerdict {
   std::vector<std::string> reasons;
 };
 
+// Judges only by the evidence and the table's past, and changes neither.
 class DayJudge {
  public:
   // The references must outlive it. `table` is as it was before the ingest.

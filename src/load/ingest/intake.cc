@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <numeric>
-#include <ranges>
 
 #include "base/text.h"
 #include "load/ingest/rejects.h"

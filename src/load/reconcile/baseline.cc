@@ -12,7 +12,6 @@
 #include "iceberg/parquet/arrow_schema.h"
 #include "iceberg/parquet/sorted_writer.h"
 #include "load/reconcile/checks.h"
-#include "store/index/index_sync.h"
 #include "store/table/layout.h"
 #include "store/table/other_columns.h"
 #include "store/table/row_files.h"

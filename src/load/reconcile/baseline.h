@@ -36,6 +36,7 @@ struct Baseline {
 // and then does, and returns how many it took out. Throws BadInput if they are more than a few.
 std::int64_t DropRepeatedRevisions(const store::Workspace& workspace, Baseline& baseline);
 
+// Both open the baseline, and fill its files, counts and index. Throws BadInput for a bad snapshot.
 void WriteBaselineHere(const store::Workspace& workspace, const ReconcileRequest& request,
                        Baseline& baseline);
 

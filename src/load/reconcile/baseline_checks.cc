@@ -6,7 +6,6 @@
 #include "base/parallel.h"
 #include "load/reconcile/checks.h"
 #include "load/reconcile/losses.h"
-#include "store/index/index_sync.h"
 #include "store/table/completeness.h"
 
 namespace mwhist::load {

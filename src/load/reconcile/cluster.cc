@@ -1,4 +1,3 @@
-#include <filesystem>
 
 #include "iceberg/actions/tasks/codec.h"
 #include "iceberg/actions/tasks/rewrite.h"

@@ -3,7 +3,6 @@
 // What the dumps and the wide table's Parquet have in common: which columns the history table takes
 // from them, and which values it accepts.
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>

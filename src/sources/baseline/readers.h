@@ -3,8 +3,6 @@
 #include <arrow/type_fwd.h>
 
 #include <array>
-#include <functional>
-#include <memory>
 #include <span>
 
 #include "io/input_files.h"

@@ -12,7 +12,6 @@
 #include <parquet/schema.h>
 #include <parquet/statistics.h>
 
-#include <algorithm>
 #include <atomic>
 #include <map>
 #include <vector>

@@ -11,7 +11,6 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "base/time.h"
 #include "sources/events/parsed_record.h"
@@ -63,6 +62,7 @@ class Subscriber {
   virtual void Drained() = 0;
 };
 
+// A live source of events. It parses each message once. A new one implements this.
 class Feed {
  public:
   virtual ~Feed() = default;

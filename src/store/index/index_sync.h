@@ -1,7 +1,5 @@
 #pragma once
 
-#include <filesystem>
-
 #include "store/index/revision_index.h"
 #include "store/table/history_table.h"
 

@@ -9,7 +9,6 @@
 #include "iceberg/table/scan.h"
 #include "store/run/key_audit.h"
 #include "store/table/file_difference.h"
-#include "store/table/layout.h"
 #include "store/table/memory_shares.h"
 #include "store/table/row_files.h"
 

@@ -9,6 +9,7 @@
 
 namespace mwhist::store {
 
+// An unused name, and those of the table's branches that are such names.
 std::string NewRunBranch(const Runtime& runtime);
 std::vector<std::string> RunBranches(const iceberg::TableMetadata& table);
 

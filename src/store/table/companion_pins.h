@@ -24,6 +24,7 @@ std::optional<iceberg::SnapshotId> CompanionSnapshotOf(const iceberg::TableMetad
 std::optional<iceberg::SnapshotId> LastCompanionSnapshot(const iceberg::TableMetadata& history);
 void NameInProperties(iceberg::Transaction& history, std::optional<iceberg::SnapshotId> companion);
 
+// Tags the companion's snapshot as the one of that snapshot of the history table.
 void Pin(iceberg::Transaction& companion, iceberg::SnapshotId snapshot,
          const iceberg::Snapshot& of_history);
 

@@ -17,6 +17,7 @@ struct FileDifference {
   std::vector<std::pair<iceberg::ScanTask, iceberg::ScanTask>> changed;
 };
 
+// Files are the same if their paths are.
 FileDifference Compare(std::span<const iceberg::ScanTask> before,
                        std::span<const iceberg::ScanTask> after);
 

@@ -16,6 +16,7 @@ namespace mwhist::store {
 inline constexpr int kFormatVersion = 2;
 inline constexpr std::string_view kFormatVersionProperty = "mwhist.format-version";
 
+// That of a new table: mwhist's own columns, by month.
 iceberg::TableDefinition HistoryDefinition();
 
 // One of the table's schemas, with the columns that this release has yet to add to it, which read

@@ -14,6 +14,7 @@
 
 namespace mwhist::iceberg {
 
+// Each undoes the other, given the same table.
 Json PackFiles(const std::vector<DataFilePtr>& files, const TableMetadata& table);
 std::vector<DataFilePtr> UnpackFiles(const Json& packed, const TableMetadata& table);
 

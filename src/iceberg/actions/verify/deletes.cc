@@ -3,7 +3,6 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
-#include <map>
 #include <unordered_map>
 
 #include "base/parallel.h"

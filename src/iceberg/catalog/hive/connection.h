@@ -5,7 +5,6 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include "iceberg/catalog/server_catalogs.h"
 #include "io/retry.h"

@@ -52,6 +52,7 @@ class TransformedColumn {
   const Type* type_ = nullptr;
 };
 
+// Makes PackedRows of one batch's rows.
 class RowPacker {
  public:
   // The batch must have the schema's exact types. All arguments must outlive the packer.
@@ -79,6 +80,7 @@ class RowPacker {
   std::vector<Column> columns_;
 };
 
+// Makes batches of PackedRows that were packed from the same schema.
 class RowUnpacker {
  public:
   explicit RowUnpacker(std::shared_ptr<arrow::Schema> schema);
