@@ -42,7 +42,7 @@ struct Census {
 Census TakeCensus(const iceberg::Table& table, const Runtime& runtime) {
   constexpr auto kColumns =
       std::to_array<std::string_view>({"source", "wiki_id", "event_timestamp", "row_update_dt"});
-  const iceberg::Projection columns(table.metadata(), store::ColumnsOf(table, kColumns));
+  const auto columns = store::ColumnsOf(table, kColumns);
   const auto files = Scan(table, table.metadata().HeadId(), {}, runtime.threads);
   Census total;
   std::mutex mutex;

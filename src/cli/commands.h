@@ -30,4 +30,11 @@ void AddRollback(Command& program);
 void AddStatus(Command& program);
 void AddWait(Command& program);
 
+// In the order of --help.
+inline constexpr std::array kCommands = {
+    AddDemo,   AddSync,     AddFollow,   AddIngest,   AddReconcile,       AddSql,
+    AddMetric, AddReport,   AddExport,   AddChanges,  AddDrift,           AddInspect,
+    AddTag,    AddMaintain, AddMigrate,  AddAdopt,    AddSetPartitioning, AddStatus,
+    AddWait,   AddCheck,    AddRollback, AddSimulate, AddCompletion,      AddTask};
+
 }  // namespace mwhist::cli

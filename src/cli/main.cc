@@ -2,17 +2,6 @@
 
 #include "cli/commands.h"
 
-namespace mwhist::cli {
-
-// In the order of --help.
-constexpr std::array kCommands = {
-    AddDemo,   AddSync,     AddFollow,   AddIngest,   AddReconcile,       AddSql,
-    AddMetric, AddReport,   AddExport,   AddChanges,  AddDrift,           AddInspect,
-    AddTag,    AddMaintain, AddMigrate,  AddAdopt,    AddSetPartitioning, AddStatus,
-    AddWait,   AddCheck,    AddRollback, AddSimulate, AddCompletion,      AddTask};
-
-}  // namespace mwhist::cli
-
 int main(int argc, char** argv) {
   // The Parquet library allocates a compressor for each page, and so large a request makes glibc
   // sweep its fast bins every time.

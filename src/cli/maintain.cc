@@ -82,7 +82,7 @@ std::string ToText(const std::vector<MaintenanceResult>& results, bool dry_run) 
   return text;
 }
 
-// Returns the failures' exit code, or 1 if they differ.
+// Exits with the failures' code, or 1 if they differ.
 void Report(const std::vector<MaintenanceResult>& results, bool dry_run, Session& session) {
   Json json = {{"dry_run", dry_run}, {"results", Json::array()}};
   std::string errors;
@@ -160,9 +160,7 @@ void AddMaintain(Command& program) {
                          : one.Value(name, std::string(option.placeholder), setting, help);
       if (option.required) added.Required();
     }
-    one.Run([arguments, procedure](Session& session) {
-      return RunOne(*arguments, procedure, session);
-    });
+    one.Run([arguments, procedure](Session& session) { RunOne(*arguments, procedure, session); });
   }
 }
 

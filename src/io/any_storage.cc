@@ -25,8 +25,8 @@ class AnyStorage final : public Storage {
   void List(const std::string& folder,
             const std::function<void(const StoredFile&)>& visit) override {
     if (!IsRemote(folder)) return local_->List(folder, visit);
-    for (const Entry& entry : io::List(folder, /*recursive=*/true)) {
-      if (!entry.is_folder) visit({entry.path, entry.bytes, entry.modified});
+    for (const StoredFile& entry : io::List(folder, /*recursive=*/true)) {
+      if (!entry.is_folder) visit(entry);
     }
   }
 

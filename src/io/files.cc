@@ -68,11 +68,9 @@ arrow::Result<T> WithCause(arrow::Result<T> result) {
   return ToStatus(Failure(of_s3, "{}", result.status().message()));
 }
 
-Entry EntryOf(std::string path, const arrow::fs::FileInfo& info) {
-  return {.path = std::move(path),
-          .is_folder = info.IsDirectory(),
-          .bytes = info.size(),
-          .modified = std::chrono::floor<std::chrono::microseconds>(info.mtime())};
+StoredFile EntryOf(std::string path, const arrow::fs::FileInfo& info) {
+  return {std::move(path), info.size(), std::chrono::floor<std::chrono::microseconds>(info.mtime()),
+          info.IsDirectory()};
 }
 
 class SmallFile {
@@ -98,26 +96,26 @@ class SmallFile {
 
 }  // namespace
 
-std::optional<Entry> Stat(const std::string& path) {
+std::optional<StoredFile> Stat(const std::string& path) {
   const Located place(path);
   const arrow::fs::FileInfo info = Unwrap(WithCause(place.files->GetFileInfo(place.path)), path);
   if (info.type() == arrow::fs::FileType::NotFound) return std::nullopt;
   return EntryOf(path, info);
 }
 
-std::vector<Entry> List(const std::string& folder, bool recursive) {
+std::vector<StoredFile> List(const std::string& folder, bool recursive) {
   const Located place(folder);
   arrow::fs::FileSelector select;
   select.base_dir = place.path;
   select.allow_not_found = true;
   select.recursive = recursive;
   const std::string start = folder.substr(0, folder.find_last_not_of('/') + 1);
-  std::vector<Entry> entries;
+  std::vector<StoredFile> entries;
   for (const arrow::fs::FileInfo& info :
        Unwrap(WithCause(place.files->GetFileInfo(select)), folder)) {
     entries.push_back(EntryOf(start + info.path().substr(place.path.size()), info));
   }
-  std::ranges::sort(entries, {}, &Entry::path);
+  std::ranges::sort(entries, {}, &StoredFile::path);
   return entries;
 }
 

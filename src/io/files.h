@@ -11,21 +11,14 @@
 #include <string>
 #include <vector>
 
-#include "base/time.h"
+#include "io/storage.h"
 
 namespace mwhist::io {
 
-struct Entry {
-  std::string path;  // Starts as the caller spelled it.
-  bool is_folder = false;
-  std::int64_t bytes = 0;
-  Timestamp modified;
-};
-
 // Nothing if there is no such file or folder.
-std::optional<Entry> Stat(const std::string& path);
+std::optional<StoredFile> Stat(const std::string& path);
 // By path. A missing folder is empty.
-std::vector<Entry> List(const std::string& folder, bool recursive);
+std::vector<StoredFile> List(const std::string& folder, bool recursive);
 
 // A small file is fetched whole at its first read.
 std::shared_ptr<arrow::io::RandomAccessFile> Open(const std::string& path);

@@ -41,7 +41,7 @@ class Listing {
       if (seen_.insert(path).second) files.push_back({.path = path, .is_pipe = true});
     } else if (!IsRemote(path)) {
       AddLocal(path);
-    } else if (const std::optional<Entry> entry = Stat(path)) {
+    } else if (const std::optional<StoredFile> entry = Stat(path)) {
       AddRemote(*entry);
     } else {
       throw BadInput("{}: no such file or folder", path);
@@ -75,11 +75,11 @@ class Listing {
     }
   }
 
-  void AddRemote(const Entry& entry) {
+  void AddRemote(const StoredFile& entry) {
     if (!entry.is_folder) {
       if (seen_.insert(entry.path).second) files.push_back({entry.path, entry.bytes});
     } else if (Enters(entry.path)) {
-      for (const Entry& child : List(entry.path, /*recursive=*/false)) {
+      for (const StoredFile& child : List(entry.path, /*recursive=*/false)) {
         if (Takes(child.path)) AddRemote(child);
       }
     }

@@ -19,6 +19,7 @@ struct StoredFile {
   std::string path;
   std::int64_t bytes = 0;
   Timestamp modified;
+  bool is_folder = false;  // Storage lists none.
 };
 
 // Where a table's files live. Paths are spelled as table metadata spells them. Files are written

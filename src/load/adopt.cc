@@ -93,8 +93,7 @@ class AdoptJob {
   void SurveyRows() {
     const std::vector<iceberg::ScanTask> files =
         Scan(table_, table_.metadata().HeadId(), {}, runtime_.threads);
-    const iceberg::Projection columns(table_.metadata(),
-                                      store::ColumnsOf(table_, kSurveyedColumns));
+    const auto columns = store::ColumnsOf(table_, kSurveyedColumns);
     runtime_.reporter->Stage("Reading the table", store::RowsIn(files));
     ParallelFor(runtime_.threads, files.size(), [&](std::size_t i) {
       Survey survey;

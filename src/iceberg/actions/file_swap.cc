@@ -102,7 +102,7 @@ void FileSwap::AddEstimate(DataFile file) {
 }
 
 void FileSwap::RequireReadable(const std::vector<ScanTask>& inputs) const {
-  const Projection projection(table_.metadata(), table_.metadata().schema());
+  const Projection projection(table_.metadata());
   ParallelFor(runtime_.threads, inputs.size(), [&](std::size_t i) {
     const DataFile& file = *inputs[i].file;
     if (file.path.ends_with(kEstimateSuffix)) return;

@@ -105,7 +105,7 @@ void CopyKeptRows(const Table& table, const RowRemovalPlan& plan, FileSwap& swap
     }
     return;
   }
-  const Projection projection(table.metadata(), table.metadata().schema());
+  const Projection projection(table.metadata());
   const WriterOptions layout = WriterOptions::From(table.metadata().properties);
   ParallelFor(ConcurrentWriters(table, runtime), plan.copied.size(), [&](std::size_t i) {
     const DataFile& file = *plan.copied[i].file;

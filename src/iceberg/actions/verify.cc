@@ -36,7 +36,7 @@ void CheckContents(const Table& table, SnapshotId snapshot, Findings& findings,
   std::ranges::stable_sort(files.data, std::greater(), &DataFile::bytes);
 
   runtime.reporter->Stage("Checking rows", result.rows);
-  const Projection projection(table.metadata(), table.metadata().schema());
+  const Projection projection(table.metadata());
   ParallelFor(runtime.threads, files.data.size(), [&](std::size_t i) {
     CheckRows(table, files.data[i], projection, findings, [&](const arrow::RecordBatch& batch) {
       runtime.reporter->Advance(batch.num_rows());

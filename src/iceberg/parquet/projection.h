@@ -37,7 +37,8 @@ class Projection {
  public:
   // For files that belong to no table's schema. Columns without ids are matched by name.
   explicit Projection(Schema columns);
-  // `columns` is often `table.schema()` or a Select of it. Make it once for many files.
+  // Make these once for many files. `columns` is often a Select of the schema, and by default all.
+  explicit Projection(const TableMetadata& table) : Projection(table, table.schema()) {}
   Projection(const TableMetadata& table, Schema columns);
 
   // For new rows from outside the table, whose field ids, if they have any, mean something else.

@@ -44,15 +44,13 @@ void RollingWriter::WritePart(const std::shared_ptr<arrow::RecordBatch>& batch) 
   if (!file_) {
     const TableMetadata& metadata = table_.metadata();
     const PartitionSpec& spec = metadata.spec(options_.spec_id.value_or(metadata.default_spec_id));
+    path_ = table_.NewDataPath(spec, options_.partition, runtime_);
+    const NewFile file{path_, spec.id, options_.partition, options_.sort_order_id};
     file_ =
-        std::make_unique<FileWriter>(table_.storage(),
-                                     NewFile{table_.NewDataPath(spec, options_.partition, runtime_),
-                                             spec.id, options_.partition, options_.sort_order_id},
-                                     metadata.schema(), options_.layout);
-    if (options_.observe) observer_ = options_.observe();
+        std::make_unique<FileWriter>(table_.storage(), file, metadata.schema(), options_.layout);
   }
   file_->Write(*batch);
-  if (observer_) observer_->Rows(batch);
+  if (options_.observe) options_.observe(path_, batch);
   rows_in_file_ += batch->num_rows();
   if (Fullness() < 1) return;
   file_->EndRowGroup();
@@ -71,10 +69,9 @@ double RollingWriter::Fullness() const {
 
 void RollingWriter::CloseFile() {
   closed_.push_back(std::make_shared<const DataFile>(file_->Close()));
-  unfinished_.Add(closed_.back()->path);
+  unfinished_.Add(path_);
   file_.reset();
   rows_closed_ += std::exchange(rows_in_file_, 0);
-  if (observer_) std::exchange(observer_, nullptr)->Closed(*closed_.back());
 }
 
 std::vector<DataFilePtr> RollingWriter::Finish() {

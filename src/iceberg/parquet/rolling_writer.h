@@ -14,16 +14,9 @@
 
 namespace mwhist::iceberg {
 
-// Sees one file being written, on the thread that writes it.
-class FileObserver {
- public:
-  virtual ~FileObserver() = default;
-  // Each of the file's batches, in order. It may be kept.
-  virtual void Rows(const std::shared_ptr<arrow::RecordBatch>& batch) = 0;
-  virtual void Closed(const DataFile& file) = 0;
-};
-
-using ObserverFactory = std::function<std::unique_ptr<FileObserver>()>;
+// Sees each batch of each file, in order, on the thread that writes that file.
+using BatchObserver =
+    std::function<void(const std::string& path, const std::shared_ptr<arrow::RecordBatch>&)>;
 
 // How many files RollingWriter makes of rows that take this much room in Parquet.
 std::int64_t ExpectedFiles(std::int64_t bytes, std::int64_t target_file_bytes);
@@ -39,7 +32,7 @@ class RollingWriter {
     std::optional<int> sort_order_id;
     // About how many rows will come, if known. The files are then of even size.
     std::int64_t expected_rows = 0;
-    ObserverFactory observe;
+    BatchObserver observe;
   };
 
   // The table and the runtime must outlive the writer.
@@ -59,7 +52,7 @@ class RollingWriter {
   Options options_;
   const Runtime& runtime_;
   std::unique_ptr<FileWriter> file_;
-  std::unique_ptr<FileObserver> observer_;
+  std::string path_;
   std::int64_t rows_in_file_ = 0;
   std::int64_t rows_closed_ = 0;
   std::vector<DataFilePtr> closed_;

@@ -21,8 +21,8 @@ struct SortedWriterOptions {
   std::int64_t memory_budget = 0;
   // 0 is the table's `write.target-file-size-bytes`.
   std::int64_t target_file_bytes = 0;
-  // Optional. Called for each file, from several threads at once.
-  ObserverFactory observe;
+  // Optional. Called from several threads at once.
+  BatchObserver observe;
   // Unset is the table's current one.
   std::optional<int> spec_id;
 };

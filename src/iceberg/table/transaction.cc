@@ -72,12 +72,6 @@ Transaction::Transaction(Table& table, const Runtime& runtime)
   CorrectFutureTimes(table, next_, runtime);
 }
 
-Table Transaction::Staged() const {
-  Table staged = table_;
-  staged.version_ = {.metadata = std::make_shared<TableMetadata>(next_)};
-  return staged;
-}
-
 SnapshotId Transaction::AddSnapshot(const SnapshotChange& change) {
   next_.last_updated = NotBefore(next_.last_updated, runtime_);
   next_.snapshots.push_back(

@@ -48,9 +48,6 @@ class Transaction {
 
   // The table's metadata with the changes so far. References into it end at the next change.
   const TableMetadata& metadata() const { return next_; }
-  // The table with the changes so far, for scanning.
-  Table Staged() const;
-
   // Writes the snapshot's manifests now.
   SnapshotId AddSnapshot(const SnapshotChange& change);
 

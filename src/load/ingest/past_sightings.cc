@@ -41,7 +41,7 @@ model::PerStream<model::Sightings> PastSightings(const store::HistoryTable& tabl
       Predicate::In(*metadata.schema().Find("wiki_id"), {wikis.begin(), wikis.end()}),
       Predicate::AtLeast(time, ToMicros(period.from)),
       Predicate::Less(time, ToMicros(period.until))};
-  const iceberg::Projection columns(metadata, store::ColumnsOf(table.rows, kSightedColumns));
+  const auto columns = store::ColumnsOf(table.rows, kSightedColumns);
 
   model::PerStream<model::Sightings> sightings;
   std::int64_t rows_read = 0;

@@ -9,7 +9,6 @@
 #include "base/arrow_status.h"
 #include "base/parallel.h"
 #include "columnar/row_batch.h"
-#include "iceberg/parquet/arrow_schema.h"
 #include "iceberg/parquet/sorted_writer.h"
 #include "load/reconcile/checks.h"
 #include "store/table/layout.h"
@@ -25,23 +24,14 @@ std::vector<std::string_view> SurveyedColumns() {
   return {names.begin(), names.end()};
 }
 
-class Surveyor : public iceberg::FileObserver {
- public:
-  explicit Surveyor(Baseline& baseline) : baseline_(baseline) {}
-
-  void Rows(const std::shared_ptr<arrow::RecordBatch>& batch) override {
-    std::vector<int> columns;
-    for (const std::string_view name : SurveyedColumns()) {
-      columns.push_back(batch->schema()->GetFieldIndex(std::string(name)));
-    }
-    columnar::VisitRows(*Unwrap(batch->SelectColumns(columns)),
-                        [&](auto rows) { baseline_.Survey(rows); });
+void SurveyBatch(const arrow::RecordBatch& batch, Baseline& baseline) {
+  std::vector<int> columns;
+  for (const std::string_view name : SurveyedColumns()) {
+    columns.push_back(batch.schema()->GetFieldIndex(std::string(name)));
   }
-  void Closed(const iceberg::DataFile&) override {}
-
- private:
-  Baseline& baseline_;
-};
+  columnar::VisitRows(*Unwrap(batch.SelectColumns(columns)),
+                      [&](auto rows) { baseline.Survey(rows); });
+}
 
 store::IndexUpdate NewIndex(const store::Workspace& workspace, const iceberg::Table& table) {
   return store::IndexUpdate::Replacing(workspace.IndexFolder(table), workspace.runtime);
@@ -70,7 +60,7 @@ void Baseline::SurveyFiles(const store::Workspace& workspace) {
   const Runtime& runtime = workspace.runtime;
   const iceberg::Table& rows = table->rows;
   index = NewIndex(workspace, rows);
-  const iceberg::Projection columns(rows.metadata(), store::ColumnsOf(rows, SurveyedColumns()));
+  const auto columns = store::ColumnsOf(rows, SurveyedColumns());
   runtime.reporter->Stage("Reading rows for the revision index", read.Rows());
   std::atomic<std::int64_t> found = 0;
   ParallelFor(runtime.threads, files.size(), [&](std::size_t i) {
@@ -90,16 +80,14 @@ void WriteBaselineHere(const store::Workspace& workspace, const ReconcileRequest
                        Baseline& baseline) {
   const Runtime& runtime = workspace.runtime;
   std::optional<iceberg::SortedWriter> writer;
-  std::shared_ptr<arrow::Schema> schema;
   // Not before the first rows, so that a mistyped path creates no table.
   const auto start = [&] {
     baseline.Open(workspace);
-    schema = ToArrow(baseline.table->rows.metadata().schema());
     writer.emplace(baseline.table->rows,
                    iceberg::SortedWriterOptions{
                        .order = store::HistoryOrder(baseline.table->rows),
                        .target_file_bytes = request.target_file_bytes,
-                       .observe = [&] { return std::make_unique<Surveyor>(baseline); }},
+                       .observe = [&](auto&, const auto& batch) { SurveyBatch(*batch, baseline); }},
                    runtime);
   };
   std::mutex starting;
@@ -107,7 +95,7 @@ void WriteBaselineHere(const store::Workspace& workspace, const ReconcileRequest
       request.baseline,
       [&](const std::shared_ptr<arrow::RecordBatch>& batch) {
         if (const std::scoped_lock lock(starting); !writer) start();
-        writer->Add(*store::InSchema(schema, *batch));
+        writer->Add(*store::InSchema(baseline.table->rows, *batch));
       },
       runtime);
   if (!writer) {

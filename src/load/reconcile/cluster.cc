@@ -1,7 +1,6 @@
 
 #include "iceberg/actions/tasks/codec.h"
 #include "iceberg/actions/tasks/rewrite.h"
-#include "iceberg/parquet/arrow_schema.h"
 #include "iceberg/parquet/sorted_writer.h"
 #include "iceberg/parquet/writer_options.h"
 #include "iceberg/table/scan.h"
@@ -131,9 +130,8 @@ Json AnswerBaselineTask(const iceberg::Table& table, const Json& task, const Run
       table,
       {.order = store::HistoryOrder(table), .target_file_bytes = task.at("target_file_bytes")},
       runtime);
-  const std::shared_ptr<arrow::Schema> schema = ToArrow(table.metadata().schema());
   const sources::BaselineCounts counts = ReadBaselinePart(
-      request, part, [&](const auto& batch) { writer.Add(*store::InSchema(schema, *batch)); },
+      request, part, [&](const auto& batch) { writer.Add(*store::InSchema(table, *batch)); },
       runtime);
   return {{"counts", PackCounts(counts)},
           {"files", iceberg::PackFiles(writer.Finish(), table.metadata())}};

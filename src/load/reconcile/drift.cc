@@ -12,7 +12,6 @@
 
 #include "base/arrow_status.h"
 #include "base/assets.h"
-#include "iceberg/parquet/arrow_schema.h"
 #include "iceberg/table/scan.h"
 #include "model/row.h"
 #include "query/sql.h"
@@ -157,14 +156,13 @@ Drift MeasureDrift(const store::HistoryTable& table, const sources::BaselineRequ
   iceberg::FileWriter file(table.rows.storage(),
                            {path, metadata.spec().id, store::PartitionOf(baseline.month)},
                            metadata.schema(), iceberg::WriterOptions::From({}));
-  const std::shared_ptr<arrow::Schema> schema = ToArrow(metadata.schema());
   std::mutex writing;
   const sources::BaselineCounts read = sources::ReadBaseline(
       baseline,
       [&](const std::shared_ptr<arrow::RecordBatch>& batch) {
         const std::shared_ptr<arrow::RecordBatch> recent = RowsFrom(*earliest, batch);
         const std::scoped_lock lock(writing);
-        if (recent->num_rows() > 0) file.Write(*store::InSchema(schema, *recent));
+        if (recent->num_rows() > 0) file.Write(*store::InSchema(table.rows, *recent));
       },
       runtime);
   store::Wikis wikis;

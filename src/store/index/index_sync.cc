@@ -59,7 +59,7 @@ IndexUpdate::RepeatedKeys CatchUpRows(RevisionIndex& index, const iceberg::Table
 
   runtime.reporter->Stage("Updating the revision index",
                           RowsIn(difference.removed) + RowsIn(difference.added));
-  const iceberg::Projection columns(table.metadata(), ColumnsOf(table, IndexedColumns()));
+  const auto columns = ColumnsOf(table, IndexedColumns());
   IndexUpdate removals = index.NewUpdate();
   // Reads what one side has and the other lacks.
   const auto read = [&](const std::vector<ScanTask>& whole, bool after, const RowsVisitor& visit) {

@@ -43,21 +43,12 @@ EventBuffer::Partition& EventBuffer::PartitionFor(int worker, Day day, std::stri
   return found != of_day.end() ? found->second : of_day[std::string(wiki)];
 }
 
-void EventBuffer::Add(int worker, Partition& partition, const model::CandidateRow& candidate) {
+template <typename Statement>
+void EventBuffer::Add(int worker, Partition& partition, const Statement& statement) {
   WorkerShard& shard = shards_[static_cast<std::size_t>(worker)];
-  model::Encoder out(shard.record.assign(1, kCandidate));
-  candidate.Encode(out);
-  File(shard, partition, StepBytes(candidate));
-}
-
-void EventBuffer::Add(int worker, Partition& partition, const model::LogEntry& entry) {
-  WorkerShard& shard = shards_[static_cast<std::size_t>(worker)];
-  model::Encoder out(shard.record.assign(1, kLogEntry));
-  entry.Encode(out);
-  File(shard, partition, StepBytes(entry));
-}
-
-void EventBuffer::File(WorkerShard& shard, Partition& partition, std::int64_t step_bytes) {
+  model::Encoder out(
+      shard.record.assign(1, std::same_as<Statement, model::LogEntry> ? kLogEntry : kCandidate));
+  statement.Encode(out);
   std::vector<std::string>& chunks = partition.chunks_;
   if (chunks.empty() || chunks.back().size() + shard.record.size() > chunks.back().capacity()) {
     const std::size_t doubled = chunks.empty() ? 0 : 2 * chunks.back().capacity();
@@ -65,9 +56,12 @@ void EventBuffer::File(WorkerShard& shard, Partition& partition, std::int64_t st
     shard.bytes_held += static_cast<std::int64_t>(chunks.back().capacity());
   }
   chunks.back() += shard.record;
-  partition.step_bytes_ += step_bytes + std::ssize(shard.record);
+  partition.step_bytes_ += StepBytes(statement) + std::ssize(shard.record);
   if (shard.bytes_held > shares_.step / kHeldSharesInStep / runtime_.threads) Spill(shard);
 }
+
+template void EventBuffer::Add(int, Partition&, const model::CandidateRow&);
+template void EventBuffer::Add(int, Partition&, const model::LogEntry&);
 
 void EventBuffer::Spill(WorkerShard& shard) {
   std::call_once(scratch_made_,

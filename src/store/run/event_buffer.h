@@ -49,8 +49,8 @@ class EventBuffer {
   explicit EventBuffer(const Runtime& runtime);
 
   Partition& PartitionFor(int worker, Day day, std::string_view wiki);
-  void Add(int worker, Partition& partition, const model::CandidateRow& candidate);
-  void Add(int worker, Partition& partition, const model::LogEntry& entry);
+  template <typename Statement>  // A CandidateRow or a LogEntry.
+  void Add(int worker, Partition& partition, const Statement& statement);
 
   // Both cover one day, or all. The buffer keeps its content.
   Summary Summarize(std::optional<Day> day) const;
@@ -65,7 +65,6 @@ class EventBuffer {
   };
   struct WikiGroup;
 
-  void File(WorkerShard& shard, Partition& partition, std::int64_t step_bytes);
   void Spill(WorkerShard& shard);
   std::map<std::pair<Day, std::string_view>, WikiGroup> Groups(std::optional<Day> day) const;
   WikiBatch Load(const WikiGroup& group) const;

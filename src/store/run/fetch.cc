@@ -53,8 +53,8 @@ class Fetcher {
         table_(snapshot.table()),
         wanted_(wanted),
         replaces_(replaces),
-        columns_(table_.metadata(), table_.metadata().schema()),
-        keys_(ColumnsOf(table_, kProbeColumns)),
+        columns_(table_.metadata()),
+        keys_(ColumnsOf(table_, kProbeColumns).schema()),
         found_(wanted.size()) {
     for (const iceberg::Field& field : keys_.fields) key_ids_.push_back(field.id);
     for (std::size_t i = 0; i < wanted.size(); ++i) {

@@ -37,7 +37,7 @@ KeyAudit::KeyAudit(const iceberg::Table& table, std::vector<iceberg::ScanTask> o
                    const Runtime& runtime)
     : table_(table),
       runtime_(runtime),
-      columns_(table.metadata(), ColumnsOf(table, kKeyColumns)),
+      columns_(ColumnsOf(table, kKeyColumns)),
       entries_({runtime.memory_limit / 4, runtime.scratch_dir}) {
   using Limits = std::numeric_limits<std::int64_t>;
   for (iceberg::ScanTask& task : others) {

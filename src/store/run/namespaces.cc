@@ -27,7 +27,7 @@ std::vector<iceberg::ScanTask> FilesThatMayHold(const PendingSnapshot& rows,
 
 model::NamespaceMap SurveyBaselines(const StagedRun& staged) {
   const iceberg::Table& table = staged.rows.table();
-  const iceberg::Projection columns(table.metadata(), ColumnsOf(table, NamespaceSurvey::Columns()));
+  const auto columns = ColumnsOf(table, NamespaceSurvey::Columns());
   NamespaceSurvey survey;
   const auto files = FilesThatMayHold(staged.rows, model::kSourceSnapshot);
   RunStage("Reading the baselines' namespaces", files, staged.runtime, [&](const auto& file) {
@@ -45,7 +45,7 @@ class NamespaceRepair {
   std::int64_t Run(const iceberg::ScanTask& file) {
     const iceberg::Table& table = staged_.rows.table();
     std::int64_t changed = 0;
-    ReadRows(table.storage(), file, {table.metadata(), table.metadata().schema()},
+    ReadRows(table.storage(), file, iceberg::Projection(table.metadata()),
              [&](std::span<const model::Row> rows) {
                for (model::Row row : rows) changed += Repair(row) ? 1 : 0;
              });

@@ -87,7 +87,7 @@ class WikiRemoval {
     constexpr std::array<std::string_view, 2> kCensusColumns = {"source", "wiki_id"};
     Census census;
     try {
-      ReadRows(table.storage(), file, {table.metadata(), ColumnsOf(table, kCensusColumns)},
+      ReadRows(table.storage(), file, ColumnsOf(table, kCensusColumns),
                [&](std::span<const model::Row> rows) { Count(rows, census); });
     } catch (const Error& error) {
       if (!error.IsDataLoss() || !SeemsWhollySuperseded(*file.file)) throw;
@@ -146,7 +146,7 @@ class WikiRemoval {
         ++superseded_.events_rows_by_month[wiki][MonthOf(summary->time)];
       }
     };
-    ReadRows(table.storage(), file, {table.metadata(), table.metadata().schema()},
+    ReadRows(table.storage(), file, iceberg::Projection(table.metadata()),
              [&](std::span<const model::Row> rows) { std::ranges::for_each(rows, sift); });
   }
 

@@ -66,7 +66,7 @@ Step::Step(StagedRun& staged, std::span<const std::string_view> wikis)
       runtime_(staged.runtime),
       shares_(staged.runtime),
       wikis_(wikis),
-      all_columns_(staged.rows.table().metadata(), staged.rows.table().metadata().schema()),
+      all_columns_(staged.rows.table().metadata()),
       batches_(wikis.size()),
       plans_(wikis.size()),
       pending_(wikis.size()) {

@@ -25,18 +25,19 @@ constexpr std::size_t kBatchRows = 16384;
 
 enum Column : std::uint8_t { kSection, kWiki, kKind, kHigh, kLow, kDelivered, kPayload };
 
+// It is stored, and compared with its comments, where a log entry is called a fact.
 const iceberg::Schema& CompanionSchema() {
   const auto column = [](const char* name, TypeId type, const char* doc) {
     return iceberg::Field{.name = name, .type = {type}, .required = true, .doc = doc};
   };
   static const iceberg::Schema schema = iceberg::WithFreshIds({
       column("section", TypeId::kString, "log, or the name of a document."),
-      column("wiki_id", TypeId::kString, "The wiki that a log entry is about."),
-      column("kind", TypeId::kString, "What a log entry tells."),
+      column("wiki_id", TypeId::kString, "The wiki that a fact is about."),
+      column("kind", TypeId::kString, "What a fact tells."),
       column("subject_high", TypeId::kLong, "0 for a revision, 1 for a page, else half a digest."),
       column("subject_low", TypeId::kLong, "The revision or page id, or the digest's other half."),
-      column("delivered", TypeId::kTimestampTz, "When the log entry's event was delivered."),
-      column("payload", TypeId::kBinary, "A log entry's details, or a document's JSON."),
+      column("delivered", TypeId::kTimestampTz, "When the fact's event was delivered."),
+      column("payload", TypeId::kBinary, "A fact's details, or a document's JSON."),
   });
   return schema;
 }

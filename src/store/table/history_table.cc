@@ -56,11 +56,6 @@ HistoryTable HistoryTable::Open(const std::shared_ptr<iceberg::Catalog>& catalog
   return Of(iceberg::Table::Open(catalog, name));
 }
 
-HistoryTable HistoryTable::OpenOrCreate(const std::shared_ptr<iceberg::Catalog>& catalog,
-                                        const iceberg::TableName& name, const Runtime& runtime) {
-  return Of(iceberg::Table::OpenOrCreate(catalog, name, HistoryDefinition(), runtime));
-}
-
 void HistoryTable::Refresh() {
   rows.Refresh();
   ReadCompanion(*this);

@@ -35,8 +35,6 @@ struct HistoryTable {
   // As Load, but throws if there is no such table.
   static HistoryTable Open(const std::shared_ptr<iceberg::Catalog>& catalog,
                            const iceberg::TableName& name);
-  static HistoryTable OpenOrCreate(const std::shared_ptr<iceberg::Catalog>& catalog,
-                                   const iceberg::TableName& name, const Runtime& runtime);
 
   // Moves to the catalog's current version.
   void Refresh();

@@ -211,8 +211,9 @@ iceberg::SortOrder HistoryOrder(const iceberg::Table& table) {
   return order;
 }
 
-iceberg::Schema ColumnsOf(const iceberg::Table& table, std::span<const std::string_view> names) {
-  return table.metadata().schema().Select({names.begin(), names.end()});
+iceberg::Projection ColumnsOf(const iceberg::Table& table,
+                              std::span<const std::string_view> names) {
+  return {table.metadata(), table.metadata().schema().Select({names.begin(), names.end()})};
 }
 
 iceberg::Filter FilterFor(const iceberg::Table& table, const Wikis& wikis,

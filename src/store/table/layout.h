@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/time.h"
+#include "iceberg/parquet/projection.h"
 #include "iceberg/spec/filter.h"
 #include "iceberg/table/transaction.h"
 #include "store/table/ledger.h"
@@ -44,7 +45,7 @@ void RequireHistoryLayout(const iceberg::Table& table);
 iceberg::SortOrder HistoryOrder(const iceberg::Table& table);
 
 // The named columns of a table's current schema.
-iceberg::Schema ColumnsOf(const iceberg::Table& table, std::span<const std::string_view> names);
+iceberg::Projection ColumnsOf(const iceberg::Table& table, std::span<const std::string_view> names);
 
 // Passes the files that may hold rows of the wikis, from the source. Either may be empty, for any.
 // The companion has wikis too.

@@ -5,7 +5,22 @@
 #include "base/error.h"
 #include "store/table/ledger.h"
 
+template <>
+struct nlohmann::adl_serializer<mwhist::Timestamp> {
+  static void to_json(json& text, mwhist::Timestamp time) { text = mwhist::FormatTimestamp(time); }
+  static void from_json(const json& text, mwhist::Timestamp& time) {
+    time = mwhist::ParseTimestamp(text.get<std::string>()).value();
+  }
+};
+
 namespace mwhist::store {
+
+// These members' names are the stored keys. Format 1 has no `lost_from`.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TopicPosition, logged, delivered, last_event,
+                                                sound_from, first_event, lost_from)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, job, period, finished, rows_added, rows_patched,
+                                   rows_removed)
+
 namespace {
 
 using Json = nlohmann::json;
@@ -20,7 +35,6 @@ auto Read(std::string_view text, Reader read) {
   }
 }
 
-Timestamp TimeIn(const Json& text) { return ParseTimestamp(text.get<std::string>()).value(); }
 Day DayIn(const Json& text) { return ParseDay(text.get<std::string>()).value(); }
 Month MonthIn(const Json& text) { return ParseMonth(text.get<std::string>()).value(); }
 
@@ -32,39 +46,24 @@ Streams StreamsIn(const Json& names) {
 }
 
 Json FollowerJson(const Wikis& wikis, const Follower& follower) {
-  Json json = {
-      {"wikis", wikis}, {"origin", FormatTimestamp(follower.origin)}, {"topics", Json::array()}};
+  Json json = {{"wikis", wikis}, {"origin", follower.origin}, {"topics", Json::array()}};
   for (const auto& [topic, position] : follower.topics) {
-    json["topics"].push_back({{"topic", topic.first},
-                              {"partition", topic.second},
-                              {"logged", FormatTimestamp(position.logged)},
-                              {"delivered", FormatTimestamp(position.delivered)},
-                              {"last_event", FormatTimestamp(position.last_event)},
-                              {"sound_from", FormatTimestamp(position.sound_from)},
-                              {"first_event", FormatTimestamp(position.first_event)},
-                              {"lost_from", FormatTimestamp(position.lost_from)}});
+    json["topics"].emplace_back(position).update(
+        {{"topic", topic.first}, {"partition", topic.second}});
   }
   for (const model::Stream stream : model::kStreams) {
-    json["covered_until"][model::kStreamNames[stream]] =
-        FormatTimestamp(follower.covered_until[stream]);
+    json["covered_until"][model::kStreamNames[stream]] = follower.covered_until[stream];
   }
   return json;
 }
 
 Follower FollowerIn(const Json& json) {
-  Follower follower{.origin = TimeIn(json.at("origin"))};
+  Follower follower{.origin = json.at("origin")};
   for (const Json& topic : json.at("topics")) {
-    follower.topics[{topic.at("topic"), topic.at("partition")}] = {
-        TimeIn(topic.at("logged")),
-        TimeIn(topic.at("delivered")),
-        TimeIn(topic.at("last_event")),
-        TimeIn(topic.at("sound_from")),
-        TimeIn(topic.at("first_event")),
-        topic.contains("lost_from") ? TimeIn(topic["lost_from"]) : Timestamp()};
+    follower.topics[{topic.at("topic"), topic.at("partition")}] = topic;
   }
   for (const model::Stream stream : model::kStreams) {
-    follower.covered_until[stream] =
-        TimeIn(json.at("covered_until").at(model::kStreamNames[stream]));
+    follower.covered_until[stream] = json.at("covered_until").at(model::kStreamNames[stream]);
   }
   return follower;
 }
@@ -76,7 +75,7 @@ Json AwaitedJson(const MentionsKey& key, const AwaitedRevisions& sample) {
                {"sample_size", sample.sample_size},
                {"revisions", Json::array()}};
   for (const auto& [wiki, id, time] : sample.revisions) {
-    json["revisions"].push_back({wiki, id, FormatTimestamp(time)});
+    json["revisions"].push_back({wiki, id, time});
   }
   return json;
 }
@@ -84,7 +83,7 @@ Json AwaitedJson(const MentionsKey& key, const AwaitedRevisions& sample) {
 std::pair<MentionsKey, AwaitedRevisions> AwaitedIn(const Json& json) {
   AwaitedRevisions sample{json.at("sample_size")};
   for (const Json& revision : json.at("revisions")) {
-    sample.revisions.push_back({revision.at(0), revision.at(1), TimeIn(revision.at(2))});
+    sample.revisions.push_back({revision.at(0), revision.at(1), revision.at(2)});
   }
   return {{DayIn(json.at("revisions_of")), DayIn(json.at("events_of")), json.at("by_tags")},
           std::move(sample)};
@@ -93,41 +92,32 @@ std::pair<MentionsKey, AwaitedRevisions> AwaitedIn(const Json& json) {
 }  // namespace
 
 std::string Ledger::ToJson() const {
-  Json json = {{"wikis", Json::object()}, {"coverage", Json::array()}, {"runs", Json::array()}};
+  Json json = {{"wikis", Json::object()}, {"coverage", Json::array()}, {"runs", runs}};
   for (const auto& [wiki, month] : wikis) {
     json["wikis"][wiki] = {{"baseline", month ? Json(FormatMonth(*month)) : Json()}};
   }
   for (const auto& [wiki, stamp] : reconciled_at) {
-    json["wikis"][wiki]["reconciled_at"] = FormatTimestamp(stamp);
+    json["wikis"][wiki]["reconciled_at"] = stamp;
   }
   for (const auto& [wiki, day] : first_days) json["wikis"][wiki]["first_day"] = FormatDay(day);
   for (const auto& [wiki, periods] : doubts) {
     for (const auto& [from, until] : periods) {
-      json["wikis"][wiki]["doubts"].push_back(
-          {{"from", FormatTimestamp(from)}, {"until", FormatTimestamp(until)}});
+      json["wikis"][wiki]["doubts"].push_back({{"from", from}, {"until", until}});
     }
   }
   for (const auto& [key, sample] : awaited) json["awaited"].push_back(AwaitedJson(key, sample));
   if (implicit_groups) json["implicit_groups"] = *implicit_groups;
   for (const Coverage& period : coverage) {
-    json["coverage"].push_back({{"from", FormatTimestamp(period.from)},
-                                {"until", FormatTimestamp(period.until)},
+    json["coverage"].push_back({{"from", period.from},
+                                {"until", period.until},
                                 {"streams", NamesOf(period.streams)},
                                 {"required", NamesOf(period.required)},
                                 {"wikis", period.wikis},
                                 {"vouched", period.is_vouched}});
   }
-  if (highest_stamp) json["highest_stamp"] = FormatTimestamp(*highest_stamp);
+  if (highest_stamp) json["highest_stamp"] = *highest_stamp;
   for (const auto& [chosen, follower] : followers) {
     json["followers"].push_back(FollowerJson(chosen, follower));
-  }
-  for (const RunRecord& run : runs) {
-    json["runs"].push_back({{"job", run.job},
-                            {"period", run.period},
-                            {"finished", FormatTimestamp(run.finished)},
-                            {"rows_added", run.rows_added},
-                            {"rows_patched", run.rows_patched},
-                            {"rows_removed", run.rows_removed}});
   }
   return json.dump();
 }
@@ -139,13 +129,12 @@ Ledger Ledger::FromJson(std::string_view text) {
     for (const auto& [wiki, entry] : json.at("wikis").items()) {
       const Json& month = entry.at("baseline");
       ledger.wikis[wiki] = month.is_null() ? std::nullopt : std::optional(MonthIn(month));
-      if (entry.contains("reconciled_at"))
-        ledger.reconciled_at[wiki] = TimeIn(entry["reconciled_at"]);
+      if (entry.contains("reconciled_at")) ledger.reconciled_at[wiki] = entry["reconciled_at"];
       if (entry.contains("first_day")) {
         ledger.first_days[wiki] = DayIn(entry["first_day"]);
       }
       for (const Json& doubt : entry.value("doubts", Json::array())) {
-        ledger.doubts[wiki].push_back({TimeIn(doubt.at("from")), TimeIn(doubt.at("until"))});
+        ledger.doubts[wiki].push_back({doubt.at("from"), doubt.at("until")});
       }
     }
     for (const Json& sample : json.value("awaited", Json::array()))
@@ -154,18 +143,16 @@ Ledger Ledger::FromJson(std::string_view text) {
       ledger.implicit_groups = json["implicit_groups"].get<std::set<std::string>>();
     }
     for (const Json& period : json.at("coverage")) {
-      ledger.coverage.push_back({TimeIn(period.at("from")), TimeIn(period.at("until")),
+      ledger.coverage.push_back({period.at("from"), period.at("until"),
                                  StreamsIn(period.at("streams")), StreamsIn(period.at("required")),
                                  period.at("wikis").get<Wikis>(), period.value("vouched", false)});
     }
-    if (json.contains("highest_stamp")) ledger.highest_stamp = TimeIn(json.at("highest_stamp"));
+    if (json.contains("highest_stamp"))
+      ledger.highest_stamp = json["highest_stamp"].get<Timestamp>();
     for (const Json& follower : json.value("followers", Json::array())) {
       ledger.followers[follower.at("wikis").get<Wikis>()] = FollowerIn(follower);
     }
-    for (const Json& run : json.at("runs")) {
-      ledger.runs.push_back({run.at("job"), run.at("period"), TimeIn(run.at("finished")),
-                             run.at("rows_added"), run.at("rows_patched"), run.at("rows_removed")});
-    }
+    json.at("runs").get_to(ledger.runs);
     return ledger;
   });
 }

@@ -4,6 +4,7 @@
 
 #include "base/arrow_status.h"
 #include "columnar/row_batch.h"
+#include "iceberg/parquet/arrow_schema.h"
 #include "iceberg/parquet/sort/row_codec.h"
 
 namespace mwhist::store {
@@ -30,9 +31,10 @@ std::vector<model::Row> RowsOf(const arrow::RecordBatch& batch, Arena& text) {
   return rows;
 }
 
-std::shared_ptr<arrow::RecordBatch> InSchema(const std::shared_ptr<arrow::Schema>& schema,
+std::shared_ptr<arrow::RecordBatch> InSchema(const iceberg::Table& table,
                                              const arrow::RecordBatch& own,
                                              std::span<const model::Row> rows) {
+  const std::shared_ptr<arrow::Schema> schema = ToArrow(table.metadata().schema());
   arrow::FieldVector fields;
   for (const int i : OtherColumns(*schema)) fields.push_back(schema->field(i));
   iceberg::sort::RowUnpacker unpacker(arrow::schema(fields));

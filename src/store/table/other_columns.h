@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/arena.h"
+#include "iceberg/table/table.h"
 #include "model/row.h"
 
 namespace mwhist::store {
@@ -21,7 +22,7 @@ std::vector<model::Row> RowsOf(const arrow::RecordBatch& batch, Arena& text);
 
 // `own` is of columnar::HistorySchema(). The other columns come from `rows`, which it was made of,
 // or without those are NULL.
-std::shared_ptr<arrow::RecordBatch> InSchema(const std::shared_ptr<arrow::Schema>& schema,
+std::shared_ptr<arrow::RecordBatch> InSchema(const iceberg::Table& table,
                                              const arrow::RecordBatch& own,
                                              std::span<const model::Row> rows = {});
 

@@ -73,7 +73,7 @@ void RowWriter::Write(std::span<const model::Row> rows) {
     const auto end =
         std::ranges::find_if(rows, [&](const model::Row& row) { return MonthOfRow(row) != month; });
     const std::span some(rows.begin(), end);
-    files_->Write(InSchema(schema_, *columnar::ToBatch(some), some));
+    files_->Write(InSchema(snapshot_.table(), *columnar::ToBatch(some), some));
     rows = {end, rows.end()};
   }
 }

@@ -36,7 +36,6 @@ class RowWriter {
  private:
   PendingSnapshot& snapshot_;
   iceberg::WriterOptions options_;
-  std::shared_ptr<arrow::Schema> schema_ = ToArrow(snapshot_.table().metadata().schema());
   std::optional<int> sort_order_id_;
   std::optional<Month> month_;
   std::optional<iceberg::RollingWriter> files_;

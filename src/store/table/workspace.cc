@@ -38,8 +38,8 @@ HistoryTable OpenOrCreateHistory(const Workspace& workspace) {
     return *std::move(table);
   }
   std::vector<std::string> similar = SimilarHistoryTables(workspace);
-  HistoryTable table =
-      HistoryTable::OpenOrCreate(workspace.catalog, workspace.table, workspace.runtime);
+  HistoryTable table = HistoryTable::Of(iceberg::Table::OpenOrCreate(
+      workspace.catalog, workspace.table, HistoryDefinition(), workspace.runtime));
   if (workspace.on_create) {
     workspace.on_create(
         {workspace.table.ToString(), table.rows.metadata().location, std::move(similar)});

@@ -103,7 +103,7 @@ TEST_F(TableTest, PublishesABranchInOneSwap) {
   publish.FastForward(kMainBranch, audited);
   publish.RemoveRef("run");
   publish.SetProperty("day", "1");
-  EXPECT_EQ(Scan(publish.Staged(), publish.metadata().HeadId()).size(), 2);
+  EXPECT_EQ(Scan(table_, publish.metadata().HeadId()).size(), 2);
   ASSERT_EQ(publish.Commit(), CommitOutcome::kDone);
 
   const Table reopened = Table::Open(world_.catalog, kName);

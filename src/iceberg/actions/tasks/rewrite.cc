@@ -107,7 +107,7 @@ Json PackTask(const RewriteTask& task, const TableMetadata& table) {
 
 std::vector<DataFilePtr> RunRewriteTask(const Table& table, const RewriteTask& task,
                                         const Runtime& runtime) {
-  const Projection projection(table.metadata(), table.metadata().schema());
+  const Projection projection(table.metadata());
   std::vector<DataFilePtr> files = (task.sorts ? Sort : Pack)(table, task, projection, runtime);
   std::int64_t surplus = 0;
   for (const DataFilePtr& file : files) surplus += file->rows;

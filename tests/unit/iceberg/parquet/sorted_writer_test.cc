@@ -119,24 +119,6 @@ TEST_F(Sorting, RowsAndFilesDependOnNeitherThreadsNorMemory) {
               ::testing::ThrowsMessage<Error>(::testing::HasSubstr("cannot spill")));
 }
 
-class Collector : public FileObserver {
- public:
-  struct Seen {
-    std::mutex mutex;
-    std::map<std::string, Batch> rows;
-  };
-  explicit Collector(Seen& seen) : seen_(seen) {}
-  void Rows(const Batch& batch) override { batches_.push_back(batch); }
-  void Closed(const DataFile& file) override {
-    const std::scoped_lock lock(seen_.mutex);
-    seen_.rows[file.path] = Unwrap(arrow::ConcatenateRecordBatches(batches_));
-  }
-
- private:
-  Seen& seen_;
-  arrow::RecordBatchVector batches_;
-};
-
 TEST_F(Sorting, ALargePartitionBecomesFilesNearTheTargetThatDoNotOverlap) {
   const Schema schema = WithFreshIds({Column("key", TypeId::kLong), Column("n", TypeId::kLong)});
   const Table table = Create({schema});
@@ -147,10 +129,14 @@ TEST_F(Sorting, ALargePartitionBecomesFilesNearTheTargetThatDoNotOverlap) {
   for (int i = 0; i < 100'000; ++i) json.push_back(fmt::format("[{},{}]", random() / 2, i % 900));
   const Batch rows = Rows(schema, fmt::format("[{}]", fmt::join(json, ",")));
   constexpr std::int64_t kTarget = 150'000;
-  Collector::Seen seen;
-  SortedWriterOptions options{.order = {0, {{1}}}, .target_file_bytes = kTarget, .observe = [&] {
-                                return std::make_unique<Collector>(seen);
-                              }};
+  std::mutex mutex;
+  std::map<std::string, arrow::RecordBatchVector> seen;
+  const auto collect = [&](const std::string& path, const Batch& batch) {
+    const std::scoped_lock lock(mutex);
+    seen[path].push_back(batch);
+  };
+  SortedWriterOptions options{
+      .order = {0, {{1}}}, .target_file_bytes = kTarget, .observe = collect};
   const std::vector<DataFilePtr> files = Load(table, rows, options, 2, 5000);
   std::int64_t total = 0;
   Value last;
@@ -159,7 +145,8 @@ TEST_F(Sorting, ALargePartitionBecomesFilesNearTheTargetThatDoNotOverlap) {
     EXPECT_GT(file->bytes, kTarget / 2);
     EXPECT_LT(last, DecodeValue({TypeId::kLong}, *file->Metrics(1)->lower));
     last = DecodeValue({TypeId::kLong}, *file->Metrics(1)->upper);
-    EXPECT_TRUE(SameRows(seen.rows.at(file->path), Read(table, {file})));
+    EXPECT_TRUE(SameRows(Unwrap(arrow::ConcatenateRecordBatches(seen.at(file->path))),
+                         Read(table, {file})));
     total += file->rows;
   }
   EXPECT_EQ(total, rows->num_rows());
