@@ -26,6 +26,38 @@ def test_the_readmes_commands_run(tmp_path):
     assert re.search(r"betawiki\W+events\W+\d", done.stdout)
 
 
+def is_shown(stated, printed):
+    """Whether the stated lines were printed, in order. `...` stands for what a page leaves out."""
+    lines = iter(printed.splitlines())
+    patterns = [re.escape(line).replace(re.escape("..."), ".*") for line in stated.splitlines()]
+    return all(
+        any(re.fullmatch(pattern, line.strip()) for line in lines)
+        for pattern in patterns
+        if pattern != ".*"
+    )
+
+
+@pytest.mark.parametrize("page", ["tutorial.md", "architecture.md"])
+def test_a_walk_through_prints_what_its_page_says(page, tmp_path):
+    """Runs the page's sh blocks in one shell. A text block right after one states its output."""
+    steps = re.findall(
+        r"```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?", (ROOT / "docs" / page).read_text(), re.DOTALL
+    )
+    assert any(stated for _, stated in steps)
+    (tmp_path / "data").symlink_to(ROOT / "data")
+    done = subprocess.run(
+        ["bash", "-ec", "printf '\\f'\n".join(commands for commands, _ in steps)],
+        cwd=tmp_path,
+        env={"PATH": f"{PROGRAM.parent}:/usr/bin:/bin", "TMPDIR": str(tmp_path)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stdout
+    for (commands, stated), printed in zip(steps, done.stdout.split("\f"), strict=True):
+        assert is_shown(stated, printed), f"{commands}printed\n{printed}"
+
+
 def test_the_analysts_examples_run(warehouse, monkeypatch):
     warehouse.run("demo")
     page = (ROOT / "docs/analysis.md").read_text()
