@@ -190,7 +190,7 @@ def projection(scale: Scale, figures: Figures) -> str:
     linear = f"in proportion to the rows, from {in_words(scale.large)}"
     rows = [
         ["Data files", in_bytes(sizes["data_bytes"] * growth), linear],
-        ["Page index", in_bytes(sizes["index_bytes"] * growth), linear],
+        ["Revision index", in_bytes(sizes["index_bytes"] * growth), linear],
         ["Reconcile, on these cores", f"{reconcile.seconds * growth / 3600:.1f} h", linear],
         [
             "The full day, on these cores",

@@ -10,9 +10,9 @@ ROOT = Path(__file__).resolve().parent.parent
 HEADING = """\
 # Columns
 
-Generated from their declaration in `src/model/row.h`, by
-`./dev exec python tools/columns_page.py > docs/columns.md`. Every column may be NULL.
-[The table](table.md) has the rules behind them.
+These are the history table's own columns, and any of them may be NULL. [The table](table.md) has
+the rules behind them, and the [glossary](glossary.md) the terms. The page is generated from their
+declaration in `src/model/row.h`, by `./dev exec python tools/columns_page.py > docs/columns.md`.
 
 | Column | Type | Meaning |
 |---|---|---|

@@ -235,7 +235,8 @@ def test_rows_beyond_the_baseline_go_with_a_reconcile(two_days, march):
 
 
 def test_a_changed_schema_is_named(two_days):
-    two_days.table().update_schema().add_column("note", StringType()).commit()
+    change = two_days.table().update_schema(allow_incompatible_changes=True)
+    change.add_column("note", StringType(), required=True).commit()
     [fault] = faults(two_days)
     assert (fault["kind"], "note" in fault["problem"]) == ("wrong-layout", True)
     two_days.table().update_schema().delete_column("note").commit()

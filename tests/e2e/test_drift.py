@@ -1,3 +1,5 @@
+import fcntl
+
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from support import recording
 from support.made_events import utc
 from support.score import facts
+from support.warehouse import TABLE
 
 SNAPSHOT = (recording.history("2026-03"), "--snapshot=2026-03")
 
@@ -78,3 +81,11 @@ def test_a_snapshot_that_loses_too_much_is_refused(february, lost, entity, messa
     assert (
         "like 2%" in february.reconcile("2026-03", "short.parquet", "--max-loss=5", code=2).stderr
     )
+
+
+def test_a_reconcile_works_it_out_while_another_writer_has_the_slot(february):
+    february.ingest(*recording.MARCH)
+    with (february.path / ".locks" / f"{TABLE}.lock").open("a") as slot:
+        fcntl.flock(slot, fcntl.LOCK_EX)
+        refusal = february.run("reconcile", *SNAPSHOT, "--verbose", "--lock-timeout=0", code=75)
+    assert "Measuring drift" in refusal.stderr

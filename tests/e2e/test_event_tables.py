@@ -163,3 +163,22 @@ def test_a_bad_row_is_kept_as_json_and_a_snapshot_is_sent_to_reconcile(february,
     assert (
         "mwhist reconcile" in february.ingest(events=recording.history("2026-02"), code=65).stderr
     )
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "reason"),
+    [
+        ("database", pa.array([b"alphawiki", b"caf\xe9"]), "not UTF-8"),
+        ("rev_id", pa.array([7.0, float("nan")]), "`rev_id` must be a whole number"),
+        ("rev_id", pa.array([7, -1], pa.int32()), "`rev_id` must be a whole number"),
+        ("rev_id", pa.array([7, 2**64 - 1], pa.uint64()), "`rev_id` must be a whole number"),
+        ("tags", pa.array([["a"], ["a", None]]), "`tags` must be a list of text"),
+    ],
+)
+def test_a_wrong_value_spoils_only_its_row(february, tables, column, values, reason):
+    table = pq.read_table(next(tables.glob("*tags*/*/*/*/day=2/*/0*")), partitioning=None)
+    table = table.take([0, 0]).set_column(table.column_names.index(column), column, values)
+    pq.write_table(table, february.folder / "two.parquet")
+    result = february.ingest("--json", "--max-rejects", 1, events="two.parquet")
+    assert re.search(f"two.parquet:2: .*{reason}", result.stderr)
+    assert json.loads(result.stdout)["runs"][0]["events"] == 1

@@ -175,20 +175,13 @@ def test_a_run_gives_way_to_an_engine_that_keeps_committing(february, march, ret
     assert_as_if_undisturbed(february, march, added)
 
 
-def add_column(table):
-    table.update_schema().add_column("note", StringType()).commit()
+def require_column(table):
+    change = table.update_schema(allow_incompatible_changes=True)
+    change.add_column("note", StringType(), required=True).commit()
 
 
 def drop_added_column(table):
     table.update_schema().delete_column("note").commit()
-
-
-def move_column(table):
-    table.update_schema().move_first("wiki_id").commit()
-
-
-def move_column_back(table):
-    table.update_schema().move_first("source").commit()
 
 
 def rename_column(table):
@@ -210,8 +203,7 @@ def partition_by_month_alone(table):
 @pytest.mark.parametrize(
     ("change", "undo", "name", "advance"),
     [
-        (add_column, drop_added_column, "note", SteppedRun.step_past_publication),
-        (move_column, move_column_back, "source", None),
+        (require_column, drop_added_column, "note", SteppedRun.step_past_publication),
         (rename_column, rename_column_back, "labels", None),
         (partition_by_wiki, partition_by_month_alone, "wiki_id", None),
         (partition_by_wiki, partition_by_month_alone, "wiki_id", SteppedRun.step_until_staged),

@@ -215,3 +215,14 @@ def test_the_analysts_example_runs(spark, march):
     page = (recording.ROOT / "docs/analysis.md").read_text()
     query = re.search(r"```sql\n(.*?)```", page, re.DOTALL)[1].replace("FROM mwhist.", "FROM ")
     assert spark.sql(march, query) == march.sql(query)
+
+
+def test_a_column_that_spark_adds_and_fills_is_carried(spark, february, march):
+    spark.sql(february, f"ALTER TABLE {TABLE} ADD COLUMN review struct<by: string> AFTER wiki_id")
+    spark.sql(february, f"UPDATE {TABLE} SET review = named_struct('by', event_entity)")
+    february.ingest(*recording.MARCH)
+    expected = [
+        row | {"review": {"by": row["event_entity"]} if row["source"] == "snapshot" else None}
+        for row in march.rows()
+    ]
+    assert_engines_agree(spark, february, expected)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import datetime
+from itertools import groupby
 
 # The columns that depend on how events were split into runs.
 RUN_COLUMNS = ("row_update_dt", "control_map")
@@ -32,6 +33,15 @@ def without(rows, columns):
     return [{name: value for name, value in row.items() if name not in columns} for row in rows]
 
 
+def spelled(rows, ignore):
+    """Rows that are spelled alike are equal, and this is far quicker to compare than `frozen`."""
+    spellings = Counter()
+    for names, alike in groupby(rows, dict.keys):
+        names = tuple(sorted(names - set(ignore)))
+        spellings.update((names, repr([row[name] for name in names])) for row in alike)
+    return spellings
+
+
 def surplus(rows, others):
     """The rows that have no equal of their own among the others."""
     available = Counter(map(frozen, others))
@@ -46,6 +56,8 @@ def surplus(rows, others):
 
 def assert_same_rows(actual, expected, ignore=(), context=""):
     __tracebackhide__ = True
+    if spelled(actual, ignore) == spelled(expected, ignore):
+        return
     actual, expected = without(actual, ignore), without(expected, ignore)
     missing = surplus(expected, actual)
     if not missing and len(actual) == len(expected):

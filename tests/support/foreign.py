@@ -36,9 +36,9 @@ def shift_times(table, days, since=0):
     edit_metadata(table, shift)
 
 
-def add_file(table, path, rows, partition=(), form=FileFormat.PARQUET):
-    """Appends a file as it is, with no metrics and no name mapping."""
-    file = DataFile.from_args(
+def data_file(path, rows, partition=(), form=FileFormat.PARQUET):
+    """The file as it is, with no metrics and no name mapping."""
+    return DataFile.from_args(
         content=DataFileContent.DATA,
         file_path=str(path),
         file_format=form,
@@ -46,12 +46,25 @@ def add_file(table, path, rows, partition=(), form=FileFormat.PARQUET):
         record_count=rows,
         file_size_in_bytes=Path(path).stat().st_size,
     )
-    file.spec_id = table.spec().spec_id
+
+
+def add_files(table, files):
     with table.transaction() as change, change.update_snapshot().fast_append() as append:
-        append.append_data_file(file)
+        for file in files:
+            file.spec_id = table.spec().spec_id
+            append.append_data_file(file)
+
+
+def add_file(table, *args, **options):
+    add_files(table, [data_file(*args, **options)])
+
+
+def remove_files(table, files):
+    with table.transaction() as change, change.update_snapshot().overwrite() as overwrite:
+        for file in files:
+            overwrite.delete_data_file(file)
 
 
 def remove_file(table, path):
     [file] = [task.file for task in table.scan().plan_files() if task.file.file_path == str(path)]
-    with table.transaction() as change, change.update_snapshot().overwrite() as overwrite:
-        overwrite.delete_data_file(file)
+    remove_files(table, [file])

@@ -69,6 +69,14 @@ std::vector<iceberg::SortField> SortFields(const iceberg::Schema& schema) {
           {schema.Find("event_timestamp")->id}};
 }
 
+std::string Absence(const iceberg::TableMetadata& table, const std::string& name) {
+  for (const iceberg::Schema& past : table.schemas) {
+    const Field* now = past.Find(name) ? table.schema().Find(past.Find(name)->id) : nullptr;
+    if (now != nullptr) return fmt::format("has its column {} renamed to {}", name, now->name);
+  }
+  return "lacks the column " + name;
+}
+
 // Empty if there is none.
 std::string SchemaDifference(const iceberg::TableMetadata& table) {
   for (const auto& [id, wanted] : OwnFields()) {
@@ -77,7 +85,7 @@ std::string SchemaDifference(const iceberg::TableMetadata& table) {
       if (field == nullptr) continue;
       return fmt::format("has another engine's column {}, whose name mwhist needs", wanted.name);
     }
-    if (field == nullptr) return fmt::format("lacks the column {}", wanted.name);
+    if (field == nullptr) return Absence(table, wanted.name);
     if (ToString(field->type) != ToString(wanted.type)) {
       return fmt::format("has {} as {}, not {}", field->name, ToString(field->type),
                          ToString(wanted.type));

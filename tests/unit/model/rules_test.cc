@@ -201,5 +201,33 @@ TEST(Codec, KeepsEveryColumnAndRefusesACutRow) {
   EXPECT_THROW(DecodeRow(std::string_view(bytes).substr(0, bytes.size() - 1)), Error);
 }
 
+// The patch log of format 1 holds these bytes.
+TEST(Codec, NamesColumnsByTheirStoredIds) {
+  const Row row = {.source = "s", .revision_id = 1, .row_update_dt = FromMicros(2)};
+  const std::string stored = "\x81\x80\x80\x80\x90\x80\x20\x01s\x02\x04";
+  std::string bytes;
+  EncodeRow(row, bytes);
+  EXPECT_EQ(bytes, stored);
+  EXPECT_TRUE(DecodeRow(stored) == row);
+  EXPECT_EQ(RankOfContent(stored) >> 28, 64 - 3);
+  // The id 701, which no release has given.
+  EXPECT_THROW(DecodeRow(std::string(100, '\x80') + "\x01\x02"), Error);
+}
+
+TEST(Codec, CarriesOtherEnginesColumnsButNotIntoThePatchLog) {
+  const Row row = {.wiki_id = "a",
+                   .event_entity = kEntityRevision,
+                   .event_timestamp = kNoon,
+                   .revision_id = 1,
+                   .other_columns = "theirs"};
+  Arena text;
+  const CandidateRow candidate = AsCandidate(row, {}, text);
+  EXPECT_TRUE(DecodeRow(candidate.row) == row);
+  Decoder logged(RunnerUp(candidate, text).payload);
+  Row own = row;
+  own.other_columns = {};
+  EXPECT_TRUE(DecodeRow(CandidateRow::Decode(logged).row) == own);
+}
+
 }  // namespace
 }  // namespace mwhist::model
