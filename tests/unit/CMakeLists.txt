@@ -15,6 +15,10 @@ function(mwhist_test folder)
                        DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES)
 endfunction()
 
+# The fault sweeps take longest, so they start first. The linker keeps the test's copy of each
+# template, which unoptimised would halve their speed.
+mwhist_test(load load admin)
+target_compile_options(load_test PRIVATE ${MWHIST_COLD})
 mwhist_test(base base)
 mwhist_test(model model)
 mwhist_test(columnar columnar)
@@ -23,6 +27,5 @@ mwhist_test(sources sources)
 mwhist_test(simulate simulate)
 mwhist_test(store store)
 mwhist_test(query query)
-mwhist_test(load load admin)
 mwhist_test(admin admin)
 mwhist_test(migrate migrate)
