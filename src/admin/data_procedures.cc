@@ -1,7 +1,5 @@
-#include <array>
-#include <span>
-
 #include "admin/procedure.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "iceberg/actions/clauses.h"
 #include "iceberg/actions/delete_older_rows.h"
@@ -13,48 +11,65 @@ namespace {
 
 using iceberg::Table;
 
-// An entry of the `options` of one of Spark's procedures.
-struct SparkOption {
-  std::string_view name;
-  std::string_view placeholder;
-  std::string_view help;
-};
-
-constexpr auto kSharedOptions = std::to_array<SparkOption>({
-    {"target-file-size-bytes", "SIZE", "The size to aim for [the table's setting]"},
-    {"min-file-size-bytes", "SIZE", "Rewrite files smaller than this [75% of the target]"},
-    {"max-file-size-bytes", "SIZE", "Rewrite files larger than this [180% of the target]"},
-    {"min-input-files", "N", "Rewrite a group that has this many such files [5]"},
-    {"rewrite-all", "", "Rewrite every file"},
-    {"max-file-group-size-bytes", "SIZE", "Split a partition into groups of this size [100GB]"},
-    {"max-concurrent-file-group-rewrites", "N", "Groups to rewrite at once [5]"},
-    {"partial-progress.enabled", "", "Commit along the way, not once at the end"},
-    {"partial-progress.max-commits", "N", "How many commits that may take [10]"},
-    {"rewrite-job-order", "ORDER", "none, bytes-asc, bytes-desc, files-asc or files-desc [none]"},
-});
-
-constexpr auto kDataOptions = std::to_array<SparkOption>({
-    {"delete-file-threshold", "N", "Rewrite a file that has this many delete files [no limit]"},
-    {"delete-ratio-threshold", "SHARE", "Rewrite a file with this share of its rows deleted [0.3]"},
-    {"use-starting-sequence-number", "BOOL", "Number new files as the snapshot planned on [true]"},
-    {"remove-dangling-deletes", "", "Also drop delete files that apply to no data file"},
-    {"output-spec-id", "ID", "The partition spec of the new files [the current one]"},
-});
-
 template <typename Target>
-void Declare(std::span<const SparkOption> declared, Target& target,
-             std::vector<Procedure::Option>& options) {
-  for (const SparkOption& option : declared) {
-    options.push_back(
-        {option.name, option.placeholder, option.help, [&target, option](std::string_view text) {
-           std::string value(text);
-           if (option.placeholder == "SIZE" && text != "0") value = std::to_string(ParseSize(text));
-           if (option.placeholder.empty() || option.placeholder == "BOOL") {
-             value = ParseFlag(text) ? "true" : "false";
-           }
-           target.Set(option.name, value);
-         }});
-  }
+auto Count(Target& target, std::int64_t least = 1) {
+  return [&target, least](std::string_view text) {
+    target = ParseWholeNumber(text, least, std::numeric_limits<std::int32_t>::max());
+  };
+}
+
+auto Size(auto& target) {
+  return [&target](std::string_view text) { target = ParseSize(text); };
+}
+
+auto Flag(bool& target) {
+  return [&target](std::string_view text) { target = ParseFlag(text); };
+}
+
+// These and the data files' own are named as in the `options` of Spark's procedures.
+std::vector<Procedure::Option> SharedOptions(iceberg::RewriteOptions& options) {
+  return {
+      {"target-file-size-bytes", "SIZE", "The size to aim for [the table's setting]",
+       Size(options.target_file_bytes)},
+      {"min-file-size-bytes", "SIZE", "Rewrite files smaller than this [75% of the target]",
+       [&](std::string_view text) { options.min_file_bytes = text == "0" ? 0 : ParseSize(text); }},
+      {"max-file-size-bytes", "SIZE", "Rewrite files larger than this [180% of the target]",
+       Size(options.max_file_bytes)},
+      {"min-input-files", "N", "Rewrite a group that has this many such files [5]",
+       Count(options.min_input_files)},
+      {"rewrite-all", "", "Rewrite every file", Flag(options.rewrite_all)},
+      {"max-file-group-size-bytes", "SIZE", "Split a partition into groups of this size [100GB]",
+       Size(options.max_group_bytes)},
+      {"max-concurrent-file-group-rewrites", "N", "Groups to rewrite at once [5]",
+       Count(options.max_concurrent_groups)},
+      {"partial-progress.enabled", "", "Commit along the way, not once at the end",
+       Flag(options.partial_progress)},
+      {"partial-progress.max-commits", "N", "How many commits that may take [10]",
+       Count(options.max_commits)},
+      {"rewrite-job-order", "ORDER", "none, bytes-asc, bytes-desc, files-asc or files-desc [none]",
+       [&](std::string_view text) {
+         options.job_order = static_cast<iceberg::JobOrder>(
+             ParseChoice(text, {"none", "bytes-asc", "bytes-desc", "files-asc", "files-desc"}));
+       }}};
+}
+
+std::vector<Procedure::Option> DataOptions(iceberg::DataRewriteOptions& options) {
+  return {
+      {"delete-file-threshold", "N", "Rewrite a file that has this many delete files [no limit]",
+       Count(options.delete_file_threshold, 0)},
+      {"delete-ratio-threshold", "SHARE",
+       "Rewrite a file with this share of its rows deleted [0.3]",
+       [&](std::string_view text) {
+         const double share = options.delete_ratio_threshold =
+             ParseNumber<double>(text).value_or(0);
+         if (!(share > 0 && share <= 1)) throw UsageError("'{}' is not above 0, up to 1", text);
+       }},
+      {"use-starting-sequence-number", "BOOL", "Number new files as the snapshot planned on [true]",
+       Flag(options.use_starting_sequence_number)},
+      {"remove-dangling-deletes", "", "Also drop delete files that apply to no data file",
+       Flag(options.remove_dangling_deletes)},
+      {"output-spec-id", "ID", "The partition spec of the new files [the current one]",
+       Count(options.output_spec_id, 0)}};
 }
 
 Procedure::Option Where(std::optional<std::string>& where, std::string_view help) {
@@ -116,8 +131,8 @@ class RewriteDataFiles final : public Procedure {
         {"sort-order", "COLUMNS", "Such as 'wiki, ts DESC NULLS LAST' [the table's]",
          [this](std::string_view text) { sort_order_ = text; }},
         Where(where_, "Only files that may hold such rows, such as \"day >= '2026-01-01'\"")};
-    Declare(kSharedOptions, options_, options);
-    Declare(kDataOptions, options_, options);
+    options.append_range(SharedOptions(options_));
+    options.append_range(DataOptions(options_));
     return options;
   }
 
@@ -152,7 +167,7 @@ class RewritePositionDeletes final : public Procedure {
 
   std::vector<Option> Options() override {
     std::vector<Option> options = {Where(where_, "Only partitions that may hold such rows")};
-    Declare(kSharedOptions, options_, options);
+    options.append_range(SharedOptions(options_));
     return options;
   }
 

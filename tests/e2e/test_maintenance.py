@@ -192,6 +192,20 @@ def test_refuses_by_name_before_touching_anything(warehouse, change, words):
     assert files(warehouse) == before
 
 
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [
+        ("--min-input-file=2", "not expected: --min-input-file"),
+        ("--min-input-files=0", "not from 1 to"),
+        ("--use-starting-sequence-number=maybe", "neither true nor false"),
+        ("--delete-ratio-threshold=nan", "not above 0"),
+        ("--rewrite-job-order=size", "bytes-asc"),
+    ],
+)
+def test_a_wrong_option_of_a_rewrite_is_answered_with_the_right_form(warehouse, option, words):
+    assert words in warehouse.run("maintain", "rewrite-data-files", option, code=2).stderr
+
+
 def test_check_names_equality_deletes_and_who_can_fold_them(warehouse):
     table = create(warehouse, appends=1)
     with_equality_deletes(table)

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "iceberg/spec/data_file.h"
@@ -30,10 +29,6 @@ struct RewriteOptions {
   bool partial_progress = false;
   std::int64_t max_commits = 10;
   JobOrder job_order = JobOrder::kNone;
-
-  // Takes an entry of the `options` of Spark's procedure, such as `min-input-files`. Throws a usage
-  // error for a wrong key or value.
-  void Set(std::string_view key, std::string_view value);
 };
 
 enum class RewriteStrategy : std::uint8_t { kBinPack, kSort };
@@ -47,9 +42,6 @@ struct DataRewriteOptions : RewriteOptions {
   bool use_starting_sequence_number = true;
   bool remove_dangling_deletes = false;
   std::optional<int> output_spec_id;
-
-  // Also takes the keys that only `rewrite_data_files` has.
-  void Set(std::string_view key, std::string_view value);  // NOLINT(*-shadowing-base-method)
 };
 
 // Files that are rewritten together, and committed together.

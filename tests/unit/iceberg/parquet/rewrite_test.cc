@@ -131,12 +131,6 @@ class Visits {
   Table table;
 };
 
-DataRewriteOptions With(std::initializer_list<std::pair<const char*, const char*>> settings) {
-  DataRewriteOptions options;
-  for (const auto& [key, value] : settings) options.Set(key, value);
-  return options;
-}
-
 TEST(Clauses, ReadWhatUsersWrite) {
   const Schema schema = EveryType();
   const auto respelled = [&](std::string_view text) {
@@ -161,10 +155,6 @@ TEST(Clauses, ReadWhatUsersWrite) {
   for (const char* wrong : {"int = x", "int = 1 OR int = 2", "int <> 1", "text = 'a", "nope = 1"}) {
     EXPECT_THROW(ParseFilter(schema, wrong), Error) << wrong;
   }
-  EXPECT_THAT([] { With({{"min-input-file", "2"}}); },
-              ThrowsMessage<Error>(HasSubstr("min-input-files")));
-  EXPECT_THAT([] { With({{"rewrite-all", "yes"}}); },
-              ThrowsMessage<Error>(HasSubstr("false, true")));
 }
 
 TEST(DataRewrite, PacksPartitionsWithEnoughSmallFilesOnce) {
@@ -195,7 +185,7 @@ TEST(DataRewrite, MakesFilesNearTheTargetOnSeveralThreads) {
   for (std::int64_t id = 0; id < 30; ++id) visits.Append({id}, 3000);
   const Ids before = visits.Contents();
   world.runtime.threads = 4;
-  const DataRewriteOptions options = With({{"target-file-size-bytes", "80000"}});
+  const DataRewriteOptions options = {{.target_file_bytes = 80000}};
   ASSERT_TRUE(visits.Rewrite(options));
   for (const DataFilePtr& file : visits.Files().data) {
     EXPECT_LE(file->bytes, 80'000);
@@ -217,7 +207,7 @@ TEST(DataRewrite, KeepsTheTablesOrderAndFoldsDeletesIn) {
   only_first.where = ParseFilter(kSchema, "id = 9");
   EXPECT_EQ(visits.Rewrite(only_first)->removed.delete_files, 1);
   EXPECT_THAT(visits.Contents(), ElementsAre(5, 6, 7, 8));
-  EXPECT_EQ(visits.Rewrite(With({{"min-input-files", "2"}}))->removed.delete_files, 1);
+  EXPECT_EQ(visits.Rewrite({{.min_input_files = 2}})->removed.delete_files, 1);
   EXPECT_THAT(visits.InFileOrder(), ElementsAre(8, 7, 6, 5));
   EXPECT_EQ(visits.Files().data[0]->sort_order_id, 1);
   EXPECT_THAT(visits.Files().deletes, IsEmpty());
@@ -231,7 +221,7 @@ TEST(DataRewrite, MovesRowsIntoANewPartitioning) {
     visits.Commit([](Transaction& transaction) {
       transaction.SetPartitioning(ToPartitionFields(kSchema, ParseTerms("truncate(2, id)")));
     });
-    ASSERT_TRUE(visits.Rewrite(With({{"rewrite-all", "true"}})));
+    ASSERT_TRUE(visits.Rewrite({{.rewrite_all = true}}));
     std::set<Value> partitions;
     for (const DataFilePtr& file : visits.Files().data) partitions.insert(file->partition.back());
     EXPECT_EQ(partitions, (std::set<Value>{0L, 2L, 40L, 42L}));
@@ -385,14 +375,14 @@ INSTANTIATE_TEST_SUITE_P(
     ::testing::Values(
         Procedure{"BinPack",
                   [](Visits& visits) {
-                    return visits.Rewrite(With({{"rewrite-all", "true"},
-                                                {"partial-progress.enabled", "true"},
-                                                {"rewrite-job-order", "files-desc"}}));
+                    return visits.Rewrite({{.rewrite_all = true,
+                                            .partial_progress = true,
+                                            .job_order = JobOrder::kFilesDesc}});
                   },
                   {1, 4, 5, 6, 31}},
         Procedure{"Sort",
                   [](Visits& visits) {
-                    DataRewriteOptions options = With({{"rewrite-all", "true"}});
+                    DataRewriteOptions options = {{.rewrite_all = true}};
                     options.sort_order = ParseSortOrder(kSchema, "noise");
                     return visits.Rewrite(options);
                   },
