@@ -14,9 +14,8 @@ std::int64_t Export(const store::HistoryTable& table, const ExportRequest& reque
                     const OutputFile& file, const Runtime& runtime) {
   const Selection& selection = request.selection;
   selection.Check(table);
-  const iceberg::TableMetadata& metadata = table.rows.metadata();
   const iceberg::Schema own = store::HistoryDefinition().schema;
-  const iceberg::Schema schema = store::AsHistorySchema(metadata, metadata.schema()).value_or(own);
+  const iceberg::Schema schema = store::RequireHistorySchema(table.rows);
   for (const std::string& column : request.columns) {
     if ((request.unmasked ? schema : own).Find(column) != nullptr) continue;
     if (schema.Find(column) != nullptr) {

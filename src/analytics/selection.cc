@@ -14,6 +14,7 @@
 namespace mwhist::analytics {
 
 void Selection::Check(const store::HistoryTable& table) const {
+  store::RequireHistorySchema(table.rows);
   for (const std::string& wiki : wikis) {
     if (table.ledger.wikis.contains(wiki)) continue;
     throw UnknownName("wiki", wiki, {std::from_range, table.ledger.wikis | std::views::keys});

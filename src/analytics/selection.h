@@ -14,7 +14,7 @@ struct Selection {
   std::optional<Day> from;
   std::optional<Day> to;  // Inclusive.
 
-  // Throws a usage error, which says what the table has, if that is none of it.
+  // Throws if the table has none of it, saying what it has, or if it has lost a column.
   void Check(const store::HistoryTable& table) const;
   // The same, but it lets pass days up to `now` of which the table may have no rows for want of
   // data.

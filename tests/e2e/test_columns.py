@@ -1,5 +1,6 @@
 """Columns that another engine adds to the table, and those that a later release does."""
 
+import json
 import uuid
 from decimal import Decimal
 from itertools import groupby
@@ -103,7 +104,7 @@ def test_a_late_reconcile_keeps_them_in_the_rows_that_it_keeps(warehouse, march)
     drift = warehouse.json("drift", *snapshot)
     fill_columns(warehouse)
     assert warehouse.json("drift", *snapshot) == drift
-    assert "NULL in another engine's column note" in warehouse.run("reconcile", *snapshot).stderr
+    assert "NULL in other engines' columns: note," in warehouse.run("reconcile", *snapshot).stderr
     rows = warehouse.rows()
     assert_same_rows(rows, march.rows(), (*RUN_COLUMNS, *THEIRS))
     assert_carried(warehouse, rows, lambda row: row["source"] == "events")
@@ -155,16 +156,16 @@ def test_one_may_come_in_the_middle_of_a_run(february, march):
 
 
 def set_column_ids(warehouse, edit):
-    ids = warehouse.table().properties[COLUMN_IDS].split(",")
+    ids = warehouse.table().properties[COLUMN_IDS]
     with warehouse.table().transaction() as change:
-        change.set_properties({COLUMN_IDS: ",".join(edit(ids))})
+        change.set_properties({COLUMN_IDS: json.dumps(edit(json.loads(ids)))})
 
 
 @pytest.fixture
 def earlier(february):
     """As a release would have left it that did not have the column 35 yet."""
     february.table().update_schema().delete_column("revision_minor_edit").commit()
-    set_column_ids(february, lambda ids: [id for id in ids if id != "35"])
+    set_column_ids(february, lambda ids: [pair for pair in ids if pair[0] != 35])
     return february
 
 
@@ -200,6 +201,44 @@ def test_another_engines_column_of_that_name_is_neither_taken_nor_published(earl
 
 
 def test_an_earlier_release_reads_such_a_table_but_does_not_write(february):
-    set_column_ids(february, lambda ids: [*ids, "999"])
+    set_column_ids(february, lambda ids: [*ids, [999, 999]])
     february.run("metric", "edits")
     assert "upgrade mwhist" in february.ingest(*recording.MARCH, code=1).stderr
+
+
+@pytest.mark.parametrize("has_ids", [True, False], ids=["format 2", "format 1"])
+def test_a_dropped_column_is_not_brought_back_by_its_name(february, has_ids):
+    """Its flags would read as NULL, and so hide nothing."""
+    name, table = "revision_deleted_parts", february.table()
+    if not has_ids:
+        with table.transaction() as change:
+            change.remove_properties(COLUMN_IDS).set_properties({"mwhist.format-version": "1"})
+    table.update_schema().delete_column(name).commit()
+    table.update_schema().add_column(name, types.ListType(0, types.StringType(), False)).commit()
+    assert f"lost the column {name}" in february.run("export", "rows.csv", code=1).stderr
+    assert f"lost the column {name}" in february.ingest(*recording.MARCH, code=1).stderr
+    assert "does not exist" in february.run("sql", "FROM publishable", code=1).stderr
+
+
+def test_a_name_that_differs_from_ours_only_in_case_is_never_read_for_it(february):
+    query = "SELECT sum(hash(p)) AS digest FROM publishable p"
+    before = february.sql(query)
+    fill_columns(february, {"Page_Title_Historical": (types.StringType(), lambda n: "theirs")})
+    assert february.sql(query) == before
+    assert "engine's column Page_Title_Historical" in february.ingest(code=1).stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("changes", "--since=2026-02-01"),
+        ("export", "rows.csv", "--wiki=alphawiki"),
+        ("metric", "edits", "--wiki=alphawiki"),
+        ("report", "report.html"),
+        ("drift", recording.history("2026-03"), "--snapshot=2026-03"),
+    ],
+    ids=lambda command: command[0],
+)
+def test_readers_name_a_column_that_was_renamed(february, command):
+    february.table().update_schema().rename_column("wiki_id", "wiki").commit()
+    assert "wiki_id renamed to wiki" in february.run(*command, code=1).stderr

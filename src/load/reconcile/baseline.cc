@@ -2,6 +2,7 @@
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <fmt/ranges.h>
 
 #include <atomic>
 #include <mutex>
@@ -44,11 +45,12 @@ void Baseline::Open(const store::Workspace& workspace) {
   store::AddNewColumns(table->rows, workspace.runtime);
   index = NewIndex(workspace, table->rows);
   const std::shared_ptr<arrow::Schema> schema = ToArrow(table->rows.metadata().schema());
-  for (const int column : store::OtherColumns(*schema)) {
-    workspace.runtime.reporter->Warn(fmt::format(
-        "the snapshot's rows are new ones, so they will have NULL in another engine's column {}",
-        schema->field(column)->name()));
-  }
+  std::vector<std::string> names;
+  for (const int i : store::OtherColumns(*schema)) names.push_back(schema->field(i)->name());
+  if (names.empty()) return;
+  workspace.runtime.reporter->Warn(fmt::format(
+      "the snapshot's rows are new ones, so they will have NULL in other engines' columns: {}",
+      fmt::join(names, ", ")));
 }
 
 void Baseline::Survey(std::span<const model::Row> rows) {

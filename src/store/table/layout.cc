@@ -1,9 +1,10 @@
 #include "store/table/layout.h"
 
 #include <algorithm>
-
-#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 #include <ranges>
+
+#include "base/text.h"
 #include "iceberg/parquet/writer_options.h"
 #include "iceberg/table/ownership.h"
 #include "model/row.h"
@@ -14,9 +15,9 @@ namespace {
 using iceberg::Field;
 using iceberg::TypeId;
 
-// The ids of the columns that mwhist has given the table. Without it, they are the first 48.
 constexpr std::string_view kColumnIdsProperty = "mwhist.column-ids";
 constexpr int kFirstColumns = 48;
+constexpr std::string_view kUndo = "undo that change with the engine that made it, then run again";
 
 constexpr Month kEpochMonth = std::chrono::year(1970) / 1;
 constexpr iceberg::Transform kByMonth = {iceberg::Transform::Kind::kMonth};
@@ -51,17 +52,36 @@ const std::map<int, Field>& OwnFields() {
   return fields;
 }
 
-std::string OwnIds() { return fmt::to_string(fmt::join(OwnFields() | std::views::keys, ",")); }
+// A table's field ids, by the ids of their declaration. A name does not do: whoever drops a column
+// can add another of that name. 0 is no field's.
+using FieldIds = std::map<int, int>;
 
-// Whether the column should be in the table already. In a table that mwhist has yet to take over,
-// it may well be.
-bool HasBeenGiven(const iceberg::TableMetadata& table, int id) {
-  if (const auto ids = iceberg::TextProperty(table.properties, kColumnIdsProperty)) {
-    return fmt::format(",{},", *ids).contains(fmt::format(",{},", id));
+FieldIds ByName(const iceberg::Schema& schema) {
+  FieldIds ids;
+  for (const auto& [id, own] : OwnFields()) {
+    const Field* field = schema.Find(own.name);
+    if (field != nullptr || id <= kFirstColumns) ids[id] = field != nullptr ? field->id : 0;
   }
-  return id <= kFirstColumns || (!table.properties.contains(kFormatVersionProperty) &&
-                                 table.schema().Find(OwnFields().at(id).name) != nullptr);
+  return ids;
 }
+
+// Of the columns that mwhist has given the table, or would take it over with.
+FieldIds GivenColumns(const iceberg::TableMetadata& table) {
+  if (const auto ids = iceberg::TextProperty(table.properties, kColumnIdsProperty)) {
+    return nlohmann::json::parse(*ids);
+  }
+  if (!table.properties.contains(kFormatVersionProperty)) return ByName(table.schema());
+  // Format 1 has no such property, and wrote only to a schema of exactly its own columns.
+  std::optional<int> written;
+  for (const iceberg::Snapshot& snapshot : table.snapshots) {
+    if (snapshot.summary.contains("mwhist.job")) written = std::max(written, snapshot.schema_id);
+  }
+  FieldIds ids = ByName(table.schema(written.value_or(table.current_schema_id)));
+  ids.erase(ids.upper_bound(kFirstColumns), ids.end());
+  return ids;
+}
+
+std::string OwnIds(const iceberg::Schema& schema) { return nlohmann::json(ByName(schema)).dump(); }
 
 std::vector<iceberg::SortField> SortFields(const iceberg::Schema& schema) {
   return {{schema.Find("wiki_id")->id},
@@ -69,26 +89,27 @@ std::vector<iceberg::SortField> SortFields(const iceberg::Schema& schema) {
           {schema.Find("event_timestamp")->id}};
 }
 
-std::string Absence(const iceberg::TableMetadata& table, const std::string& name) {
-  for (const iceberg::Schema& past : table.schemas) {
-    const Field* now = past.Find(name) ? table.schema().Find(past.Find(name)->id) : nullptr;
-    if (now != nullptr) return fmt::format("has its column {} renamed to {}", name, now->name);
-  }
-  return "lacks the column " + name;
-}
-
 // Empty if there is none.
 std::string SchemaDifference(const iceberg::TableMetadata& table) {
+  FieldIds given = GivenColumns(table);
   for (const auto& [id, wanted] : OwnFields()) {
-    const Field* field = table.schema().Find(wanted.name);
-    if (!HasBeenGiven(table, id)) {
-      if (field == nullptr) continue;
-      return fmt::format("has another engine's column {}, whose name mwhist needs", wanted.name);
+    const bool is_given = given.contains(id);
+    const Field* field = table.schema().Find(given[id]);
+    if (is_given && field == nullptr) {
+      if (table.schema().Find(wanted.name) == nullptr) return "lacks the column " + wanted.name;
+      return fmt::format("has lost the column {} to another of that name", wanted.name);
     }
-    if (field == nullptr) return Absence(table, wanted.name);
-    if (ToString(field->type) != ToString(wanted.type)) {
+    if (is_given && field->name != wanted.name) {
+      return fmt::format("has its column {} renamed to {}", wanted.name, field->name);
+    }
+    if (is_given && ToString(field->type) != ToString(wanted.type)) {
       return fmt::format("has {} as {}, not {}", field->name, ToString(field->type),
                          ToString(wanted.type));
+    }
+    // SQL ignores the case of names.
+    for (const Field& other : table.schema().fields) {
+      if (&other == field || LowerCase(other.name) != wanted.name) continue;
+      return fmt::format("has another engine's column {}, whose name mwhist needs", other.name);
     }
   }
   for (const Field& field : table.schema().fields) {
@@ -124,7 +145,7 @@ iceberg::TableDefinition HistoryDefinition() {
                         .name = "event_timestamp_month",
                         .transform = kByMonth}};
   table.properties.emplace(kFormatVersionProperty, std::to_string(kFormatVersion));
-  table.properties.emplace(kColumnIdsProperty, OwnIds());
+  table.properties.emplace(kColumnIdsProperty, OwnIds(table.schema));
   table.properties["write.merge.mode"] = "merge-on-read";
   // Several manifests are parsed on several cores, and a commit rewrites only those it touches.
   table.properties["commit.manifest.target-size-bytes"] = "1048576";
@@ -135,32 +156,40 @@ iceberg::TableDefinition HistoryDefinition() {
 
 std::optional<iceberg::Schema> AsHistorySchema(const iceberg::TableMetadata& table,
                                                iceberg::Schema schema) {
-  for (const auto& [id, field] : OwnFields()) {
-    if (HasBeenGiven(table, id)) {
-      if (schema.Find(field.name) != nullptr) continue;
-      if (id <= kFirstColumns) return std::nullopt;
-    }
-    std::erase_if(schema.fields, [&](const Field& other) { return other.name == field.name; });
-    schema.fields.emplace_back(field).id = table.last_column_id + id;  // No file has that id.
+  const bool is_past = schema.id != table.current_schema_id;
+  FieldIds given = GivenColumns(table);
+  for (const auto& [id, own] : OwnFields()) {
+    const bool may_lack = !given.contains(id) || (id > kFirstColumns && is_past);
+    std::erase_if(schema.fields, [&](const Field& other) {
+      return other.id != given[id] && LowerCase(other.name) == own.name;
+    });
+    if (schema.Find(own.name) != nullptr) continue;
+    if (!may_lack) return std::nullopt;
+    schema.fields.emplace_back(own).id = table.last_column_id + id;  // No file has that id.
   }
   return schema;
 }
 
+iceberg::Schema RequireHistorySchema(const iceberg::Table& table) {
+  if (auto schema = AsHistorySchema(table.metadata(), table.metadata().schema())) return *schema;
+  throw Failure("{} {}; {}", table.name().ToString(), LayoutDifference(table), kUndo);
+}
+
 void UpgradeFormat(iceberg::Transaction& transaction) {
   std::vector<Field> fields = transaction.metadata().schema().fields;
+  const FieldIds given = GivenColumns(transaction.metadata());
   for (const auto& [id, field] : OwnFields()) {
-    if (!HasBeenGiven(transaction.metadata(), id)) fields.push_back(field);
+    if (!given.contains(id)) fields.push_back(field);
   }
-  if (fields != transaction.metadata().schema().fields) transaction.SetColumns(std::move(fields));
-  transaction.SetProperty(kColumnIdsProperty, OwnIds());
+  if (given.size() < OwnFields().size()) transaction.SetColumns(std::move(fields));
+  transaction.SetProperty(kColumnIdsProperty, OwnIds(transaction.metadata().schema()));
   transaction.SetProperty(kFormatVersionProperty, std::to_string(kFormatVersion));
 }
 
 void AddNewColumns(iceberg::Table& table, const Runtime& runtime) {
   RetryOnConflict(table, [&] {
     RequireHistoryLayout(table);
-    const auto is_given = [&](int id) { return HasBeenGiven(table.metadata(), id); };
-    if (std::ranges::all_of(OwnFields() | std::views::keys, is_given)) return true;
+    if (GivenColumns(table.metadata()).size() == OwnFields().size()) return true;
     iceberg::Transaction transaction(table, runtime);
     UpgradeFormat(transaction);
     return transaction.Commit() == iceberg::CommitOutcome::kDone;
@@ -194,15 +223,14 @@ std::string LayoutDifference(const iceberg::Table& table) {
 void RequireHistoryLayout(const iceberg::Table& table) {
   iceberg::RefuseCopiedWarehouse(table);
   const bool ours = IsHistoryTable(table);
-  const auto ids = iceberg::TextProperty(table.metadata().properties, kColumnIdsProperty);
-  if (ids && std::ranges::count(*ids, ',') >= std::ssize(OwnFields())) {
+  const auto is_known = [](int id) { return OwnFields().contains(id); };
+  if (!std::ranges::all_of(GivenColumns(table.metadata()) | std::views::keys, is_known)) {
     throw Failure("a newer release has added columns to {}; upgrade mwhist",
                   table.name().ToString());
   }
   if (const std::string difference = LayoutDifference(table); !difference.empty()) {
     throw Failure("{} {}; {}", table.name().ToString(), difference,
-                  ours ? "undo that change with the engine that made it, then run again"
-                       : "name another table with --table");
+                  ours ? kUndo : "name another table with --table");
   }
   if (ours || table.metadata().Head() == nullptr) return;
   throw Failure(

@@ -21,9 +21,11 @@ inline constexpr std::string_view kFormatVersionProperty = "mwhist.format-versio
 iceberg::TableDefinition HistoryDefinition();
 
 // One of the table's schemas, with the columns that this release has yet to add to it, which read
-// as NULL. Nothing if it is not a history table's.
+// as NULL, and without others that have the name of one. Nothing if it is not a history table's.
 std::optional<iceberg::Schema> AsHistorySchema(const iceberg::TableMetadata& table,
                                                iceberg::Schema schema);
+// That of the current schema, or else a failure that names the difference.
+iceberg::Schema RequireHistorySchema(const iceberg::Table& table);
 
 // Adds those columns, and stamps the table with this release's format.
 void UpgradeFormat(iceberg::Transaction& transaction);
