@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import uuid
 from collections import defaultdict
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 from support import recording
 from support.compare import assert_same_rows
 from support.naive_model import delivered
+from support.warehouse import Warehouse
 
 DAY = ("--day", "2026-03-02")
 PAGE_CHANGES = "mediawiki_page_change_v1/datacenter=eqiad/year=2026/month=3"
@@ -148,6 +150,32 @@ def test_the_types_of_pandas_and_polars_are_read_too(february, tables):
     assert (run["events"], run["snapshot_id"]) == (len(table), None)
 
 
+def test_uuids_nested_dictionaries_and_maps_give_the_rows_of_json(tmp_path):
+    events = [e for e in recording.events() if e.get("page_change_kind") == "edit"][-50:]
+    (tmp_path / "edits.jsonl").write_text("".join(json.dumps(event) + "\n" for event in events))
+    plain = Warehouse(tmp_path / "plain")
+    plain.ingest(events=tmp_path / "edits.jsonl")
+
+    table = pa.Table.from_pylist([as_hive_has_it(event, False) for event in events])
+    meta = table["meta"].combine_chunks()
+    members = {field.name: meta.field(field.name).dictionary_encode() for field in meta.type}
+    members["id"] = pa.array([uuid.UUID(event["meta"]["id"]).bytes for event in events], pa.uuid())
+    prior = table["prior_state"]
+    changes = {
+        "meta": pa.StructArray.from_arrays(members.values(), list(members)),
+        "prior_state": pa.array(
+            [[("revision", state["revision"])] for state in prior.to_pylist()],
+            pa.map_(pa.string(), prior.type["revision"].type),
+        ),
+    }
+    table = pa.table({name: changes.get(name, table[name]) for name in table.column_names})
+    pq.write_table(table, tmp_path / "edits.parquet", row_group_size=7)
+    typed = Warehouse(tmp_path / "typed")
+    typed.ingest(events=tmp_path / "edits.parquet")
+    assert any(row["revision_text_bytes_diff"] for row in plain.rows())
+    assert_same_rows(typed.rows(), plain.rows())
+
+
 def test_a_bad_row_is_kept_as_json_and_a_snapshot_is_sent_to_reconcile(february, tables):
     file = next((tables / PAGE_CHANGES).glob("day=2/*/0*"))
     table = pq.read_table(file, partitioning=None)
@@ -172,6 +200,8 @@ def test_a_bad_row_is_kept_as_json_and_a_snapshot_is_sent_to_reconcile(february,
         ("rev_id", pa.array([7.0, float("nan")]), "`rev_id` must be a whole number"),
         ("rev_id", pa.array([7, -1], pa.int32()), "`rev_id` must be a whole number"),
         ("rev_id", pa.array([7, 2**64 - 1], pa.uint64()), "`rev_id` must be a whole number"),
+        ("rev_id", pa.array([7, 123456789], pa.float64()).cast(pa.float32()), "`rev_id` must be"),
+        ("rev_id", pa.array([7, 7.5]).cast(pa.decimal128(9, 2)), "`rev_id` must be a whole"),
         ("tags", pa.array([["a"], ["a", None]]), "`tags` must be a list of text"),
     ],
 )
@@ -182,3 +212,12 @@ def test_a_wrong_value_spoils_only_its_row(february, tables, column, values, rea
     result = february.ingest("--json", "--max-rejects", 1, events="two.parquet")
     assert re.search(f"two.parquet:2: .*{reason}", result.stderr)
     assert json.loads(result.stdout)["runs"][0]["events"] == 1
+
+
+@pytest.mark.parametrize("values", [[[], ["a"]], [None, "{}"]], ids=["list", "text"])
+def test_an_object_in_another_shape_is_rejected_not_passed_over(february, tables, values):
+    table = pq.read_table(next((tables / PAGE_CHANGES).glob("day=2/*/0*")), partitioning=None)
+    table = table.take([0, 0]).drop_columns("prior_state").append_column("prior_state", [values])
+    pq.write_table(table, february.folder / "two.parquet")
+    stderr = february.ingest("--max-rejects", 1, events="two.parquet").stderr
+    assert re.findall(r"two.parquet:(\d): `prior_state` must be an object", stderr) == ["2"]

@@ -25,6 +25,8 @@ class EventTable {
  private:
   ParquetInput input_;
   std::int64_t bytes_;
+  std::vector<int> leaves_;
+  int row_group_ = 0;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
   std::int64_t rows_ = 0;
   std::int64_t rows_read_ = 0;
