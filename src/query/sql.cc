@@ -69,6 +69,7 @@ std::string Settings(const Runtime& runtime, const SpillFolder& spill) {
   return fmt::format(
       "SET autoinstall_known_extensions = false;\n"
       "SET autoload_known_extensions = false;\n"
+      "SET logging_level = 'error';\n"  // The shell prints warnings among the rows.
       "SET TimeZone = 'UTC';\n"
       "SET Calendar = 'gregorian';\n"
       "SET parquet_metadata_cache = true;\n"

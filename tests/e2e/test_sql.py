@@ -231,3 +231,7 @@ def test_metadata_tables_of_an_empty_table_and_of_a_past_state(warehouse):
     query = "SELECT readable_metrics.n.value_count::INT AS n FROM history.files"
     first = table.snapshots()[0].snapshot_id
     assert warehouse.sql(query, "--table", "db.t", "--at", first) == [{"n": 1}]
+
+
+def test_a_warning_of_duckdb_is_not_among_the_rows(february):
+    assert february.sql("SELECT list_transform([1], x -> x + 1)[1] AS n") == [{"n": 2}]
