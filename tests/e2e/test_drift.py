@@ -1,13 +1,17 @@
 import fcntl
+import os
+import signal
+from pathlib import Path
 
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
 from support import recording
+from support.following import eventually
 from support.made_events import utc
 from support.score import facts
-from support.warehouse import TABLE
+from support.warehouse import TABLE, finish
 
 SNAPSHOT = (recording.history("2026-03"), "--snapshot=2026-03")
 
@@ -89,3 +93,21 @@ def test_a_reconcile_works_it_out_while_another_writer_has_the_slot(february):
         fcntl.flock(slot, fcntl.LOCK_EX)
         refusal = february.run("reconcile", *SNAPSHOT, "--verbose", "--lock-timeout=0", code=75)
     assert "Measuring drift" in refusal.stderr
+
+
+def test_rows_that_come_while_it_waits_for_the_slot_count_towards_the_limit(february):
+    """Before them, the table has no events rows to compare."""
+    wide = pq.read_table(recording.history("2026-03"), partitioning=None)
+    is_lost = (pc.field("event_entity") == "page") & (pc.field("event_timestamp") > "2026-03")
+    pq.write_table(wide.filter(~is_lost), february.folder / "short.parquet")
+    with (february.path / ".locks" / f"{TABLE}.lock").open("a") as slot:
+        fcntl.flock(slot, fcntl.LOCK_EX)
+        run = february.start("reconcile", "short.parquet", "--snapshot=2026-03", "--max-loss=0.1")
+        opened = Path(f"/proc/{run.pid}/fd")
+        eventually(lambda: os.path.realpath(slot.name) in map(os.path.realpath, opened.iterdir()))
+        run.send_signal(signal.SIGSTOP)
+    try:
+        february.ingest(*recording.MARCH)
+    finally:
+        run.send_signal(signal.SIGCONT)
+    assert "events rows" in finish(run, code=65).stderr

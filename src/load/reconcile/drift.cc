@@ -171,14 +171,12 @@ Drift MeasureDrift(const store::HistoryTable& table, const sources::BaselineRequ
                       {std::make_shared<iceberg::DataFile>(file.Close())}, runtime);
 }
 
-double LostShare(const Drift& drift) {
-  double lost = 0;
-  double kept = 0;
+double EventsRowsIn(const Drift& drift, std::initializer_list<std::string_view> verdicts) {
+  double rows = 0;
   for (const Drift& entity : drift.at("entities")) {
-    lost += entity.at("only_in_events").get<double>();
-    kept += entity.at("identical").get<double>() + entity.at("different").get<double>();
+    for (const std::string_view verdict : verdicts) rows += entity.at(verdict).get<double>();
   }
-  return lost == 0 ? 0 : lost / (lost + kept);
+  return rows;
 }
 
 void RecordDrift(store::StagedRun& staged, const Drift& drift) {

@@ -23,8 +23,9 @@ store::Drift MeasureDrift(const store::HistoryTable& table, Month month, const s
 store::Drift MeasureDrift(const store::HistoryTable& table,
                           const sources::BaselineRequest& baseline, const Runtime& runtime);
 
-// The share of the events rows compared that the snapshot lacks.
-double LostShare(const store::Drift& drift);
+// How many of the events rows compared have one of the verdicts.
+double EventsRowsIn(const store::Drift& drift, std::initializer_list<std::string_view> verdicts = {
+                                                   "identical", "different", "only_in_events"});
 
 // The last few reconciles' results are kept, oldest first.
 void RecordDrift(store::StagedRun& staged, const store::Drift& drift);

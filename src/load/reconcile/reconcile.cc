@@ -70,15 +70,22 @@ class ReconcileJob {
     }
   }
 
-  void JudgeDrift(store::StagedRun& staged, const store::Drift& drift) {
-    if (request_.max_loss && LostShare(drift) > *request_.max_loss) {
+  void JudgeDrift(store::StagedRun& staged, std::int64_t events_rows) {
+    // Rows that came while this waited for the slot must not slip past the limit.
+    if (request_.max_loss &&
+        (!drift_ || EventsRowsIn(*drift_) < static_cast<double>(events_rows))) {
+      drift_ = MeasureDrift(staged.base, month_, wikis_, baseline_.files, runtime_);
+    }
+    if (!drift_) return;
+    const double lost = EventsRowsIn(*drift_, {"only_in_events"}) / EventsRowsIn(*drift_);
+    if (request_.max_loss && lost > *request_.max_loss) {
       throw BadInput(
           "the snapshot lacks {:.2f}% of the events rows that it would replace, which is more than "
           "--max-loss allows; nothing was published. `mwhist drift` on the same files shows which",
-          100 * LostShare(drift));
+          100 * lost);
     }
-    RecordDrift(staged, drift);
-    report_.drift = drift.dump();
+    RecordDrift(staged, *drift_);
+    report_.drift = drift_->dump();
   }
 
   void Build(store::StagedRun& staged) {
@@ -104,12 +111,12 @@ class ReconcileJob {
     const auto keep = [&](std::string_view wiki, const auto& statement) {
       later.Add(0, later.PartitionFor(0, Day(), wiki), statement);
     };
-    const store::Superseded old = store::RemoveWikis(staged, wikis_, EndOf(month_), {keep, keep});
+    const store::RemovedRows old = store::RemoveWikis(staged, wikis_, EndOf(month_), {keep, keep});
     if (!request_.allow_missing_months && !request_.assume_complete) {
       RefuseMissingMonths(old.events_rows_by_month, report_.read, month_);
     }
 
-    if (old.events_rows > 0 && drift_) JudgeDrift(staged, *drift_);
+    if (old.events_rows > 0) JudgeDrift(staged, old.events_rows);
 
     const Timestamp last_second = EndOf(month_) - std::chrono::seconds(1);
     staged.stamp = std::max(staged.ledger.highest_stamp.value_or(last_second), last_second);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <mutex>
-
 #include <ranges>
+
 #include "base/parallel.h"
 #include "store/table/companion.h"
 #include "store/table/file_difference.h"
@@ -20,12 +20,12 @@ class WikiRemoval {
   WikiRemoval(StagedRun& staged, const Wikis& wikis, Timestamp end, const Survivors& survivors)
       : staged_(staged), wikis_(wikis), end_(end), survivors_(survivors) {}
 
-  Superseded Run() {
+  RemovedRows Run() {
     ForFilesOfWikis("Trimming the patch log", staged_.companion,
                     LogFiles(staged_.companion.Files()), &WikiRemoval::ClearLog);
     ForFilesOfWikis("Taking out old rows", staged_.rows, staged_.rows.Files(),
                     &WikiRemoval::ClearRows);
-    return std::move(superseded_);
+    return std::move(removed_rows_);
   }
 
  private:
@@ -121,7 +121,7 @@ class WikiRemoval {
       RewriteFile(staged_.rows, file, [&](const model::Row& row) { return IsTakenOut(row); });
     }
     const std::scoped_lock lock(mutex_);
-    superseded_.snapshot_rows += snapshot_rows;
+    removed_rows_.snapshot_rows += snapshot_rows;
     staged_.counts.removed += snapshot_rows + events_rows;
   }
 
@@ -142,8 +142,8 @@ class WikiRemoval {
         Arena text;
         survivors_.candidate(wiki, AsCandidate(row, origin, text));
       } else {
-        ++superseded_.events_rows;
-        ++superseded_.events_rows_by_month[wiki][MonthOf(summary->time)];
+        ++removed_rows_.events_rows;
+        ++removed_rows_.events_rows_by_month[wiki][MonthOf(summary->time)];
       }
     };
     ReadRows(table.storage(), file, iceberg::Projection(table.metadata()),
@@ -156,13 +156,13 @@ class WikiRemoval {
   const Survivors& survivors_;
   std::mutex mutex_;
   Wikis late_wikis_;
-  Superseded superseded_;
+  RemovedRows removed_rows_;
 };
 
 }  // namespace
 
-Superseded RemoveWikis(StagedRun& staged, const Wikis& wikis, Timestamp end,
-                       const Survivors& survivors) {
+RemovedRows RemoveWikis(StagedRun& staged, const Wikis& wikis, Timestamp end,
+                        const Survivors& survivors) {
   return WikiRemoval(staged, wikis, end, survivors).Run();
 }
 

@@ -14,7 +14,7 @@ struct Survivors {
   std::function<void(std::string_view wiki, const model::LogEntry&)> entry;
 };
 
-struct Superseded {
+struct RemovedRows {
   std::int64_t snapshot_rows = 0;
   std::int64_t events_rows = 0;  // Without those that survive.
   Extents events_rows_by_month;
@@ -23,7 +23,7 @@ struct Superseded {
 // Takes all rows and log entries of some wikis out of the run's pending snapshots, to make way for
 // a baseline that ends at `end`. Events rows and patches that would count under that baseline are
 // handed over, to be applied to it like new ones. The index is read but not changed.
-Superseded RemoveWikis(StagedRun& staged, const Wikis& wikis, Timestamp end,
-                       const Survivors& survivors);
+RemovedRows RemoveWikis(StagedRun& staged, const Wikis& wikis, Timestamp end,
+                        const Survivors& survivors);
 
 }  // namespace mwhist::store
