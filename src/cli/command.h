@@ -4,11 +4,11 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <set>
-#include <span>
 #include "base/time.h"
 #include "model/stream.h"
 

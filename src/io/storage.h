@@ -5,12 +5,12 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <string>
-#include <string_view>
-
 #include <mutex>
 #include <set>
+#include <string>
+#include <string_view>
 #include <vector>
+
 #include "base/time.h"
 
 namespace mwhist::io {

@@ -100,15 +100,13 @@ std::map<std::vector<iceberg::Value>, std::int64_t> CountByKey(const iceberg::Ta
                                                                const iceberg::Filter& filter,
                                                                const Runtime& runtime) {
   const auto tasks = iceberg::Scan(table, table.metadata().HeadId(), filter, runtime.threads);
-  runtime.reporter->Stage("Counting rows", std::ssize(tasks));
   std::map<std::vector<iceberg::Value>, std::int64_t> counts;
   std::mutex mutex;
-  ParallelFor(runtime.threads, tasks.size(), [&](std::size_t i) {
-    iceberg::ForEachRun(table, tasks[i], field_ids, [&](const auto& key, std::int64_t rows) {
+  RunStage("Counting rows", tasks, runtime, [&](const iceberg::ScanTask& task) {
+    iceberg::ForEachRun(table, task, field_ids, [&](const auto& key, std::int64_t rows) {
       const std::scoped_lock lock(mutex);
       counts[key] += rows;
     });
-    runtime.reporter->Advance(1);
   });
   return counts;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <tuple>
+
 #include "model/row_codec.h"
 
 namespace mwhist::model {

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <utility>
+
 #include "model/codec.h"
 
 namespace mwhist::model {

@@ -1,10 +1,11 @@
 #include "query/text.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
 
-#include <fmt/format.h>
 #include "base/text.h"
 
 namespace mwhist::query {

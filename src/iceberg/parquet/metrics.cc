@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "iceberg/parquet/arrow_schema.h"
 #include "iceberg/parquet/byte_buffer.h"

@@ -1,5 +1,7 @@
 #include "iceberg/spec/locations.h"
+
 #include <fmt/format.h>
+
 #include <filesystem>
 
 namespace mwhist::iceberg {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
-
 #include <unordered_set>
+
 #include "base/parallel.h"
 #include "iceberg/table/manifest_cache.h"
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <functional>
 #include "base/runtime.h"
 #include "iceberg/spec/data_file.h"
 #include "iceberg/table/table.h"
@@ -78,7 +78,7 @@ class Transaction {
   // Syncs the storage and swaps the metadata, once. Returns kDone or kConflict, and either way
   // moves the table to its newest version. Throws CommitStateUnknown if the outcome cannot be
   // found out; after any other exception nothing was committed. If it may have landed, the
-  // `owners` of its data and delete files are told to keep them.
+  // `owners` of its data and delete files are told to keep them, and if not, that they need not.
   [[nodiscard]] CommitOutcome Commit(std::vector<io::UncommittedFiles*> owners = {});
 
  private:

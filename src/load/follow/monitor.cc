@@ -104,7 +104,8 @@ io::Page Monitor::Metrics() {
   single("commits_total", "Batches that changed the table.", commits_);
   single("commit_failures_total", "Attempts to publish that failed.", failed_commits_);
   single("connections_total", "Connections made to the streams.", connections_);
-  single("batch_seconds", "How long the last batch took, with its upkeep.", SecondsIn(last_.took));
+  single("batch_seconds", "How long the last batch took, with its maintenance.",
+         SecondsIn(last_.took));
   return {.type = "text/plain; version=0.0.4", .body = std::move(text)};
 }
 

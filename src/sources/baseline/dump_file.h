@@ -4,10 +4,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
-#include <span>
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/runtime.h"

@@ -59,9 +59,10 @@ std::vector<BaselineFiles> SplitBaseline(const BaselineRequest& request, std::in
 BaselineCounts ReadBaselinePart(const BaselineRequest& request, const BaselineFiles& part,
                                 const TakeBatch& take, const Runtime& runtime) {
   std::vector<Tally> tallies(runtime.threads, Tally(request));
-  for (const auto reader : kBaselineReaders) {
-    if (reader().form() == part.form) reader().Read(part.files, request, tallies, take, runtime);
-  }
+  const auto reader =
+      std::ranges::find(kBaselineReaders, part.form, [](auto of) { return of().form(); });
+  Assert(reader != kBaselineReaders.end(), "a baseline's form has a reader");
+  (*reader)().Read(part.files, request, tallies, take, runtime);
   Tally total(request);
   for (const Tally& tally : tallies) total.Merge(tally);
   return total.Finish();

@@ -21,19 +21,10 @@ std::uint64_t Digest(std::string_view bytes, std::uint64_t seed) {
 }  // namespace
 
 std::span<const std::string_view> IndexedColumns() {
-  static constexpr std::array<std::string_view, 13> kColumns = {"source",
-                                                                "wiki_id",
-                                                                "event_entity",
-                                                                "event_type",
-                                                                "event_timestamp",
-                                                                "user_id",
-                                                                "page_id",
-                                                                "revision_id",
-                                                                "revision_parent_id",
-                                                                "revision_text_bytes",
-                                                                "revision_text_sha1",
-                                                                "revision_is_identity_reverted",
-                                                                "event_meta_id"};
+  static constexpr auto kColumns = std::to_array<std::string_view>(
+      {"source", "wiki_id", "event_entity", "event_type", "event_timestamp", "user_id", "page_id",
+       "revision_id", "revision_parent_id", "revision_text_bytes", "revision_text_sha1",
+       "revision_is_identity_reverted", "event_meta_id"});
   return kColumns;
 }
 
@@ -115,7 +106,7 @@ void IndexUpdate::AddLogEntries(std::string_view wiki, std::span<const model::Lo
 }
 
 IndexUpdate::RepeatedKeys IndexUpdate::Finish() {
-  // LogEntries are the most, so they start first.
+  // The log's section is the largest, so it starts first.
   ParallelFor(state_->threads, kSections, [&](std::size_t task) {
     const std::size_t section = kSections - 1 - task;
     state_->segments.at(section) = state_->builders.at(section)->Finish();
@@ -129,50 +120,42 @@ IndexUpdate::RepeatedKeys IndexUpdate::Finish() {
   return repeated;
 }
 
-struct RevisionIndex::State {
-  std::filesystem::path folder;
-  const Runtime& runtime;
-  IndexContents contents;
-};
-
 RevisionIndex::RevisionIndex(std::filesystem::path folder, const Runtime& runtime)
-    : state_(std::make_unique<State>(std::move(folder), runtime)) {}
+    : folder_(std::move(folder)), runtime_(runtime), contents_(std::make_unique<IndexContents>()) {}
 RevisionIndex::~RevisionIndex() = default;
 
 bool RevisionIndex::Load() {
-  std::optional<IndexContents> loaded = IndexContents::Load(state_->folder);
-  if (loaded) state_->contents = std::move(*loaded);
+  std::optional<IndexContents> loaded = IndexContents::Load(folder_);
+  if (loaded) *contents_ = std::move(*loaded);
   return loaded.has_value();
 }
 
 void RevisionIndex::Save(const Position& position) {
-  state_->contents.position = position;
-  state_->contents.Save(state_->folder);
+  contents_->position = position;
+  contents_->Save(folder_);
 }
 
-const RevisionIndex::Position& RevisionIndex::position() const { return state_->contents.position; }
+const RevisionIndex::Position& RevisionIndex::position() const { return contents_->position; }
 
 std::unique_ptr<model::WikiPast> RevisionIndex::PastOf(std::string_view wiki) const {
-  return state_->contents.PastOf(wiki);
+  return contents_->PastOf(wiki);
 }
 
 void RevisionIndex::VisitRevisions(
     std::string_view wiki,
     const std::function<void(std::int64_t, const model::StoredRow&)>& visit) const {
-  const IndexContents& contents = state_->contents;
-  const WikiNumber number = contents.NumberOf(wiki);
-  StackCursor(contents.stacks[kByKey], number)
+  const WikiNumber number = contents_->NumberOf(wiki);
+  StackCursor(contents_->stacks[kByKey], number)
       .Visit({number, 0, kLeast, kLeast}, {number, 0, kMost, kMost},
              [&](const Record& record) { visit(record.key[2], StoredRowOf(record)); });
 }
 
 void RevisionIndex::VisitPages(std::string_view wiki,
                                const std::function<void(std::span<model::Revision>)>& visit) const {
-  const IndexContents& contents = state_->contents;
-  const WikiNumber number = contents.NumberOf(wiki);
+  const WikiNumber number = contents_->NumberOf(wiki);
   std::vector<model::Revision> history;
   std::int64_t page_id = 0;
-  StackCursor(contents.stacks[kByPage], number)
+  StackCursor(contents_->stacks[kByPage], number)
       .Visit({number, kLeast, kLeast, kLeast}, {number, kMost, kMost, kMost},
              [&](const Record& record) {
                const bool is_new_page = std::exchange(page_id, record.key[1]) != record.key[1];
@@ -186,44 +169,42 @@ void RevisionIndex::VisitPages(std::string_view wiki,
 }
 
 IndexUpdate RevisionIndex::NewUpdate() const {
-  return IndexUpdate(std::make_unique<IndexUpdate::State>(state_->folder, state_->runtime,
-                                                          state_->contents.wikis));
+  return IndexUpdate(std::make_unique<IndexUpdate::State>(folder_, runtime_, contents_->wikis));
 }
 
 void RevisionIndex::Apply(IndexUpdate& update) {
   update.Finish();
-  IndexContents& contents = state_->contents;
-  for (const auto& [wiki, number] : update.state_->wikis) contents.wikis[wiki] = number;
+  for (const auto& [wiki, number] : update.state_->wikis) contents_->wikis[wiki] = number;
   std::unordered_set<WikiNumber> live;
-  for (const auto& [wiki, number] : contents.wikis) live.insert(number);
+  for (const auto& [wiki, number] : contents_->wikis) live.insert(number);
   const auto is_live = [&](std::int64_t prefix) {
     return live.contains(prefix - (prefix % kWikiNumberStep));
   };
-  ParallelFor(state_->runtime.threads, kSections, [&](std::size_t task) {
+  ParallelFor(runtime_.threads, kSections, [&](std::size_t task) {
     const std::size_t section = kSections - 1 - task;
-    SegmentStack& stack = contents.stacks.at(section);
+    SegmentStack& stack = contents_->stacks.at(section);
     if (const SegmentPtr& segment = update.state_->segments.at(section)) stack.push_back(segment);
-    Compact(stack, is_live, state_->folder);
+    Compact(stack, is_live, folder_);
   });
 }
 
-void RevisionIndex::MarkRepeatedKeys() { state_->contents.has_repeated_keys = true; }
+void RevisionIndex::MarkRepeatedKeys() { contents_->has_repeated_keys = true; }
 
-bool RevisionIndex::has_repeated_keys() const { return state_->contents.has_repeated_keys; }
+bool RevisionIndex::has_repeated_keys() const { return contents_->has_repeated_keys; }
 
 void RevisionIndex::ForgetRows() {
-  state_->contents.has_repeated_keys = false;
-  state_->contents.stacks[kByKey].clear();
-  state_->contents.stacks[kByPage].clear();
+  contents_->has_repeated_keys = false;
+  contents_->stacks[kByKey].clear();
+  contents_->stacks[kByPage].clear();
 }
 
-void RevisionIndex::ForgetLog() { state_->contents.stacks[kLog].clear(); }
+void RevisionIndex::ForgetLog() { contents_->stacks[kLog].clear(); }
 
 RevisionIndex::Fingerprint RevisionIndex::TakeFingerprint() const {
   std::array<std::uint64_t, kSections> sums{};
-  ParallelFor(state_->runtime.threads, kSections, [&](std::size_t section) {
-    StackCursor cursor(state_->contents.stacks.at(section));
-    for (const auto& wiki : state_->contents.wikis) {
+  ParallelFor(runtime_.threads, kSections, [&](std::size_t section) {
+    StackCursor cursor(contents_->stacks.at(section));
+    for (const auto& wiki : contents_->wikis) {
       const WikiNumber number = wiki.second;
       const std::uint64_t seed = Digest(wiki.first, section);
       cursor.Visit({number, kLeast, kLeast, kLeast},

@@ -49,8 +49,8 @@ class IndexUpdate {
   std::unique_ptr<State> state_;
 };
 
-// A local cache of what the rules ask of the table and its patch log, so that no run scans either.
-// It holds no row positions. Any member may throw IndexDamaged. Only the writer may Save.
+// A local cache of what the rules ask of the table and its patch log, which spares a run a scan of
+// either. It holds no row positions. Any member may throw IndexDamaged. Only the writer may Save.
 class RevisionIndex {
  public:
   // The snapshots of the table and of its companion that the index reflects.
@@ -102,8 +102,9 @@ class RevisionIndex {
   Fingerprint TakeFingerprint() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::filesystem::path folder_;
+  const Runtime& runtime_;
+  std::unique_ptr<struct IndexContents> contents_;
 };
 
 }  // namespace mwhist::store

@@ -73,7 +73,7 @@ void StagedRun::ApplyRevisionEntries(std::string_view wiki,
   for (WikiBatch batch = next(); !batch.empty(); batch = next()) {
     Assert(batch.candidates.empty() && std::ranges::all_of(batch.entries, &model::Key::is_revision,
                                                            &model::LogEntry::subject),
-           "only facts about revisions are applied together");
+           "only statements about revisions are applied together");
     const WikiSource source = {wiki, std::ssize(batch.entries), [&] { return std::move(batch); }};
     Step step(*this, {&wiki, 1});
     step.Plan({&source, 1}, patches);

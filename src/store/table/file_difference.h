@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include <span>
 #include "iceberg/spec/data_file.h"
 #include "io/storage.h"
 
