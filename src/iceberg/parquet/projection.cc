@@ -2,6 +2,7 @@
 
 #include <arrow/array/array_base.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/key_value_metadata.h>
 #include <arrow/util/string.h>
 

@@ -1,6 +1,7 @@
 #include "store/table/other_columns.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/arrow_status.h"
 #include "columnar/row_batch.h"

@@ -1,6 +1,7 @@
 #include "store/table/row_files.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include <algorithm>
 #include <ranges>
