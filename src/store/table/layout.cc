@@ -71,7 +71,7 @@ FieldIds GivenColumns(const iceberg::TableMetadata& table) {
     return nlohmann::json::parse(*ids);
   }
   if (!table.properties.contains(kFormatVersionProperty)) return ByName(table.schema());
-  // Format 1 has no such property, and wrote only to a schema of exactly its own columns.
+  // Releases without that property wrote only to a schema of exactly their own columns.
   std::optional<int> written;
   for (const iceberg::Snapshot& snapshot : table.snapshots) {
     if (snapshot.summary.contains("mwhist.job")) written = std::max(written, snapshot.schema_id);
