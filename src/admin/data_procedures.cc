@@ -11,8 +11,7 @@ namespace {
 
 using iceberg::Table;
 
-template <typename Target>
-auto Count(Target& target, std::int64_t least = 1) {
+auto Count(auto& target, std::int64_t least = 1) {
   return [&target, least](std::string_view text) {
     target = ParseWholeNumber(text, least, std::numeric_limits<std::int32_t>::max());
   };

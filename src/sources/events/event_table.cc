@@ -189,8 +189,7 @@ EventTable::EventTable(const io::InputFile& file) : input_(file, kBatchRows), by
 
 std::shared_ptr<arrow::RecordBatch> EventTable::Next() {
   if (rows_read_ == rows_) return nullptr;
-  std::shared_ptr<arrow::RecordBatch> batch =
-      batches_ ? input_.OrDamaged(batches_->Next()) : nullptr;
+  auto batch = batches_ ? input_.OrDamaged(batches_->Next()) : nullptr;
   // Arrow cannot read a nested dictionary across row groups. Past the last, the file lacks rows.
   while (!batch) {
     batches_ = input_.OrDamaged(input_.reader().GetRecordBatchReader({row_group_++}, leaves_));
