@@ -59,9 +59,9 @@ std::vector<Procedure::Option> DataOptions(iceberg::DataRewriteOptions& options)
       {"delete-ratio-threshold", "SHARE",
        "Rewrite a file with this share of its rows deleted [0.3]",
        [&](std::string_view text) {
-         const double share = options.delete_ratio_threshold =
-             ParseNumber<double>(text).value_or(0);
-         if (!(share > 0 && share <= 1)) throw UsageError("'{}' is not above 0, up to 1", text);
+         options.delete_ratio_threshold = ParseNumber<double>(text).value_or(0);
+         if (options.delete_ratio_threshold > 0 && options.delete_ratio_threshold <= 1) return;
+         throw UsageError("'{}' is not above 0, up to 1", text);
        }},
       {"use-starting-sequence-number", "BOOL", "Number new files as the snapshot planned on [true]",
        Flag(options.use_starting_sequence_number)},
