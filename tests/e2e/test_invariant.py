@@ -11,7 +11,7 @@ from functools import reduce
 import pytest
 
 from support import awkward_history, made_events, naive_model, recording
-from support.compare import RUN_COLUMNS, assert_same_rows, surplus, without
+from support.compare import RUN_COLUMNS, assert_same_rows, surplus
 from support.naive_model import Baseline, delivered, month_end
 from support.warehouse import Warehouse
 
@@ -124,13 +124,13 @@ class Schedule:
         """A reader who keeps a watermark sees every changed row."""
         stamps = [row["row_update_dt"] for row in before]
         self.highest_stamp = max(filter(None, [*stamps, self.highest_stamp]), default=None)
-        written = surplus(without(self.rows, ["control_map"]), without(before, ["control_map"]))
+        written = surplus(self.rows, before, ignore=["control_map"])
         if self.highest_stamp:
             assert all(row["row_update_dt"] >= self.highest_stamp for row in written)
         self.check_only_changes_are_stamped(written, before)
 
     def check_only_changes_are_stamped(self, written, before):
-        changed = surplus(without(self.rows, RUN_COLUMNS), without(before, RUN_COLUMNS))
+        changed = surplus(self.rows, before, ignore=RUN_COLUMNS)
         assert_same_rows(written, changed, RUN_COLUMNS, "Stamped, but not changed.")
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from datetime import datetime
 from itertools import groupby
+from operator import itemgetter
 
 # The columns that depend on how events were split into runs.
 RUN_COLUMNS = ("row_update_dt", "control_map")
@@ -22,7 +23,7 @@ def frozen(value):
             (name, item if type(item) in PLAIN_TYPES else frozen(item))
             for name, item in value.items()
         )
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return tuple(map(frozen, value))
     if isinstance(value, float):
         return float, repr(value)  # NaN equals itself, and the two zeros differ.
@@ -33,21 +34,30 @@ def without(rows, columns):
     return [{name: value for name, value in row.items() if name not in columns} for row in rows]
 
 
-def spelled(rows, ignore):
-    """Rows that are spelled alike are equal, and this is far quicker to compare than `frozen`."""
-    spellings = Counter()
-    for names, alike in groupby(rows, dict.keys):
-        names = tuple(sorted(names - set(ignore)))
-        spellings.update((names, repr([row[name] for name in names])) for row in alike)
-    return spellings
+def frozen_column(values):
+    types = set(map(type, values))
+    if types <= PLAIN_TYPES:
+        return values
+    if types <= {type(None), bool}:
+        return map({value: frozen(value) for value in (None, False, True)}.get, values)
+    return [None if value is None else frozen(value) for value in values]
 
 
-def surplus(rows, others):
+def frozen_rows(rows, ignore=()):
+    """A hashable form of each row. Going by column is many times quicker than by row."""
+    found = []
+    for names, group in groupby(rows, dict.keys):
+        names, alike = sorted(names - set(ignore)), list(group)
+        columns = [frozen_column(list(map(itemgetter(name), alike))) for name in names]
+        found += zip([repr(names)] * len(alike), *columns, strict=True)
+    return found
+
+
+def surplus(rows, others, ignore=()):
     """The rows that have no equal of their own among the others."""
-    available = Counter(map(frozen, others))
+    available = Counter(frozen_rows(others, ignore))
     left = []
-    for row in rows:
-        key = frozen(row)
+    for row, key in zip(rows, frozen_rows(rows, ignore), strict=True):
         available[key] -= 1
         if available[key] < 0:
             left.append(row)
@@ -56,13 +66,11 @@ def surplus(rows, others):
 
 def assert_same_rows(actual, expected, ignore=(), context=""):
     __tracebackhide__ = True
-    if spelled(actual, ignore) == spelled(expected, ignore):
-        return
-    actual, expected = without(actual, ignore), without(expected, ignore)
-    missing = surplus(expected, actual)
+    actual, expected = list(actual), list(expected)
+    missing = without(surplus(expected, actual, ignore), ignore)
     if not missing and len(actual) == len(expected):
         return
-    extra = surplus(actual, expected)
+    extra = without(surplus(actual, expected, ignore), ignore)
     lines = [f"{len(missing)} of {len(expected)} rows missing, {len(extra)} unexpected. {context}"]
     for wanted in missing[:8]:
         alike = [row for row in extra if row_key(row) == row_key(wanted)]

@@ -81,7 +81,7 @@ class Warehouse:
 
     def rows(self, name=TABLE, **scan):
         """The table's rows as PyIceberg reads them. `scan` goes to its Table.scan."""
-        return self.table(name).scan(**scan).to_arrow().to_pylist()
+        return self.table(name).scan(**scan).to_arrow().combine_chunks().to_pylist()
 
     def head(self):
         """The id of the published snapshot, or None if there is none or no table."""
