@@ -46,10 +46,11 @@ int Setting(const char* variable, int fallback) {
   return text != nullptr ? std::stoi(text) : fallback;
 }
 
+// The sweeps try one step in so many. `./dev test faults` tries them all.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr int kStride = 13;  // Sanitizers are some ten times slower.
+const int kStride = 13;  // Sanitizers are some ten times slower.
 #else
-constexpr int kStride = 1;
+const int kStride = Setting("MWHIST_FAULT_STRIDE", 3);
 #endif
 
 TEST(Faults, AtEveryStepLeaveTheOldTableOrTheNew) {
