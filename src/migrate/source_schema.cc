@@ -51,8 +51,7 @@ void Merge(Field& known, const Field& column, const SourceFile& file) {
   }
   throw BadInput(
       "{}: the column {} is of type {} here, but {} elsewhere; write the partition again, or leave "
-      "it "
-      "out with --where",
+      "it out with --where",
       file.path, column.name, ToString(other), ToString(type));
 }
 

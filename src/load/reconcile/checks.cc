@@ -86,8 +86,7 @@ void RefuseWrongMonth(const store::Ledger& ledger, const sources::BaselineCounts
     if (is_of_use || periods.back().until < EndOf(snapshot)) continue;
     throw BadInput(
         "the rows end in {}, so they are not those of the snapshot {}; nothing was published. "
-        "Check "
-        "--snapshot and the files, or pass --assume-complete if nothing has happened since",
+        "Check --snapshot and the files, or pass --assume-complete if nothing has happened since",
         FormatMonth(last), FormatMonth(snapshot));
   }
 }

@@ -53,8 +53,7 @@ void CheckSeries(std::string_view wiki, std::vector<Member>& series, Month month
     const bool yearly = before.bucket.yearly();
     throw BadInput(
         "the dumps of {} lack {}, which should follow {}; fetch what is missing or, to go on "
-        "without "
-        "those rows, add an empty file named {}.{}.{}.tsv",
+        "without those rows, add an empty file named {}.{}.{}.tsv",
         wiki, Label(gap, yearly), before.file->name(), FormatMonth(month), wiki,
         Label(gap.last, yearly));
   };
