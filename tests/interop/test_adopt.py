@@ -75,6 +75,15 @@ def test_an_adopted_table_goes_on_as_our_own_would(spark, warehouse, twin):
     assert not any(task.delete_files for task in warehouse.table().scan().plan_files())
 
 
+def test_a_column_of_sparks_own_is_kept(spark, tmp_path, february, march):
+    warehouse = Warehouse(tmp_path / "theirs")
+    fill_by_spark(spark, warehouse, february, "SELECT *, 1 AS extra FROM {}")
+    warehouse.run("adopt")
+    warehouse.ingest(*recording.MARCH)
+    expected = [row | {"extra": 1 if row["source"] == "snapshot" else None} for row in march.rows()]
+    assert_same_rows(spark.rows(warehouse, f"SELECT * FROM {TABLE}"), expected, RUN_COLUMNS)
+
+
 @pytest.mark.parametrize(
     ("query", "code", "words"),
     [
@@ -83,7 +92,7 @@ def test_an_adopted_table_goes_on_as_our_own_would(spark, warehouse, twin):
             65,
             "revision 7 of",
         ),
-        ("SELECT *, 1 AS extra FROM {}", 1, "has a column extra"),
+        ("SELECT wiki_id, event_timestamp FROM {}", 1, "lacks the column"),
     ],
 )
 def test_a_table_that_breaks_the_rules_is_left_alone(spark, warehouse, march, query, code, words):
