@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "analytics/output_file.h"
@@ -75,7 +76,7 @@ void RunChanges(ChangesArguments& arguments, Session& session) {
   } else {
     print_rows(query::SqlFormat::kJsonLines);
     std::fflush(stdout);
-    fmt::print(stderr, "{}", Printable(FeedText(feed)));
+    std::cerr << Printable(FeedText(feed));
   }
 }
 

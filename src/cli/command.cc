@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdlib>
+#include <iostream>
 
 #include "base/error.h"
 #include "base/unknown_name.h"
@@ -142,18 +143,18 @@ int RunProgram(int argc, char** argv, std::span<void (*const)(Command&)> command
   try {
     app.parse(arguments);
   } catch (const CLI::ConfigError& error) {
-    fmt::println(stderr, "error: in the settings file {}: {}; `mwhist --help` lists the keys",
-                 app.get_config_ptr()->as<std::string>(), error.what());
+    std::cerr << fmt::format("error: in the settings file {}: {}; `mwhist --help` lists the keys\n",
+                             app.get_config_ptr()->as<std::string>(), error.what());
     return static_cast<int>(ErrorKind::kUsage);
   } catch (const CLI::ParseError& error) {
     if (const auto unknown = UnknownCommand(app); unknown && error.get_exit_code() != 0) {
-      fmt::println(stderr, "error: {}", unknown->what());
+      std::cerr << "error: " << unknown->what() << '\n';
       return static_cast<int>(ErrorKind::kUsage);
     }
     return app.exit(error) == 0 ? 0 : static_cast<int>(ErrorKind::kUsage);
   }
   if (!chosen) {
-    fmt::print(stderr, "{}", app.help());
+    std::cerr << app.help();
     return static_cast<int>(ErrorKind::kUsage);
   }
   return Session::Run(settings, chosen);

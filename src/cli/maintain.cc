@@ -1,6 +1,7 @@
 #include "admin/maintain.h"
 
 #include <algorithm>
+#include <iostream>
 #include <list>
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -101,7 +102,7 @@ void Report(const std::vector<MaintenanceResult>& results, bool dry_run, Session
   }
   session.Print(json, ToText(results, dry_run));
   std::fflush(stdout);
-  fmt::print(stderr, "{}", Printable(errors));
+  std::cerr << Printable(errors);
 }
 
 void RunAll(const MaintainArguments& arguments, Session& session) {

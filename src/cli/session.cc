@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <iostream>
 #include <nlohmann/json.hpp>
 #include <thread>
 
@@ -114,8 +115,9 @@ int Session::Run(const Settings& settings, const Command::Action& action) {
   Session session(settings, terminal);
   const auto fail = [&](const char* message, ErrorKind kind) {
     terminal.EndProgress();
-    fmt::println(stderr, "{}: {}", kind == ErrorKind::kNotYet ? "not yet" : "error",
-                 Printable(message));
+    // Unlike fmt::print, a stream does not throw if it cannot be written.
+    std::cerr << (kind == ErrorKind::kNotYet ? "not yet: " : "error: ") << Printable(message)
+              << '\n';
     if (settings.json && std::ferror(stdout) == 0)
       session.Print({{"error", message}, {"exit_code", kind}}, {});
     return static_cast<int>(kind);

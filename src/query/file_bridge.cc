@@ -94,6 +94,8 @@ class FileBridge::Server {
       response.status = httplib::StatusCode::BadGateway_502;
       return;
     }
+    // Given no date, DuckDB 1.5.1 at times fails with a timestamp overflow. No file ever changes.
+    response.set_header("Last-Modified", "Sat, 01 Jan 2000 00:00:00 GMT");
     response.set_content_provider(
         file->bytes, "application/octet-stream",
         [bytes, first](std::size_t offset, std::size_t length, httplib::DataSink& sink) {

@@ -95,6 +95,23 @@ def test_an_answer_that_cannot_be_written_is_an_error(march, command):
     assert "cannot write" in finish(process, code=1, stdin=None).stderr
 
 
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [
+        ((), 2),
+        (("statsu",), 2),
+        (("wait", "--day=2026-03-11", "--timeout=0"), 75),
+        (("changes", "--since=2026-03-10"), 0),
+    ],
+)
+def test_a_message_that_cannot_be_written_changes_no_exit_code(march, command, code):
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(
+            [PROGRAM, *march.arguments(), *command], stdout=subprocess.DEVNULL, stderr=full
+        )
+    assert done.returncode == code
+
+
 @pytest.mark.parametrize("form", ["csv", "json"])
 def test_two_queries_do_not_fit_one_answer(march, form):
     result = march.run("sql", f"--format={form}", "SELECT 111; SELECT 222", code=2)
