@@ -1,6 +1,6 @@
 """The table is a function of the baselines and the set of events, whatever the runs were.
 
-To try more seeds than CI does: SEEDS=100:600 ./dev test e2e -- -k invariant
+To try more seeds than CI does: SEEDS=100:600 ./dev test e2e-more -- -k invariant
 """
 
 import os
@@ -15,7 +15,10 @@ from support.compare import RUN_COLUMNS, assert_same_rows, surplus
 from support.naive_model import Baseline, delivered, month_end
 from support.warehouse import Warehouse
 
-SEEDS = range(*map(int, os.environ.get("SEEDS", "0:12").split(":")))
+SEEDS = [
+    pytest.param(seed, marks=[pytest.mark.more] if seed >= 6 else [])
+    for seed in range(*map(int, os.environ.get("SEEDS", "0:12").split(":")))
+]
 
 
 class Schedule:

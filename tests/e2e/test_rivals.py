@@ -30,7 +30,14 @@ def assert_as_if_undisturbed(warehouse, march, added=()):
     assert list(warehouse.table().refs()) == ["main"]
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "how",
+    [
+        signal.SIGKILL,
+        pytest.param(signal.SIGINT, marks=pytest.mark.more),
+        pytest.param(signal.SIGTERM, marks=pytest.mark.more),
+    ],
+)
 def test_a_stopped_run_leaves_the_old_table_or_the_new(tmp_path, march, how):
     moments = random.Random(how)
     twin, warehouse = Warehouse(tmp_path / "twin"), Warehouse(tmp_path / "stopped")

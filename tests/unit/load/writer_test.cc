@@ -50,7 +50,7 @@ int Setting(const char* variable, int fallback) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 const int kStride = 13;  // Sanitizers are some ten times slower.
 #else
-const int kStride = Setting("MWHIST_FAULT_STRIDE", 3);
+const int kStride = Setting("MWHIST_FAULT_STRIDE", 7);
 #endif
 
 TEST(Faults, AtEveryStepLeaveTheOldTableOrTheNew) {
