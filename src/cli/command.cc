@@ -142,22 +142,19 @@ int RunProgram(int argc, char** argv, std::span<void (*const)(Command&)> command
   std::ranges::reverse(arguments);
   try {
     app.parse(arguments);
+    if (chosen) return Session::Run(settings, chosen);
+    std::cerr << app.help();
   } catch (const CLI::ConfigError& error) {
     std::cerr << fmt::format("error: in the settings file {}: {}; `mwhist --help` lists the keys\n",
                              app.get_config_ptr()->as<std::string>(), error.what());
-    return static_cast<int>(ErrorKind::kUsage);
   } catch (const CLI::ParseError& error) {
     if (const auto unknown = UnknownCommand(app); unknown && error.get_exit_code() != 0) {
       std::cerr << "error: " << unknown->what() << '\n';
-      return static_cast<int>(ErrorKind::kUsage);
+    } else if (app.exit(error) == 0) {
+      return 0;
     }
-    return app.exit(error) == 0 ? 0 : static_cast<int>(ErrorKind::kUsage);
   }
-  if (!chosen) {
-    std::cerr << app.help();
-    return static_cast<int>(ErrorKind::kUsage);
-  }
-  return Session::Run(settings, chosen);
+  return static_cast<int>(ErrorKind::kUsage);
 }
 
 }  // namespace mwhist::cli
