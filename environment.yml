@@ -28,6 +28,8 @@ dependencies:
   - libthrift=0.22
   - thrift-compiler=0.22
   - libboost-headers=1.91
+  - expat=2
+  - libarchive=3.8=lgpl_*
   - zlib=1.3
   - zstd=1.5
   - duckdb-cli=1.5.1

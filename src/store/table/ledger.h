@@ -85,6 +85,35 @@ struct AwaitedRevisions {
 // The periods for which each wiki's baseline seems to lack rows.
 using Doubts = std::map<std::string, Periods, std::less<>>;
 
+// Signs that revisions or log entries were lost or suppressed.
+struct Gaps {
+  std::int64_t parents = 0;       // Revisions whose parent is missing.
+  std::int64_t revision_ids = 0;  // Ids that are skipped.
+  std::int64_t log_ids = 0;
+
+  bool operator==(const Gaps&) const = default;
+};
+
+// What mwhist has read of a wiki through its API.
+struct Crawl {
+  std::string address;  // As it was given.
+  std::string api_url;
+  // The crawl file that the rows reflect, and its version then. Empty unless the baseline is from
+  // it.
+  std::string file_id;
+  std::int64_t file_version = 0;
+  // Those that the wiki was asked about and did not fill: of all that the crawl file has, or else
+  // only those in the log's ids since the baseline.
+  Gaps gaps;
+  std::int64_t last_log_id = 0;
+  // The wiki has been asked about the revisions that those up to this id showed to be missing.
+  std::int64_t asked_until = 0;
+  Timestamp read_at;       // By the wiki's clock.
+  Timestamp rechecked_at;  // When it last looked for suppressions, by ours.
+
+  bool operator==(const Crawl&) const = default;
+};
+
 struct RunRecord {
   std::string job;     // Such as `ingest` or `reconcile`.
   std::string period;  // Its day or month, if it had one.
@@ -112,6 +141,7 @@ struct Ledger {
   // The highest stamp as of each wiki's last reconcile.
   std::map<std::string, Timestamp, std::less<>> reconciled_at;
   std::map<Wikis, Follower> followers;
+  std::map<std::string, Crawl, std::less<>> crawls;
   std::vector<RunRecord> runs;  // The last few, oldest first.
 
   std::optional<Month> BaselineOf(std::string_view wiki) const;

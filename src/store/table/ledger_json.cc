@@ -18,6 +18,9 @@ namespace mwhist::store {
 // These members' names are the stored keys. Format 1 has no `lost_from`.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TopicPosition, logged, delivered, last_event,
                                                 sound_from, first_event, lost_from)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gaps, parents, revision_ids, log_ids)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Crawl, address, api_url, file_id, file_version, gaps,
+                                   last_log_id, asked_until, read_at, rechecked_at)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, job, period, finished, rows_added, rows_patched,
                                    rows_removed)
 
@@ -119,6 +122,7 @@ std::string Ledger::ToJson() const {
   for (const auto& [chosen, follower] : followers) {
     json["followers"].push_back(FollowerJson(chosen, follower));
   }
+  if (!crawls.empty()) json["crawls"] = crawls;
   return json.dump();
 }
 
@@ -152,6 +156,7 @@ Ledger Ledger::FromJson(std::string_view text) {
     for (const Json& follower : json.value("followers", Json::array())) {
       ledger.followers[follower.at("wikis").get<Wikis>()] = FollowerIn(follower);
     }
+    if (json.contains("crawls")) json["crawls"].get_to(ledger.crawls);
     json.at("runs").get_to(ledger.runs);
     return ledger;
   });
