@@ -84,6 +84,8 @@ struct LogRecord {
   std::string new_name;
   std::vector<Membership> old_groups;
   std::vector<Membership> new_groups;
+  // How many revisions a restoration brought back: `count.revisions`, which old entries lack.
+  std::optional<std::int64_t> restored_count;
 
   void Encode(Encoder& out) const;
   static LogRecord Decode(Decoder& in);
