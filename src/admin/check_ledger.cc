@@ -110,12 +110,16 @@ void CheckLedger(const store::HistoryTable& table, const Runtime& runtime, Check
       add(fmt::format("the table has rows of the wiki {:?}, which the ledger does not know", wiki),
           UndoOtherEngines(metadata));
     } else if (const std::optional<Miscount> count = FindMiscount(months, stated[wiki])) {
-      const std::optional<Month> baseline = table.ledger.BaselineOf(wiki);
+      std::string remedy = UndoOtherEngines(metadata);
+      if (const std::optional<Month> month = table.ledger.SnapshotOf(wiki)) {
+        remedy = fmt::format("Unless that was meant, reconcile the wiki's snapshot {} again.",
+                             FormatMonth(*month));
+      } else if (table.ledger.BaselineEnd(wiki)) {
+        remedy = "Unless that was meant, load the wiki's baseline again.";
+      }
       add(fmt::format("{} has {} snapshot rows in {}, where the ledger says {}", wiki, count->found,
                       FormatMonth(count->month), count->stated),
-          baseline ? fmt::format("Unless that was meant, reconcile the wiki's snapshot {} again.",
-                                 FormatMonth(*baseline))
-                   : UndoOtherEngines(metadata));
+          std::move(remedy));
       // Users may delete rows, and runs leave them deleted.
       if (count->surplus() < 0) report.findings.back().harm = iceberg::Finding::Harm::kNone;
     }

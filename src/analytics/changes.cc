@@ -1,5 +1,7 @@
 #include "analytics/changes.h"
 
+#include <tuple>
+
 #include "iceberg/table/scan.h"
 #include "query/text.h"
 #include "store/table/layout.h"
@@ -10,16 +12,21 @@ namespace {
 // A reader whose bound equals the stamp of a reset may have read before it or after, so it is told.
 std::vector<Reset> ResetsSince(const store::HistoryTable& table, const ChangesRequest& request) {
   if (table.ResetStamp() >= request.since) return {Reset()};
-  std::map<Month, store::Wikis> by_month;
-  for (const auto& [wiki, stamp] : table.ledger.reconciled_at) {
+  const store::Ledger& ledger = table.ledger;
+  std::map<std::tuple<Timestamp, std::optional<Month>, Timestamp>, store::Wikis> alike;
+  for (const auto& [wiki, stamp] : ledger.reconciled_at) {
     if (stamp < request.since || (!request.wikis.empty() && !request.wikis.contains(wiki)))
       continue;
-    by_month[table.ledger.BaselineOf(wiki).value()].insert(wiki);
+    const Timestamp end = ledger.BaselineEnd(wiki).value();
+    const std::optional<Month> month = ledger.SnapshotOf(wiki);
+    alike[{end, month, month ? end - std::chrono::seconds(1) : ledger.instant_baselines.at(wiki)}]
+        .insert(wiki);
   }
   std::vector<Reset> resets;
-  resets.reserve(by_month.size());
-  for (const auto& [month, wikis] : by_month) {
-    resets.push_back({month, wikis, EndOf(month) - std::chrono::seconds(1)});
+  resets.reserve(alike.size());
+  for (const auto& [baseline, wikis] : alike) {
+    const auto& [end, month, stamp_of_rows] = baseline;
+    resets.push_back({end, month, wikis, stamp_of_rows});
   }
   return resets;
 }

@@ -19,7 +19,9 @@ struct ChangesRequest {
 
 // Rows were removed, so a consumer must drop all that it has of some wikis.
 struct Reset {
-  std::optional<Month> snapshot;  // The reconcile's. Unset for a rollback or another's change.
+  // Of the reconcile's baseline. Unset for a rollback or another's change.
+  std::optional<Timestamp> baseline_end;
+  std::optional<Month> snapshot;  // If that baseline is monthly.
   store::Wikis wikis;             // Empty for all that were asked for.
   Timestamp reload_since;         // The bound that gives all of their rows.
   bool is_included = false;       // Whether this feed has those rows.

@@ -26,7 +26,7 @@ std::string LackOfSnapshot(const store::Ledger& ledger, const WaitRequest& reque
     const std::optional<Month> baseline = ledger.BaselineOf(wiki);
     if (baseline >= request.snapshot) continue;
     return fmt::format("{} is not reconciled for {}{}", month, wiki,
-                       baseline ? ", whose baseline is " + FormatMonth(*baseline) : "");
+                       baseline ? ", whose baseline is " + ledger.DescribeBaseline(wiki) : "");
   }
   const Periods doubts =
       Within(store::Completeness(ledger, wikis).doubts(), Period::Of(*request.snapshot));

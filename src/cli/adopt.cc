@@ -14,7 +14,8 @@ namespace {
 void Print(const load::AdoptReport& report, const Session& session) {
   Json baselines = Json::object();
   std::optional<Month> newest;
-  for (const auto& [wiki, baseline] : report.ledger.wikis) {
+  for (const auto& [wiki, end] : report.ledger.wikis) {
+    const std::optional<Month> baseline = report.ledger.BaselineOf(wiki);
     baselines[wiki] = baseline.transform(FormatMonth);
     newest = std::max(newest, baseline);
   }

@@ -21,8 +21,9 @@ struct ChangesArguments {
 Json FeedJson(const analytics::ChangeFeed& feed) {
   Json resets = Json::array();
   for (const analytics::Reset& reset : feed.resets) {
-    resets.push_back({{"cause", reset.snapshot ? "reconcile" : "rollback"},
+    resets.push_back({{"cause", reset.baseline_end ? "reconcile" : "rollback"},
                       {"snapshot", reset.snapshot.transform(FormatMonth)},
+                      {"baseline_until", reset.baseline_end.transform(FormatTimestamp)},
                       {"drop_wikis", reset.wikis.empty() ? Json() : Json(reset.wikis)},
                       {"reload_since", FormatTimestamp(reset.reload_since)},
                       {"included", reset.is_included}});
@@ -35,9 +36,10 @@ Json FeedJson(const analytics::ChangeFeed& feed) {
 std::string FeedText(const analytics::ChangeFeed& feed) {
   std::string text;
   for (const analytics::Reset& reset : feed.resets) {
-    text += reset.snapshot
-                ? fmt::format("The reconcile of {} removed rows: drop all that you have of {}. ",
-                              FormatMonth(*reset.snapshot), fmt::join(reset.wikis, ", "))
+    const std::string of = reset.snapshot ? " of " + FormatMonth(*reset.snapshot) : "";
+    text += reset.baseline_end
+                ? fmt::format("The reconcile{} removed rows: drop all that you have of {}. ", of,
+                              fmt::join(reset.wikis, ", "))
                 : "A rollback or another engine removed rows: drop all that you have. ";
     text += reset.is_included ? "These rows replace them\n"
                               : fmt::format("Read them with --reload, or with --since {}\n",

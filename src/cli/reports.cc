@@ -75,10 +75,13 @@ Json JsonOf(const load::IngestReport& report) {
 }
 
 std::string TextOf(const load::ReconcileReport& report) {
-  std::string text =
-      fmt::format("{} is the baseline of {}: {} in {}\n", FormatMonth(report.month),
-                  FormatCount(std::ssize(report.read.wikis), "wiki"),
-                  FormatCount(report.rows, "row"), FormatCount(report.files, "file"));
+  const std::string baseline =
+      report.month ? fmt::format("{} is the baseline of {}", FormatMonth(*report.month),
+                                 FormatCount(std::ssize(report.read.wikis), "wiki"))
+                   : fmt::format("{} has a baseline until {}", report.read.wikis.begin()->first,
+                                 FormatTimestamp(report.end));
+  std::string text = fmt::format("{}: {} in {}\n", baseline, FormatCount(report.rows, "row"),
+                                 FormatCount(report.files, "file"));
   if (report.snapshot_rows_replaced + report.events_rows_superseded > 0) {
     text += fmt::format("Replaced {} and {}\n",
                         FormatCount(report.snapshot_rows_replaced, "snapshot row"),
@@ -96,7 +99,8 @@ std::string TextOf(const load::ReconcileReport& report) {
 Json JsonOf(const load::ReconcileReport& report) {
   Json wikis = Json::object();
   for (const auto& [wiki, extent] : report.read.wikis) wikis[wiki] = extent.rows;
-  return {{"snapshot", FormatMonth(report.month)},
+  return {{"snapshot", report.month.transform(FormatMonth)},
+          {"baseline_until", FormatTimestamp(report.end)},
           {"rows", report.rows},
           {"rows_by_wiki", wikis},
           {"rows_cut", report.read.rows_cut},

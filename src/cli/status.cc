@@ -24,15 +24,16 @@ void AddSection(Lines& lines, const std::string& title, std::vector<std::string>
 }
 
 std::vector<std::string> Baselines(const store::Ledger& ledger, const analytics::DayQuery& query) {
-  std::map<std::optional<Month>, std::vector<std::string_view>, std::greater<>> by_month;
-  for (const auto& [wiki, month] : ledger.wikis) {
-    if (query.IsFor(wiki)) by_month[month].push_back(wiki);
+  std::map<std::pair<std::optional<Timestamp>, std::string>, std::vector<std::string_view>,
+           std::greater<>>
+      alike;
+  for (const auto& [wiki, end] : ledger.wikis) {
+    if (query.IsFor(wiki)) alike[{end, ledger.DescribeBaseline(wiki)}].push_back(wiki);
   }
   std::vector<std::string> items;
-  items.reserve(by_month.size());
-  for (const auto& [month, wikis] : by_month) {
-    items.push_back(
-        fmt::format("{}: {}", month ? FormatMonth(*month) : "none", ListSome(wikis, kWikisShown)));
+  items.reserve(alike.size());
+  for (const auto& [baseline, wikis] : alike) {
+    items.push_back(fmt::format("{}: {}", baseline.second, ListSome(wikis, kWikisShown)));
   }
   return items;
 }
@@ -100,8 +101,11 @@ std::string StatusText(const analytics::Status& status, const store::Workspace& 
 Json StatusJson(const analytics::Status& status, const store::Workspace& workspace,
                 const analytics::DayQuery& query) {
   Json baselines = Json::object();
-  for (const auto& [wiki, month] : status.ledger.wikis) {
-    if (query.IsFor(wiki)) baselines[wiki] = month.transform(FormatMonth);
+  Json ends = Json::object();
+  for (const auto& [wiki, end] : status.ledger.wikis) {
+    if (!query.IsFor(wiki)) continue;
+    baselines[wiki] = status.ledger.BaselineOf(wiki).transform(FormatMonth);
+    ends[wiki] = end.transform(FormatTimestamp);
   }
   Json complete = Json::array();
   Json gaps = Json::array();
@@ -123,6 +127,7 @@ Json StatusJson(const analytics::Status& status, const store::Workspace& workspa
           {"location", status.location},
           {"snapshot_id", status.snapshot},
           {"baselines", baselines},
+          {"baselines_until", ends},
           {"doubts", JsonOf(status.doubts)},
           {"complete_days", complete},
           {"gaps", gaps},

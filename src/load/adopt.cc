@@ -113,7 +113,8 @@ class AdoptJob {
     report_.events_rows += survey.events_rows;
     report_.entries += static_cast<std::int64_t>(survey.entries_held);
     for (const auto& [name, wiki] : survey.wikis) {
-      ledger.wikis[name] = std::max(ledger.wikis[name], wiki.baseline);
+      ledger.wikis[name] =
+          std::max(ledger.wikis[name], wiki.baseline.transform([](Month of) { return EndOf(of); }));
       for (const auto& [month, rows] : wiki.snapshot_rows) {
         extents_[name][month] += rows;
         report_.snapshot_rows += rows;
@@ -125,9 +126,9 @@ class AdoptJob {
   void SettleLedger() {
     store::Ledger& ledger = report_.ledger;
     std::optional<Month> newest;
-    for (const auto& [wiki, shown] : ledger.wikis) newest = std::max(newest, shown);
+    for (const auto& [wiki, end] : ledger.wikis) newest = std::max(newest, ledger.BaselineOf(wiki));
     for (const auto& [wiki, months] : extents_) {
-      std::optional<Month>& baseline = ledger.wikis[wiki];
+      std::optional<Month> baseline = ledger.BaselineOf(wiki);
       if (baseline && request_.snapshot && baseline != request_.snapshot) {
         throw UsageError("the snapshot rows of {} are stamped as those of {}; leave out --snapshot",
                          wiki, FormatMonth(*baseline));
@@ -145,6 +146,7 @@ class AdoptJob {
             "engine that wrote them",
             wiki, FormatMonth(last), FormatMonth(*baseline));
       }
+      ledger.wikis[wiki] = EndOf(*baseline);
     }
     if (request_.through) CoverDays(*request_.through);
     ledger.Record({.job = "adopt", .finished = runtime_.now()});
@@ -156,13 +158,13 @@ class AdoptJob {
       throw UsageError("no row was written as late as {}, so that day cannot be complete",
                        FormatDay(through));
     }
-    std::optional<Month> oldest;
+    std::optional<Timestamp> oldest;
     for (const auto& [wiki, baseline] : ledger.wikis) {
       if (baseline && (!oldest || baseline < oldest)) oldest = baseline;
     }
     if (!oldest) throw UsageError("--through needs a table that holds a monthly snapshot");
-    if (EndOf(*oldest) >= EndOf(through)) return;
-    ledger.Cover({EndOf(*oldest),
+    if (*oldest >= EndOf(through)) return;
+    ledger.Cover({*oldest,
                   EndOf(through),
                   store::AllStreams(),
                   store::AllStreams(),

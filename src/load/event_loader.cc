@@ -46,7 +46,7 @@ bool EventLoader::EventRouter::Add(const model::Event& event, Day day) {
   const std::string_view name = model::WikiOf(event);
   auto found = wikis_.find(name);
   if (found == wikis_.end()) {
-    const auto end = loader_.ledger_.BaselineOf(name).transform([](Month of) { return EndOf(of); });
+    const auto end = loader_.ledger_.BaselineEnd(name);
     found = wikis_.emplace(name, Wiki{{end, loader_.implicit_groups_}}).first;
   }
   Wiki& wiki = found->second;
@@ -74,7 +74,7 @@ void EventLoader::Stage(store::StagedRun& staged, std::optional<Day> day) {
   const store::EventBuffer::Summary input = buffer_.Summarize(day);
   store::Ledger& ledger = staged.ledger;
   for (const auto& [wiki, baseline] : ledger_.wikis) {
-    if (ledger.BaselineOf(wiki) == baseline) continue;
+    if (ledger.BaselineEnd(wiki) == baseline) continue;
     throw NotYet("another engine rolled {} back to another baseline during the run; run it again",
                  wiki);
   }

@@ -53,10 +53,10 @@ std::optional<store::Follower> FollowerOf(const store::Ledger& ledger, const sto
 store::Follower StartOf(const store::Ledger& ledger, const FollowRequest& request, Timestamp now) {
   std::optional<Timestamp> baseline_end;
   bool all_have_one = true;
-  for (const auto& [wiki, month] : ledger.wikis) {
+  for (const auto& [wiki, end] : ledger.wikis) {
     if (!request.wikis.empty() && !request.wikis.contains(wiki)) continue;
-    all_have_one = all_have_one && month;
-    if (month) baseline_end = std::min(baseline_end.value_or(Timestamp::max()), EndOf(*month));
+    all_have_one = all_have_one && end;
+    if (end) baseline_end = std::min(baseline_end.value_or(Timestamp::max()), *end);
   }
   store::Follower start = FollowerOf(ledger, request.wikis).value_or(store::Follower());
   // What the baselines hold need not be read.

@@ -203,8 +203,7 @@ store::Wikis DayJudge::AbsentWikis(Day day, const store::Wikis& active) {
   if (!table_ || !has_events(busiest)) return {};
   store::Wikis asked;
   for (const auto& [wiki, baseline] : table_->ledger.wikis) {
-    if (baseline && baseline < MonthOf(day) &&
-        (request_.wikis.empty() || request_.wikis.contains(wiki))) {
+    if (baseline && *baseline <= day && (request_.wikis.empty() || request_.wikis.contains(wiki))) {
       asked.insert(wiki);
     }
   }

@@ -14,7 +14,7 @@ void PassGate(const store::Ledger& ledger, const store::EventBuffer::Summary& in
   std::map<Month, std::vector<std::string_view>> waiting;
   const auto waits = [&](std::string_view wiki, Day delivered) {
     const Month needed = MonthOf(delivered) - std::chrono::months(1);
-    const std::optional<Month> baseline = ledger.BaselineOf(wiki);
+    const std::optional<Month> baseline = ledger.SnapshotOf(wiki);
     if (!baseline || baseline >= needed) return false;
     waiting[needed].push_back(wiki);
     return true;

@@ -35,7 +35,7 @@ void Thin(store::AwaitedRevisions& sample) {
 }
 
 bool IsInBaseline(const store::Ledger& ledger, std::string_view wiki, Timestamp time) {
-  return ledger.BaselineOf(wiki) >= MonthOf(time);
+  return ledger.BaselineEnd(wiki) > time;
 }
 
 // Cheapest for revisions in order of wiki and id.

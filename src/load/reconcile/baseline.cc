@@ -10,7 +10,6 @@
 #include "base/arrow_status.h"
 #include "base/parallel.h"
 #include "columnar/row_batch.h"
-#include "iceberg/parquet/sorted_writer.h"
 #include "load/reconcile/checks.h"
 #include "store/table/layout.h"
 #include "store/table/other_columns.h"
@@ -53,6 +52,12 @@ void Baseline::Open(const store::Workspace& workspace) {
       fmt::join(names, ", ")));
 }
 
+void Baseline::EndWith(Month snapshot) {
+  month = snapshot;
+  end = EndOf(snapshot);
+  stamp = end - std::chrono::seconds(1);
+}
+
 void Baseline::Survey(std::span<const model::Row> rows) {
   index->AddRows(rows);
   namespaces.AddRows(rows);
@@ -78,36 +83,47 @@ void Baseline::SurveyFiles(const store::Workspace& workspace) {
   }
 }
 
+BaselineWriter::BaselineWriter(Baseline& baseline, std::int64_t target_file_bytes,
+                               const Runtime& runtime)
+    : baseline_(baseline),
+      reporter_(*runtime.reporter),
+      writer_(baseline.table->rows,
+              {.order = store::HistoryOrder(baseline.table->rows),
+               .target_file_bytes = target_file_bytes,
+               .observe = [&](auto&, const auto& batch) { SurveyBatch(*batch, baseline); }},
+              runtime) {}
+
+void BaselineWriter::Add(const arrow::RecordBatch& batch) {
+  writer_.Add(*store::InSchema(baseline_.table->rows, batch));
+}
+
+void BaselineWriter::Finish() {
+  reporter_.Stage("Writing rows", baseline_.read.Rows());
+  baseline_.files = writer_.Finish();
+  for (const iceberg::DataFilePtr& file : baseline_.files) baseline_.uncommitted.Add(file->path);
+}
+
 void WriteBaselineHere(const store::Workspace& workspace, const ReconcileRequest& request,
                        Baseline& baseline) {
-  const Runtime& runtime = workspace.runtime;
-  std::optional<iceberg::SortedWriter> writer;
-  // Not before the first rows, so that a mistyped path creates no table.
-  const auto start = [&] {
-    baseline.Open(workspace);
-    writer.emplace(baseline.table->rows,
-                   iceberg::SortedWriterOptions{
-                       .order = store::HistoryOrder(baseline.table->rows),
-                       .target_file_bytes = request.target_file_bytes,
-                       .observe = [&](auto&, const auto& batch) { SurveyBatch(*batch, baseline); }},
-                   runtime);
-  };
+  std::optional<BaselineWriter> writer;
   std::mutex starting;
   baseline.read = sources::ReadBaseline(
       request.baseline,
       [&](const std::shared_ptr<arrow::RecordBatch>& batch) {
-        if (const std::scoped_lock lock(starting); !writer) start();
-        writer->Add(*store::InSchema(baseline.table->rows, *batch));
+        // Not before the first rows, so that a mistyped path creates no table.
+        if (const std::scoped_lock lock(starting); !writer) {
+          baseline.Open(workspace);
+          writer.emplace(baseline, request.target_file_bytes, workspace.runtime);
+        }
+        writer->Add(*batch);
       },
-      runtime);
+      workspace.runtime);
   if (!writer) {
     throw BadInput("the input has no rows up to the end of {}",
                    FormatMonth(request.baseline.month));
   }
-  RefuseOlder(baseline.table->ledger, baseline.read, request.baseline.month);
-  runtime.reporter->Stage("Writing rows", baseline.read.Rows());
-  baseline.files = writer->Finish();
-  for (const iceberg::DataFilePtr& file : baseline.files) baseline.uncommitted.Add(file->path);
+  RefuseOlder(baseline.table->ledger, baseline);
+  writer->Finish();
 }
 
 }  // namespace mwhist::load

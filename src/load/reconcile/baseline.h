@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "iceberg/parquet/sorted_writer.h"
 #include "load/reconcile/reconcile.h"
 #include "store/index/revision_index.h"
 #include "store/run/namespaces.h"
@@ -24,19 +25,47 @@ struct Baseline {
   // Builds the index afresh, from the files.
   void SurveyFiles(const store::Workspace& workspace);
 
+  // Makes it the snapshot of that month.
+  void EndWith(Month snapshot);
+  // The month of its last instant.
+  Month last_month() const { return MonthOf(end - std::chrono::microseconds(1)); }
+
+  Timestamp end;
+  std::optional<Month> month;  // Unset unless it is monthly.
+  Timestamp stamp;             // Of its rows.
   sources::BaselineCounts read;
   std::vector<iceberg::DataFilePtr> files;
   io::UncommittedFiles uncommitted;  // Owns them.
   std::optional<store::HistoryTable> table;
   std::optional<store::IndexUpdate> index;  // Has their rows.
   store::NamespaceSurvey namespaces;
+  // What it was rebuilt with, if that was given.
+  model::NamespaceMap given_namespaces;
+  std::vector<std::string> given_implicit_groups;
+};
+
+// Sorts batches of columnar::HistorySchema() into the files of an open baseline, and surveys them.
+class BaselineWriter {
+ public:
+  BaselineWriter(Baseline& baseline, std::int64_t target_file_bytes, const Runtime& runtime);
+
+  // Safe to call from several threads.
+  void Add(const arrow::RecordBatch& batch);
+  // Requires the baseline's counts.
+  void Finish();
+
+ private:
+  Baseline& baseline_;
+  Reporter& reporter_;
+  iceberg::SortedWriter writer_;
 };
 
 // Finishes the index. Leaves one row of each revision that the snapshot repeats, as the rebuild now
 // and then does, and returns how many it took out. Throws BadInput if they are more than a few.
 std::int64_t DropRepeatedRevisions(const store::Workspace& workspace, Baseline& baseline);
 
-// Both open the baseline, and fill its files, counts and index. Throws BadInput for a bad snapshot.
+// Both require the baseline's end. They open it, and fill its files, counts and index. Throws
+// BadInput for a bad snapshot.
 void WriteBaselineHere(const store::Workspace& workspace, const ReconcileRequest& request,
                        Baseline& baseline);
 

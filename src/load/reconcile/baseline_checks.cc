@@ -19,6 +19,7 @@ BaselineChecks::BaselineChecks(const store::Workspace& workspace, const Reconcil
                                Baseline& baseline)
     : request_(request),
       runtime_(workspace.runtime),
+      baseline_(baseline),
       read_(baseline.read),
       index_(workspace.IndexFolder(baseline.table->rows), runtime_) {
   index_.Apply(*baseline.index);
@@ -26,7 +27,7 @@ BaselineChecks::BaselineChecks(const store::Workspace& workspace, const Reconcil
   runtime_.reporter->Stage("Checking the snapshot", read_.Rows());
   std::mutex mutex;
   ForEachWiki([&](const std::string& wiki, const sources::WikiExtent& extent) {
-    std::vector<Doubt> doubts = FindDoubts(index_, wiki, extent, request.baseline.month);
+    std::vector<Doubt> doubts = FindDoubts(index_, wiki, extent, baseline.end);
     const std::scoped_lock lock(mutex);
     if (!doubts.empty()) inner_doubts_[wiki] = std::move(doubts);
   });
@@ -53,8 +54,8 @@ std::vector<Doubt> BaselineChecks::UnsettledDoubts(const store::Ledger& ledger,
   for (const auto& [period, reason] : found->second) {
     // A wiki that was silent throughout its baseline's month, with no doubt of that, is closed.
     const std::optional<Month> baseline = ledger.BaselineOf(wiki);
-    if (baseline && period.until == EndOf(request_.baseline.month) &&
-        period.from < FirstDay(*baseline) && before.doubts().empty()) {
+    if (baseline && period.until == baseline_.end && period.from < FirstDay(*baseline) &&
+        before.doubts().empty()) {
       continue;
     }
     for (const Period& part : before.Holes(period, model::Stream::kPageChange)) {
@@ -66,16 +67,15 @@ std::vector<Doubt> BaselineChecks::UnsettledDoubts(const store::Ledger& ledger,
 
 store::Doubts BaselineChecks::Against(const store::StagedRun& staged,
                                       const store::Extents& extents) const {
-  const Month month = request_.baseline.month;
   const bool lets_months_go = request_.allow_missing_months || request_.assume_complete;
-  if (!lets_months_go) RefuseMissingMonths(extents, read_, month);
+  if (!lets_months_go) RefuseMissingMonths(extents, read_, baseline_.last_month());
   if (request_.max_loss) RefuseShrunk(extents, read_, request_.max_loss);
 
   runtime_.reporter->Stage("Comparing the snapshot with the table", read_.Rows());
   std::mutex mutex;
   std::map<std::string, RevisionLosses> losses;
   ForEachWiki([&](const std::string& wiki, const sources::WikiExtent& extent) {
-    RevisionLosses found(staged.index, index_, wiki, extent, month);
+    RevisionLosses found(staged.index, index_, wiki, extent, baseline_.end);
     const std::scoped_lock lock(mutex);
     losses.emplace(wiki, std::move(found));
   });
@@ -93,7 +93,7 @@ store::Doubts BaselineChecks::Against(const store::StagedRun& staged,
   if (request_.assume_complete) return {};
   if (!lets_months_go) {
     if (!request_.max_loss) RefuseShrunk(extents, read_, std::nullopt);
-    RefuseWrongMonth(staged.ledger, read_, doubts, month);
+    if (baseline_.month) RefuseWrongMonth(staged.ledger, read_, doubts, *baseline_.month);
   }
   for (const std::string& warning : warnings | std::views::take(kDoubtsShown))
     runtime_.reporter->Warn(warning);

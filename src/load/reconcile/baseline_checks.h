@@ -28,6 +28,7 @@ class BaselineChecks {
 
   const ReconcileRequest& request_;
   const Runtime& runtime_;
+  const Baseline& baseline_;
   const sources::BaselineCounts& read_;
   store::RevisionIndex index_;  // Of the snapshot alone.
   std::map<std::string, std::vector<Doubt>> inner_doubts_;

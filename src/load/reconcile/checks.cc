@@ -43,16 +43,17 @@ void RefuseShrunk(const store::Extents& had, const sources::BaselineCounts& read
   }
 }
 
-void RefuseOlder(const store::Ledger& ledger, const sources::BaselineCounts& read, Month snapshot) {
-  for (const auto& [wiki, extent] : read.wikis) {
-    const std::optional<Month> baseline = ledger.BaselineOf(wiki);
-    if (baseline <= snapshot) continue;
-    // The baseline may be this very snapshot, under a wrong name.
-    const Period later{EndOf(snapshot), EndOf(*baseline)};
-    if (Without(later, store::Completeness(ledger, {wiki}).doubts()).empty()) continue;
+void RefuseOlder(const store::Ledger& ledger, const Baseline& baseline) {
+  for (const auto& [wiki, extent] : baseline.read.wikis) {
+    const std::optional<Timestamp> end = ledger.BaselineEnd(wiki);
+    if (end <= baseline.end) continue;
+    // The table's may be this very snapshot, under a wrong name.
+    if (Without({baseline.end, *end}, store::Completeness(ledger, {wiki}).doubts()).empty())
+      continue;
     throw BadInput(
         "the snapshot {} is older than the baseline of {}, which is {}; nothing was published",
-        FormatMonth(snapshot), wiki, FormatMonth(*baseline));
+        baseline.month ? FormatMonth(*baseline.month) : "until " + FormatTimestamp(baseline.end),
+        wiki, ledger.DescribeBaseline(wiki));
   }
 }
 

@@ -4,13 +4,13 @@
 
 #include <optional>
 
-#include "sources/baseline.h"
+#include "load/reconcile/baseline.h"
 #include "store/table/ledger.h"
 
 namespace mwhist::load {
 
 // Each throws BadInput.
-void RefuseOlder(const store::Ledger& ledger, const sources::BaselineCounts& read, Month snapshot);
+void RefuseOlder(const store::Ledger& ledger, const Baseline& baseline);
 void RefuseShrunk(const store::Extents& had, const sources::BaselineCounts& read,
                   std::optional<double> max_loss);
 void RefuseMissingMonths(const store::Extents& had, const sources::BaselineCounts& read,

@@ -74,7 +74,7 @@ std::map<std::string, Pieces> SortParts(const ReconcileRequest& request, std::ve
     }
   }
   sources::RequireRowsAskedFor(request.baseline, baseline.read);
-  RefuseOlder(baseline.table->ledger, baseline.read, request.baseline.month);
+  RefuseOlder(baseline.table->ledger, baseline);
   return months;
 }
 

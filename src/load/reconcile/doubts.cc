@@ -144,18 +144,18 @@ class WikiDoubts {
     }
   }
 
-  void AddEarlyEnd(Month snapshot, std::vector<Doubt>& doubts) const {
+  void AddEarlyEnd(Timestamp end, std::vector<Doubt>& doubts) const {
     // Revisions that were cut for being after the month show that nothing stops early.
-    if (reaches_ >= EndOf(snapshot)) return;
-    const Period silence{last_revision_ + std::chrono::seconds(1), EndOf(snapshot)};
-    if (silence.length() > model::kShortestBreak && EndsEarly(silence, snapshot)) {
+    if (reaches_ >= end) return;
+    const Period silence{last_revision_ + std::chrono::seconds(1), end};
+    if (silence.length() > model::kShortestBreak && EndsEarly(silence)) {
       doubts.push_back(
           {silence, "its revisions stop there, which is too early for their usual rate"});
     }
   }
 
  private:
-  bool EndsEarly(Period silence, Month snapshot) const {
+  bool EndsEarly(Period silence) const {
     const model::Sightings recent = sightings_.During({.from = last_revision_ - kSampleOfBusyWiki});
     const model::Rhythm lately(recent);
     if (recent.days_with_events() >= kLeastDaysOfBusyWiki &&
@@ -164,7 +164,8 @@ class WikiDoubts {
     }
     // A quiet wiki's other rows may go on without edits, and one that fell silent long ago is
     // closed.
-    return MonthOf(reaches_) + std::chrono::months(1) >= snapshot &&
+    return MonthOf(reaches_) + std::chrono::months(1) >=
+               MonthOf(silence.until - std::chrono::microseconds(1)) &&
            sightings_.days_with_events() >= kLeastDaysOfQuietWiki &&
            model::Rhythm(sightings_).IsBreak(silence.Within({.from = reaches_}));
   }
@@ -204,17 +205,16 @@ class WikiDoubts {
 }  // namespace
 
 std::vector<Doubt> FindDoubts(const store::RevisionIndex& index, std::string_view wiki,
-                              const sources::WikiExtent& extent, Month snapshot) {
+                              const sources::WikiExtent& extent, Timestamp end) {
   std::vector<Doubt> doubts;
   WikiDoubts found(index, wiki, extent);
   if (!found.HasRevisions()) {
-    if (extent.rows > kFewRows)
-      doubts.push_back({{.until = EndOf(snapshot)}, "it has no revisions"});
+    if (extent.rows > kFewRows) doubts.push_back({{.until = end}, "it has no revisions"});
     return doubts;
   }
   found.AddMissingParents(doubts);
   found.AddSkippedIds(doubts);
-  found.AddEarlyEnd(snapshot, doubts);
+  found.AddEarlyEnd(end, doubts);
   return doubts;
 }
 

@@ -20,6 +20,6 @@ struct Doubt {
 // Where the wiki's rows stop long before its rate allows, and where many of its revisions' parents
 // would be. `index` holds the snapshot.
 std::vector<Doubt> FindDoubts(const store::RevisionIndex& index, std::string_view wiki,
-                              const sources::WikiExtent& extent, Month snapshot);
+                              const sources::WikiExtent& extent, Timestamp end);
 
 }  // namespace mwhist::load

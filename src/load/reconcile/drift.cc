@@ -87,7 +87,7 @@ std::optional<Timestamp> EarliestCompared(const store::HistoryTable& table, Mont
     earliest = std::min(earliest.value_or(start), start);
   }
   for (const auto& [wiki, baseline] : table.ledger.wikis) {
-    if (earliest && baseline) earliest = std::min(*earliest, EndOf(*baseline));
+    if (earliest && baseline) earliest = std::min(*earliest, *baseline);
   }
   return earliest;
 }
@@ -106,10 +106,9 @@ Drift MeasureDrift(const store::HistoryTable& table, Month month, const store::W
   }
   std::vector<std::string> compared;
   for (const std::string& wiki : wikis) {
-    const std::optional<Month> baseline = table.ledger.BaselineOf(wiki);
-    compared.push_back(
-        fmt::format("({}, {})", query::SqlString(wiki),
-                    baseline ? query::SqlTime(EndOf(*baseline)) : "NULL::TIMESTAMPTZ"));
+    const std::optional<Timestamp> baseline = table.ledger.BaselineEnd(wiki);
+    compared.push_back(fmt::format("({}, {})", query::SqlString(wiki),
+                                   baseline ? query::SqlTime(*baseline) : "NULL::TIMESTAMPTZ"));
   }
   // DuckDB shares the limit with this process.
   Runtime shared = runtime;

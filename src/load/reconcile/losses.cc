@@ -15,11 +15,10 @@ bool RevisionLosses::Count::Exceeds(double share, std::int64_t strays) const {
 
 RevisionLosses::RevisionLosses(const store::RevisionIndex& table,
                                const store::RevisionIndex& snapshot, std::string_view wiki,
-                               const sources::WikiExtent& extent, Month month)
+                               const sources::WikiExtent& extent, Timestamp end)
     : wiki_(wiki), extent_(&extent) {
   const std::unique_ptr<model::WikiPast> ours = table.PastOf(wiki);
   const std::unique_ptr<model::WikiPast> theirs = snapshot.PastOf(wiki);
-  const Timestamp end = EndOf(month);
   Period counted = kNever;
   Count* count = nullptr;
   table.VisitRevisions(wiki, [&](std::int64_t id, const model::StoredRow& row) {

@@ -16,7 +16,7 @@ class RevisionLosses {
  public:
   // Compares one wiki's revisions in the two indexes.
   RevisionLosses(const store::RevisionIndex& table, const store::RevisionIndex& snapshot,
-                 std::string_view wiki, const sources::WikiExtent& extent, Month month);
+                 std::string_view wiki, const sources::WikiExtent& extent, Timestamp end);
 
   // Throws BadInput if they are more than the request allows. Returns the months that lose more
   // than a stray few, and warns of any loss.

@@ -18,31 +18,36 @@ constexpr auto kLeastPatience = std::chrono::minutes(10);
 
 class ReconcileJob {
  public:
-  ReconcileJob(const store::Workspace& workspace, const ReconcileRequest& request)
-      : workspace_(workspace),
-        runtime_(workspace.runtime),
-        request_(request),
-        month_(request.baseline.month),
-        baseline_(workspace) {}
+  // The baseline has its files.
+  ReconcileJob(const store::Workspace& workspace, Baseline& baseline)
+      : workspace_(workspace), runtime_(workspace.runtime), baseline_(baseline) {
+    FinishIndex();
+  }
 
-  ReconcileReport Run() {
-    WriteBaseline();
-    checks_.emplace(workspace_, request_, baseline_);
-    if (request_.records_drift || request_.max_loss) WorkOutDrift();
+  // Has the run refuse a snapshot that would lose rows, and record its drift.
+  void Check(const ReconcileRequest& request) {
+    request_ = &request;
+    checks_.emplace(workspace_, request, baseline_);
+    if (baseline_.month && (request.records_drift || request.max_loss)) WorkOutDrift();
+  }
+
+  ReconcileReport Run(const std::function<void(store::StagedRun&)>& record = {}) {
+    const auto build = [&](store::StagedRun& staged) {
+      Build(staged);
+      if (record) record(staged);
+    };
     store::Workspace patient = workspace_;
     if (!patient.patience) patient.patience = kLeastPatience;
     report_.outcome = store::Writer(patient, "reconcile")
-                          .Run({.period = FormatMonth(month_),
-                                .build = [&](store::StagedRun& staged) { Build(staged); },
+                          .Run({.period = baseline_.month.transform(FormatMonth).value_or(""),
+                                .build = build,
                                 .prepared = baseline_.files,
                                 .prepared_owner = &baseline_.uncommitted});
     return std::move(report_);
   }
 
  private:
-  void WriteBaseline() {
-    const auto write = runtime_.cluster != nullptr ? WriteBaselineOnCluster : WriteBaselineHere;
-    write(workspace_, request_, baseline_);
+  void FinishIndex() {
     runtime_.reporter->Stage("Building the revision index", 0);
     report_.repeated_revisions = DropRepeatedRevisions(workspace_, baseline_);
     if (report_.repeated_revisions > 0) {
@@ -61,24 +66,24 @@ class ReconcileJob {
     store::HistoryTable table = *baseline_.table;
     table.Refresh();
     try {
-      if (!EarliestCompared(table, month_, wikis_)) return;
-      drift_ = MeasureDrift(table, month_, wikis_, baseline_.files, runtime_);
+      if (!EarliestCompared(table, *baseline_.month, wikis_)) return;
+      drift_ = MeasureDrift(table, *baseline_.month, wikis_, baseline_.files, runtime_);
     } catch (const Error& error) {
       // Mere bookkeeping must not hold up the baseline.
-      if (request_.max_loss || error.kind() != ErrorKind::kFailed) throw;
+      if (request_->max_loss || error.kind() != ErrorKind::kFailed) throw;
       runtime_.reporter->Warn(fmt::format("drift is not recorded: {}", error.what()));
     }
   }
 
   void JudgeDrift(store::StagedRun& staged, std::int64_t events_rows) {
     // Rows that came while this waited for the slot must not slip past the limit.
-    if (request_.max_loss &&
+    if (request_->max_loss &&
         (!drift_ || EventsRowsIn(*drift_) < static_cast<double>(events_rows))) {
-      drift_ = MeasureDrift(staged.base, month_, wikis_, baseline_.files, runtime_);
+      drift_ = MeasureDrift(staged.base, *baseline_.month, wikis_, baseline_.files, runtime_);
     }
     if (!drift_) return;
     const double lost = EventsRowsIn(*drift_, {"only_in_events"}) / EventsRowsIn(*drift_);
-    if (request_.max_loss && lost > *request_.max_loss) {
+    if (request_->max_loss && lost > *request_->max_loss) {
       throw BadInput(
           "the snapshot lacks {:.2f}% of the events rows that it would replace, which is more than "
           "--max-loss allows; nothing was published. `mwhist drift` on the same files shows which",
@@ -88,22 +93,34 @@ class ReconcileJob {
     report_.drift = drift_->dump();
   }
 
-  void Build(store::StagedRun& staged) {
-    RefuseOlder(staged.ledger, report_.read, month_);
-    store::Extents extents = store::ExtentsFromJson(staged.base.Document(store::kExtentsDocument));
-    report_.doubts = checks_->Against(staged, extents);
+  void Enter(store::Ledger& ledger) const {
     for (const std::string& wiki : wikis_) {
       // Where a baseline goes back, the events that it made the table ignore are still to come.
-      if (const std::optional<Month> before = staged.ledger.BaselineOf(wiki); before > month_) {
+      if (const std::optional<Timestamp> before = ledger.BaselineEnd(wiki);
+          before > baseline_.end) {
         for (const model::Stream stream : model::kStreams) {
-          staged.ledger.Uncover({EndOf(month_), EndOf(*before)}, stream, {wiki});
+          ledger.Uncover({baseline_.end, *before}, stream, {wiki});
         }
       }
-      staged.ledger.wikis[wiki] = month_;
-      staged.ledger.first_days.erase(wiki);
-      staged.ledger.doubts.erase(wiki);
+      ledger.wikis[wiki] = baseline_.end;
+      ledger.instant_baselines.erase(wiki);
+      if (!baseline_.month) ledger.instant_baselines[wiki] = baseline_.stamp;
+      ledger.first_days.erase(wiki);
+      ledger.doubts.erase(wiki);
     }
-    staged.ledger.doubts.insert_range(report_.doubts);
+    ledger.doubts.insert_range(report_.doubts);
+    if (!ledger.implicit_groups && !baseline_.given_implicit_groups.empty()) {
+      ledger.implicit_groups.emplace(std::from_range, baseline_.given_implicit_groups);
+    }
+  }
+
+  void Build(store::StagedRun& staged) {
+    store::Extents extents = store::ExtentsFromJson(staged.base.Document(store::kExtentsDocument));
+    if (checks_) {
+      RefuseOlder(staged.ledger, baseline_);
+      report_.doubts = checks_->Against(staged, extents);
+    }
+    Enter(staged.ledger);
     for (const auto& [wiki, extent] : report_.read.wikis) extents[wiki] = extent.rows_by_month;
     store::WriteDocument(staged.companion, store::kExtentsDocument, store::ToJson(extents));
 
@@ -111,17 +128,17 @@ class ReconcileJob {
     const auto keep = [&](std::string_view wiki, const auto& statement) {
       later.Add(0, later.PartitionFor(0, Day(), wiki), statement);
     };
-    const store::RemovedRows old = store::RemoveWikis(staged, wikis_, EndOf(month_), {keep, keep});
-    if (!request_.allow_missing_months && !request_.assume_complete) {
-      RefuseMissingMonths(old.events_rows_by_month, report_.read, month_);
+    const store::RemovedRows old = store::RemoveWikis(staged, wikis_, baseline_.end, {keep, keep});
+    if (checks_ && !request_->allow_missing_months && !request_->assume_complete) {
+      RefuseMissingMonths(old.events_rows_by_month, report_.read, baseline_.last_month());
     }
 
-    if (old.events_rows > 0) JudgeDrift(staged, old.events_rows);
+    if (checks_ && baseline_.month && old.events_rows > 0) JudgeDrift(staged, old.events_rows);
 
-    const Timestamp last_second = EndOf(month_) - std::chrono::seconds(1);
-    staged.stamp = std::max(staged.ledger.highest_stamp.value_or(last_second), last_second);
+    staged.stamp = std::max(staged.ledger.highest_stamp.value_or(kLongAgo), baseline_.stamp);
     for (const std::string& wiki : wikis_) staged.ledger.reconciled_at[wiki] = staged.stamp;
-    store::UpdateNamespaces(staged, {.of_baselines = baseline_.namespaces.Result()});
+    store::UpdateNamespaces(staged, {.given = baseline_.given_namespaces,
+                                     .of_baselines = baseline_.namespaces.Result()});
     for (const iceberg::DataFilePtr& file : baseline_.files) staged.rows.Add(file);
     staged.index.Apply(*baseline_.index);
     // Other wikis' files stay as they are, and the new ones must outlast this attempt.
@@ -139,13 +156,13 @@ class ReconcileJob {
 
   const store::Workspace& workspace_;
   const Runtime& runtime_;
-  const ReconcileRequest& request_;
-  Month month_;
+  Baseline& baseline_;
   store::Wikis wikis_;
-  Baseline baseline_;
+  // Both are unset for a baseline that is taken on trust.
+  const ReconcileRequest* request_ = nullptr;
   std::optional<BaselineChecks> checks_;
   std::optional<store::Drift> drift_;
-  ReconcileReport report_{.month = month_};
+  ReconcileReport report_{.end = baseline_.end, .month = baseline_.month};
 };
 
 }  // namespace
@@ -156,7 +173,14 @@ ReconcileReport Reconcile(const store::Workspace& workspace, const ReconcileRequ
     throw UsageError("the month {} has not ended; --snapshot names the snapshot's last month",
                      FormatMonth(month));
   }
-  return ReconcileJob(workspace, request).Run();
+  Baseline baseline(workspace);
+  baseline.EndWith(month);
+  const auto write =
+      workspace.runtime.cluster != nullptr ? WriteBaselineOnCluster : WriteBaselineHere;
+  write(workspace, request, baseline);
+  ReconcileJob job(workspace, baseline);
+  job.Check(request);
+  return job.Run();
 }
 
 }  // namespace mwhist::load

@@ -1,8 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
+#include <string>
+#include <vector>
 
+#include "model/rebuild/records.h"
 #include "sources/baseline.h"
 #include "store/run/writer.h"
 #include "store/table/workspace.h"
@@ -24,8 +29,21 @@ struct ReconcileRequest {
   std::int64_t task_bytes = std::int64_t{2} << 30;
 };
 
+// A baseline from what a wiki's own API has shown.
+struct RebuildRequest {
+  std::string wiki;
+  std::map<std::int32_t, bool> namespaces;   // Whether each holds content.
+  std::vector<std::string> implicit_groups;  // Empty for the table's, or else the usual ones.
+  // Events that were delivered from then on are applied again. No row is cut for being later.
+  Timestamp end;
+  std::function<void(model::RecordSink&)> read;
+  // Optional. Adds to the ledger in the same commit, and is called again if that is retried.
+  std::function<void(store::StagedRun&)> record;
+};
+
 struct ReconcileReport {
-  Month month;
+  Timestamp end;
+  std::optional<Month> month;  // Unset unless the baseline is monthly.
   sources::BaselineCounts read;
   std::int64_t rows = 0;
   std::int64_t files = 0;
@@ -40,5 +58,9 @@ struct ReconcileReport {
 
 // The monthly job. It takes the writer slot only once the snapshot's files are written.
 ReconcileReport Reconcile(const store::Workspace& workspace, const ReconcileRequest& request);
+
+// The same for rows that are rebuilt from records. The wiki is the authority on itself, so they
+// replace any baseline that it has, unchecked. Throws BadInput if there are none.
+ReconcileReport ReconcileRebuilt(const store::Workspace& workspace, const RebuildRequest& request);
 
 }  // namespace mwhist::load

@@ -57,7 +57,7 @@ void Completeness::AddAllWikis(const Ledger& ledger) {
   Timestamp oldest_end = kFarAhead;
   Timestamp earliest_day = kFarAhead;
   for (const auto& [wiki, baseline] : ledger.wikis) {
-    if (baseline) oldest_end = std::min(oldest_end, EndOf(*baseline));
+    if (baseline) oldest_end = std::min(oldest_end, *baseline);
   }
   for (const auto& [wiki, day] : ledger.first_days)
     earliest_day = std::min<Timestamp>(earliest_day, day);
@@ -75,10 +75,10 @@ void Completeness::AddAllWikis(const Ledger& ledger) {
 
 void Completeness::AddWiki(const Ledger& ledger, std::string_view wiki, Timestamp has_events_from,
                            Timestamp needs_events_from) {
-  if (const std::optional<Month> baseline = ledger.BaselineOf(wiki)) {
-    has_events_from = needs_events_from = EndOf(*baseline);
-    known_until_ = std::max(known_until_, std::optional(EndOf(*baseline)));
-    tracked_.from = std::min(tracked_.from, EndOf(*baseline));
+  if (const std::optional<Timestamp> end = ledger.BaselineEnd(wiki)) {
+    has_events_from = needs_events_from = *end;
+    known_until_ = std::max(known_until_, end);
+    tracked_.from = std::min(tracked_.from, *end);
   } else if (const auto first = ledger.first_days.find(wiki); first != ledger.first_days.end()) {
     tracked_.from = std::min<Timestamp>(tracked_.from, first->second);
   }

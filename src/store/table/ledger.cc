@@ -18,9 +18,24 @@ std::vector<std::string> NamesOf(const Streams& streams) {
   return names;
 }
 
-std::optional<Month> Ledger::BaselineOf(std::string_view wiki) const {
+std::optional<Timestamp> Ledger::BaselineEnd(std::string_view wiki) const {
   const auto found = wikis.find(wiki);
   return found == wikis.end() ? std::nullopt : found->second;
+}
+
+std::optional<Month> Ledger::BaselineOf(std::string_view wiki) const {
+  return BaselineEnd(wiki).transform(
+      [](Timestamp end) { return MonthOf(end) - std::chrono::months(1); });
+}
+
+std::optional<Month> Ledger::SnapshotOf(std::string_view wiki) const {
+  return instant_baselines.contains(wiki) ? std::nullopt : BaselineOf(wiki);
+}
+
+std::string Ledger::DescribeBaseline(std::string_view wiki) const {
+  if (const std::optional<Month> month = SnapshotOf(wiki)) return FormatMonth(*month);
+  const std::optional<Timestamp> end = BaselineEnd(wiki);
+  return end ? "until " + FormatTimestamp(*end) : "none";
 }
 
 std::vector<std::string> Ledger::WikiNames() const {

@@ -127,8 +127,11 @@ struct RunRecord {
 
 // What has gone into the table. Completeness says what follows from it.
 struct Ledger {
-  // Every wiki that has been seen, and the month of its baseline if it has one.
-  std::map<std::string, std::optional<Month>, std::less<>> wikis;
+  // Every wiki that has been seen, and the end of its baseline if it has one. Events that were
+  // delivered before that are ignored.
+  std::map<std::string, std::optional<Timestamp>, std::less<>> wikis;
+  // The baselines that are not monthly, and the stamp of their rows.
+  std::map<std::string, Timestamp, std::less<>> instant_baselines;
   // For a wiki with no baseline, the first day on which an event of it was delivered.
   std::map<std::string, Day, std::less<>> first_days;
   Doubts doubts;
@@ -144,7 +147,13 @@ struct Ledger {
   std::map<std::string, Crawl, std::less<>> crawls;
   std::vector<RunRecord> runs;  // The last few, oldest first.
 
+  std::optional<Timestamp> BaselineEnd(std::string_view wiki) const;
+  // The last month that the baseline holds whole.
   std::optional<Month> BaselineOf(std::string_view wiki) const;
+  // The same, but unset unless the baseline is a monthly snapshot.
+  std::optional<Month> SnapshotOf(std::string_view wiki) const;
+  // Such as `2026-02`, `until 2026-03-20T09:30:00Z` or `none`.
+  std::string DescribeBaseline(std::string_view wiki) const;
   // Those that it has seen, and those that a run has named.
   std::vector<std::string> WikiNames() const;
 

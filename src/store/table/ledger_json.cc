@@ -96,8 +96,13 @@ std::pair<MentionsKey, AwaitedRevisions> AwaitedIn(const Json& json) {
 
 std::string Ledger::ToJson() const {
   Json json = {{"wikis", Json::object()}, {"coverage", Json::array()}, {"runs", runs}};
-  for (const auto& [wiki, month] : wikis) {
+  for (const auto& [wiki, end] : wikis) {
+    const std::optional<Month> month = SnapshotOf(wiki);
     json["wikis"][wiki] = {{"baseline", month ? Json(FormatMonth(*month)) : Json()}};
+  }
+  for (const auto& [wiki, stamp] : instant_baselines) {
+    json["wikis"][wiki].update(
+        {{"baseline_until", BaselineEnd(wiki).value()}, {"baseline_stamp", stamp}});
   }
   for (const auto& [wiki, stamp] : reconciled_at) {
     json["wikis"][wiki]["reconciled_at"] = stamp;
@@ -132,7 +137,11 @@ Ledger Ledger::FromJson(std::string_view text) {
     Ledger ledger;
     for (const auto& [wiki, entry] : json.at("wikis").items()) {
       const Json& month = entry.at("baseline");
-      ledger.wikis[wiki] = month.is_null() ? std::nullopt : std::optional(MonthIn(month));
+      ledger.wikis[wiki] = month.is_null() ? std::nullopt : std::optional(EndOf(MonthIn(month)));
+      if (entry.contains("baseline_until")) {
+        ledger.wikis[wiki] = entry["baseline_until"].get<Timestamp>();
+        ledger.instant_baselines[wiki] = entry.at("baseline_stamp");
+      }
       if (entry.contains("reconciled_at")) ledger.reconciled_at[wiki] = entry["reconciled_at"];
       if (entry.contains("first_day")) {
         ledger.first_days[wiki] = DayIn(entry["first_day"]);

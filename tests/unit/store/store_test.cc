@@ -137,7 +137,7 @@ TEST(SegmentBuilder, ReportsAKeyRepeatedInAnotherRun) {
 TEST(Ledger, TakesBackOneStreamOfAPeriodUnlessItIsVouchedFor) {
   using model::Stream;
   const auto march = [](int day) { return Day(std::chrono::year(2026) / 3 / day); };
-  Ledger ledger{.wikis = {{"a", MonthOf(march(0))}}};
+  Ledger ledger{.wikis = {{"a", march(1)}}};
   ledger.Cover({march(1), march(4), AllStreams(), AllStreams()});
   ledger.Cover({march(4), march(5), AllStreams(), AllStreams(), {}, true});
   ledger.Uncover({march(2), march(5)}, Stream::kPageChange, {"a"});
@@ -145,10 +145,23 @@ TEST(Ledger, TakesBackOneStreamOfAPeriodUnlessItIsVouchedFor) {
             (std::vector<Hole>{{march(2), march(4), {Stream::kPageChange}}}));
 }
 
+TEST(Ledger, NeedsEventsOnlyForTheRestOfTheDayInWhichABaselineEnds) {
+  const Day day(std::chrono::year(2026) / 3 / 20);
+  const Timestamp noon = day + std::chrono::hours(12);
+  Ledger ledger{.wikis = {{"a", noon}}, .instant_baselines = {{"a", noon}}};
+  EXPECT_EQ(Completeness(ledger, {}).StateOf(day - std::chrono::days(1)), DayState::kReconciled);
+  EXPECT_EQ(Completeness(ledger, {}).StateOf(day), DayState::kFresh);
+  ledger.Cover({noon, EndOf(day), AllStreams(), AllStreams()});
+  EXPECT_EQ(Completeness(ledger, {}).StateOf(day), DayState::kComplete);
+  EXPECT_EQ(ledger.BaselineOf("a"), std::chrono::year(2026) / 2);
+  EXPECT_EQ(ledger.SnapshotOf("a"), std::nullopt);
+  EXPECT_TRUE(Ledger::FromJson(ledger.ToJson()) == ledger);
+}
+
 TEST(Ledger, JoinsCoverageAndSurvivesStoring) {
   using model::Stream;
   const auto march = [](int day) { return Day(std::chrono::year(2026) / 3 / day); };
-  Ledger ledger{.wikis = {{"a", MonthOf(march(0))}, {"b", std::nullopt}}};
+  Ledger ledger{.wikis = {{"a", march(1)}, {"b", std::nullopt}}};
   for (const int day : {1, 3, 2, 2}) ledger.Cover({march(day), march(day + 1), AllStreams()});
   EXPECT_EQ(ledger.coverage.size(), 1);
   ledger.Cover({march(4), march(5), {Stream::kTags}, {Stream::kTags, Stream::kPageChange}, {"a"}});
