@@ -13,8 +13,6 @@
 namespace mwhist::io {
 namespace {
 
-constexpr std::size_t kLargestAnswer = std::size_t{1} << 30;
-
 using Handle = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
 
 // Handles keep their connections open. Threads come and go, so they borrow one.
@@ -80,11 +78,19 @@ struct Transfer {
     try {
       long status = 0;
       curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+      if (request.while_waiting) request.while_waiting();
       if (request.receive && (status / 100 == 2 || piece.empty())) {
         ended_by_receiver = ended_by_receiver || !request.receive(status, piece);
         return !ended_by_receiver;
       }
-      if (received.size() > kLargestAnswer) throw Failure("a server sent over 1 GB");
+      curl_off_t stated = 0;
+      curl_easy_getinfo(curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &stated);
+      if (!piece.empty() &&
+          std::max<std::int64_t>(stated, std::ssize(received) + std::ssize(piece)) >
+              request.most_bytes) {
+        throw Failure("{} answered with more than {} MB, which is the limit",
+                      WithoutQuery(request.url), request.most_bytes >> 20);
+      }
       received += piece;
       return true;
     } catch (...) {
@@ -113,6 +119,8 @@ void SetConnection(CURL* curl, const HttpRequest& request) {
   if (const char* trusted = std::getenv("SSL_CERT_FILE")) {
     curl_easy_setopt(curl, CURLOPT_CAINFO, trusted);
   }
+  if (request.avoids_proxy) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  if (request.session != nullptr) curl_easy_setopt(curl, CURLOPT_COOKIEFILE, "");
   if (request.negotiate) {
     curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_NEGOTIATE);
     curl_easy_setopt(curl, CURLOPT_USERPWD, ":");
@@ -125,7 +133,8 @@ void SetTransfer(CURL* curl, const HttpRequest& request, Transfer& transfer) {
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_NOBODY, request.method == "HEAD" ? 1L : 0L);
   curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, request.follows_redirects ? 1L : 0L);
-  if (request.receive) {
+  if (request.accepts_compression) curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+  if (request.receive || request.while_waiting) {
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, Transfer::Tick);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
@@ -164,33 +173,7 @@ void SetTransfer(CURL* curl, const HttpRequest& request, Transfer& transfer) {
   }
 }
 
-}  // namespace
-
-HttpBody HttpBody::Of(std::string text) {
-  const std::int64_t bytes = std::ssize(text);
-  return {bytes, [text = std::move(text)](std::int64_t offset, std::span<char> into) {
-            text.copy(into.data(), into.size(), offset);
-          }};
-}
-
-void RequireOk(const HttpResponse& response, std::string_view url) {
-  if (response.ok()) return;
-  const std::string message = fmt::format("{} answered {}: {:?}", WithoutQuery(url),
-                                          response.status, response.body.substr(0, 200));
-  if (response.may_pass()) throw Transient(message, response.retry_after);
-  throw Failure("{}", message);
-}
-
-std::string UserAgent(std::string_view contact) {
-  return fmt::format("mwhist/{} (keeps a table of MediaWiki's editing history{}{}) libcurl/{}",
-                     MWHIST_VERSION, contact.empty() ? "" : "; ", contact,
-                     curl_version_info(CURLVERSION_NOW)->version);
-}
-
-HttpResponse Send(const HttpRequest& request) {
-  static HandlePool pool;
-  Handle handle = pool.Take();
-  CURL* const curl = handle.get();
+HttpResponse Perform(CURL* curl, const HttpRequest& request) {
   Transfer transfer{request, curl};
   SetConnection(curl, request);
   SetTransfer(curl, request, transfer);
@@ -228,6 +211,42 @@ HttpResponse Send(const HttpRequest& request) {
   if (number >= 0) response.length = number;
   curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &number);
   response.retry_after = std::chrono::seconds(number);
+  return response;
+}
+
+}  // namespace
+
+HttpBody HttpBody::Of(std::string text) {
+  const std::int64_t bytes = std::ssize(text);
+  return {bytes, [text = std::move(text)](std::int64_t offset, std::span<char> into) {
+            text.copy(into.data(), into.size(), offset);
+          }};
+}
+
+void RequireOk(const HttpResponse& response, std::string_view url) {
+  if (response.ok()) return;
+  const std::string message = fmt::format("{} answered {}: {:?}", WithoutQuery(url),
+                                          response.status, response.body.substr(0, 200));
+  if (response.may_pass()) throw Transient(message, response.retry_after);
+  throw Failure("{}", message);
+}
+
+std::string UserAgent(std::string_view contact) {
+  return fmt::format("mwhist/{} (keeps a table of MediaWiki's editing history{}{}) libcurl/{}",
+                     MWHIST_VERSION, contact.empty() ? "" : "; ", contact,
+                     curl_version_info(CURLVERSION_NOW)->version);
+}
+
+HttpResponse Send(const HttpRequest& request) {
+  static HandlePool pool;
+  if (request.session != nullptr) {
+    // A handle that has had cookies never returns to the pool.
+    if (!request.session->handle) request.session->handle = pool.Take();
+    curl_easy_reset(request.session->handle.get());
+    return Perform(request.session->handle.get(), request);
+  }
+  Handle handle = pool.Take();
+  HttpResponse response = Perform(handle.get(), request);
   pool.Return(std::move(handle));
   return response;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,6 +21,12 @@ struct HttpBody {
   static HttpBody Of(std::string text);
 };
 
+// Keeps the cookies of the requests that are sent in it, which no other request sees. For one
+// thread.
+struct HttpSession {
+  std::shared_ptr<void> handle;  // Made by its first request.
+};
+
 struct HttpRequest {
   std::string method = "GET";
   std::string url;
@@ -28,6 +35,13 @@ struct HttpRequest {
   // Logs in with the Kerberos ticket cache, by SPNEGO.
   bool negotiate = false;
   bool follows_redirects = false;
+  bool accepts_compression = false;
+  bool avoids_proxy = false;
+  HttpSession* session = nullptr;
+  // Of an answer that is kept, after unpacking.
+  std::int64_t most_bytes = std::int64_t{1} << 30;
+  // Called about once a second. It may throw, which ends the transfer.
+  std::function<void()> while_waiting;
   // If set, a successful answer's body goes here piece by piece, with its status, and is not kept.
   // It is also called with no bytes about once a second. Returning false ends the transfer.
   std::function<bool(long status, std::string_view piece)> receive;

@@ -31,6 +31,13 @@ std::atomic<bool> gave_up = false;
 
 }  // namespace
 
+void SleepUntil(Clock::time_point end) {
+  // A signal handler cannot wake a thread.
+  while (Clock::now() < end && !StopIsRequested()) {
+    std::this_thread::sleep_until(std::min(end, Clock::now() + milliseconds(50)));
+  }
+}
+
 Backoff::Backoff()
     : hopeless_(gave_up && (std::uncaught_exceptions() > 0 || std::current_exception())) {}
 
@@ -49,7 +56,7 @@ bool Backoff::Pause(std::string_view cause, std::chrono::seconds at_least) {
   const milliseconds pause = std::max<milliseconds>(
       at_least, kFirstPause * (1 << std::min(failures_ - 1, kMostDoublings)));
   // Requests that failed together should not all come back together.
-  std::this_thread::sleep_for(pause + milliseconds(SystemRandom() % (pause.count() / 4)));
+  SleepUntil(now + pause + milliseconds(SystemRandom() % (pause.count() / 4)));
   return true;
 }
 

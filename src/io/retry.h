@@ -25,6 +25,9 @@ class Transient : public Error {
   std::chrono::seconds retry_after_;
 };
 
+// Ends early when a stop is requested.
+void SleepUntil(std::chrono::steady_clock::time_point end);
+
 // Paces the attempts at one request, for the process's retry time from its first failure.
 class Backoff {
  public:

@@ -15,4 +15,7 @@ inline constexpr int kMaxNesting = 64;
 // One namespace map, unpacked. That of all Wikimedia takes under 10 MB.
 inline constexpr std::size_t kMaxNamespaceFileBytes = std::size_t{64} << 20;
 
+// One answer of a wiki, unpacked. MediaWiki ends its lists at 8 MB of values.
+inline constexpr std::size_t kMaxWikiAnswerBytes = std::size_t{32} << 20;
+
 }  // namespace mwhist::sources

@@ -40,6 +40,10 @@ struct WikiSite {
   std::int64_t edits = 0;
   std::int64_t users = 0;
   bool shows_deleted_revisions = true;
+  // The right `deletedhistory`. Without it, `revids` finds no deleted revision (`titles` does), and
+  // a deleted revision's comment counts as hidden just if its text and its author are.
+  bool shows_deleted_history = false;
+  bool has_central_ids = false;
   // How many rows a list gives at once, and how many ids or titles a request may name.
   int rows_per_request = 500;
   int ids_per_request = 50;
@@ -84,6 +88,9 @@ class WikiApi {
   class Client;
   std::unique_ptr<Client> client_;
 };
+
+// Titles or names as one parameter's value. A `|` inside one does not split it.
+std::string JoinApiValues(const std::vector<std::string>& values);
 
 // From MWHIST_WIKI_USER and MWHIST_WIKI_PASSWORD. Throws a usage error if only one is set.
 std::optional<BotPassword> BotPasswordFromEnvironment();
