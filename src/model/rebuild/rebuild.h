@@ -31,7 +31,9 @@ struct RebuildSettings {
   SortSpace space;  // For all of its sorters together.
 };
 
-// The order of the records does not matter, and a repeated one counts once.
+// The order of the records does not matter, and a repeated one counts once. With no user and no
+// `since`, they are taken for a dump: its accounts are then those that act or that the log creates,
+// and its tags those that the log gives.
 class Rebuild : public RecordSink {
  public:
   explicit Rebuild(RebuildSettings settings);

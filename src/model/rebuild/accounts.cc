@@ -1,0 +1,115 @@
+#include "model/rebuild/accounts.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/bot_rule.h"
+
+namespace mwhist::model {
+namespace {
+
+auto FirstChangeAfter(const auto& changes, const Moment& moment) {
+  return std::ranges::partition_point(
+      changes, [&](const auto& change) { return !change.when.IsAfter(moment); });
+}
+
+}  // namespace
+
+bool AccountChange::IsAfter(const Moment& moment) const {
+  if (time != moment.time) return time > moment.time;
+  if (moment.log_id != 0) return log_id > moment.log_id;
+  return moment.revision_id != 0 && last_revision_id >= moment.revision_id;
+}
+
+std::string_view Account::NameAt(const Moment& moment) const {
+  const auto next = FirstChangeAfter(renames, moment);
+  return next == renames.end() ? name : next->old_name;
+}
+
+Accounts::Accounts(std::vector<std::string> implicit_groups, bool are_listed)
+    : implicit_groups_(std::move(implicit_groups)), are_listed_(are_listed) {}
+
+Account* Accounts::Find(std::int64_t id) {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second;
+}
+
+Account& Accounts::Open(std::int64_t id) {
+  Account*& account = by_id_[id];
+  if (account == nullptr) account = &all_.emplace_back(Account{.id = id});
+  return *account;
+}
+
+bool Accounts::IsExplicit(std::string_view group) const {
+  return !std::ranges::contains(implicit_groups_, group);
+}
+
+void Accounts::Add(const UserRecord& user) {
+  Account& account = Open(user.id);
+  account.central_id = user.central_id;
+  account.name = user.name;
+  account.registered = user.registered;
+  account.is_temporary = user.is_temporary;
+  std::string packed;
+  for (const std::string& group : user.groups) {
+    if (IsExplicit(group)) TextList::Append(packed, group);
+  }
+  account.groups = *group_lists_.insert(std::move(packed)).first;
+}
+
+void Accounts::Meet(const Actor& actor, Timestamp time) {
+  if (are_listed_ || actor.id == 0) return;
+  Account& account = Open(actor.id);
+  if (!account.name.empty() && time < account.named_at) return;
+  account.name = actor.name;
+  account.named_at = time;
+  // MediaWiki's default pattern is a tilde, the year and a serial number.
+  account.is_temporary = actor.name.starts_with("~2");
+}
+
+TextList Accounts::GroupsAt(const Account& account, const Moment& moment,
+                            std::string& packed) const {
+  if (account.rights.empty()) return TextList(account.groups);
+  const auto next = FirstChangeAfter(account.rights, moment);
+  packed.clear();
+  for (const Membership& member :
+       next == account.rights.begin() ? next->old_groups : std::prev(next)->new_groups) {
+    const bool has_run_out = member.expiry && *member.expiry <= moment.time;
+    if (!has_run_out && IsExplicit(member.group)) TextList::Append(packed, member.group);
+  }
+  return TextList(packed);
+}
+
+void Accounts::SetActor(Row& row, const std::optional<Actor>& actor, const Moment& moment) {
+  const Account* account = actor ? Find(actor->id) : nullptr;
+  const bool is_from_log = moment.log_id != 0;
+  row.event_user_is_cross_wiki = false;
+  if (row.event_entity != kEntityPage) row.event_user_is_bot_by_historical = TextList();
+  // An entry may have been read before its actor's account was hidden.
+  if (!actor || (is_from_log && actor->id != 0 && account == nullptr)) return;
+
+  row.event_user_is_anonymous = actor->id == 0;
+  if (actor->id != 0) row.event_user_id = actor->id;
+  if (account == nullptr) {
+    row.event_user_text_historical = actor->name;
+    row.event_user_is_cross_wiki = actor->id == 0 && actor->name.contains('>');
+    if (row.event_entity != kEntityPage) {
+      row.event_user_is_bot_by_historical = BotBy(actor->name, std::nullopt);
+    }
+    if (is_from_log && (row.event_entity != kEntityPage || row.event_type != "create")) {
+      row.event_user_is_temporary = false;
+      row.event_user_is_permanent = false;
+    }
+    return;
+  }
+  if (account->central_id != 0) row.event_user_central_id = account->central_id;
+  row.event_user_text_historical = account->NameAt(moment);
+  row.event_user_is_temporary = account->is_temporary;
+  row.event_user_is_permanent = !account->is_temporary;
+  row.event_user_registration_timestamp = account->registered;
+  row.event_user_groups_historical = GroupsAt(*account, moment, actor_groups_);
+  row.event_user_is_bot_by_historical =
+      BotBy(row.event_user_text_historical, row.event_user_groups_historical);
+}
+
+}  // namespace mwhist::model

@@ -1,0 +1,29 @@
+#include "model/rebuild/byte_diffs.h"
+
+#include "model/rebuild/record_sorter.h"
+#include "model/row_codec.h"
+
+namespace mwhist::model {
+
+void ByteDiffs::AddSize(std::int64_t revision_id, std::int64_t bytes) {
+  if (bytes != kUnknownBytes) sizes_.Add({revision_id, bytes});
+}
+
+void ByteDiffs::Hold(const Row& row) {
+  buffer_.clear();
+  EncodeRow(row, buffer_);
+  waiting_.Add(*row.revision_parent_id, buffer_);
+}
+
+void ByteDiffs::WriteRows(const RowOutput& out) {
+  Drain(waiting_, [&](std::int64_t parent_id, std::string_view encoded) {
+    while (sizes_.Peek() != nullptr && sizes_.Peek()->key.revision_id < parent_id) sizes_.Pop();
+    RebuiltRow made = {DecodeRow(encoded)};
+    if (const auto* size = sizes_.Peek(); size != nullptr && size->key.revision_id == parent_id) {
+      made.row.revision_text_bytes_diff = *made.row.revision_text_bytes - size->key.bytes;
+    }
+    out.take(made);
+  });
+}
+
+}  // namespace mwhist::model

@@ -1,0 +1,227 @@
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "model/rebuild/replayed_wiki.h"
+
+namespace mwhist::model {
+namespace {
+
+// Restorations and merges may handle each revision this often on average, and a page's worth more.
+// Later ones are passed over, which keeps the time linear.
+constexpr std::int64_t kStepsPerRecord = 32;
+constexpr std::int64_t kFreeSteps = 10'000;
+
+class LogReplay {
+ public:
+  explicit LogReplay(TitleGroup& group)
+      : group_(group),
+        steps_left_(kFreeSteps +
+                    (kStepsPerRecord * (std::ssize(group.revisions) + std::ssize(group.entries)))) {
+    revisions_.reserve(group.revisions.size());
+    for (GroupRevision& revision : group.revisions) revisions_.push_back({&revision});
+    LinkEntries();
+    LinkRevisions();
+  }
+
+  std::vector<PageStart> Run() {
+    for (const GroupEntry& entry : group_.entries) {
+      while (next_ < revisions_.size() && ComesBefore(revisions_[next_], entry)) SaveNext();
+      Apply(entry);
+    }
+    while (next_ < revisions_.size()) SaveNext();
+    NamePages();
+    for (const ReplayedRevision& revision : revisions_) {
+      if (revision.facts->is_deleted) Conclude(revision);
+    }
+    std::vector<PageStart> starts;
+    for (const ReplayedPage& page : wiki_.pages())
+      starts.push_back({page.first_revision_id, page.key});
+    return starts;
+  }
+
+ private:
+  using enum GroupEntry::Kind;
+
+  ReplayedRevision* Find(std::int64_t id) {
+    const GroupRevision* found = group_.Find(id);
+    return found == nullptr ? nullptr : &revisions_[found - group_.revisions.data()];
+  }
+
+  void LinkEntries() {
+    for (const GroupEntry& entry : group_.entries) {
+      if (entry.kind == kDelete) wiki_.At(entry.title).last_deletion = &entry;
+      if (entry.kind == kRestore) wiki_.At(entry.title).last_restoration = &entry;
+      for (const std::int64_t id : {entry.revision_id, entry.redirect_id}) {
+        if (ReplayedRevision* made = Find(id)) made->made_by = &entry;
+      }
+      if (entry.kind != kImport) continue;
+      // What was imported has the ids just before the revision that marks the import.
+      for (std::int64_t id = entry.revision_id - 1; ReplayedRevision* made = Find(id); --id) {
+        if (made->made_by != nullptr || !made->facts->is_backdated()) break;
+        made->made_by = &entry;
+      }
+    }
+  }
+
+  void LinkRevisions() {
+    for (ReplayedRevision& revision : revisions_ | std::views::reverse) {
+      const GroupRevision& facts = *revision.facts;
+      if (revision.made_by != nullptr) revision.first_entry = revision.made_by;
+      if (facts.parent_id < facts.id) revision.parent = Find(facts.parent_id);
+      if (revision.parent == nullptr) continue;
+      revision.parent->last_child = std::max(revision.parent->last_child, facts.time);
+      if (revision.first_entry != nullptr) revision.parent->first_entry = revision.first_entry;
+    }
+  }
+
+  // The title under which a revision with no parent was saved.
+  static TitleId FirstTitle(const ReplayedRevision& revision) {
+    return revision.first_entry != nullptr ? revision.first_entry->title : revision.facts->title;
+  }
+
+  // Times have whole seconds. Within one, a revision is saved as soon as it can have been.
+  bool ComesBefore(const ReplayedRevision& revision, const GroupEntry& entry) {
+    const GroupRevision& facts = *revision.facts;
+    if (revision.made_by != nullptr) return revision.made_by < &entry;
+    if (facts.id < entry.revision_id) return true;
+    if (revision.parent != nullptr) {
+      return facts.time < entry.time || (facts.time == entry.time && !revision.parent->is_archived);
+    }
+    if (facts.saved > entry.time) return false;
+    const ReplayedTitle& title = wiki_.At(FirstTitle(revision));
+    if (title.page == nullptr) return true;
+    if (!facts.is_backdated()) return facts.saved < entry.time;
+    // An import with no entry: into the page that is there, unless that is about to go for good.
+    const bool is_vacated = entry.title == title.page->title && entry.kind == kDelete;
+    const bool is_restored = title.last_restoration != nullptr && title.last_restoration > &entry;
+    return !is_vacated || (title.last_deletion == &entry && (facts.is_deleted || is_restored));
+  }
+
+  void SaveNext() {
+    ReplayedRevision& revision = revisions_[next_++];
+    const GroupRevision& facts = *revision.facts;
+    if (revision.parent == nullptr) {
+      const TitleId title = FirstTitle(revision);
+      ReplayedPage* page = wiki_.At(title).page;
+      const bool is_imported =
+          revision.made_by != nullptr ? revision.made_by->kind == kImport : facts.is_backdated();
+      if (page == nullptr || (facts.parent_id == 0 && !is_imported)) {
+        page = &wiki_.Create(title, facts.id);
+      }
+      return ReplayedWiki::Put(revision, *page, facts.time);
+    }
+    // A parent is on its child's page when the child is saved.
+    ReplayedPage& parents = *revision.parent->page;
+    ReplayedPage* page = revision.parent->is_archived ? wiki_.At(parents.title).page : &parents;
+    if (page == nullptr) return wiki_.Archive(revision, parents);
+    ReplayedWiki::Put(revision, *page, facts.time);
+  }
+
+  void SaveThrough(std::int64_t id) {
+    while (next_ < revisions_.size() && revisions_[next_].facts->id <= id) SaveNext();
+  }
+
+  void Apply(const GroupEntry& entry) {
+    if (entry.kind == kRestore) return Restore(entry);
+    if (entry.kind == kCreate) wiki_.Delete(entry.title);
+    if (entry.kind == kImport && IsAnotherPage(entry)) wiki_.Delete(entry.title);
+    SaveThrough(entry.revision_id);
+    // A title can be protected against creation.
+    if (entry.kind == kProtect && wiki_.At(entry.title).page == nullptr) return;
+    ReplayedPage& page = wiki_.Claim(entry);
+    if (entry.kind == kDelete) wiki_.Delete(entry.title);
+    if (entry.kind == kMerge) Merge(page, entry);
+    if (entry.kind == kMove) {
+      wiki_.Move(page, entry.target);
+      SaveThrough(entry.redirect_id);
+    }
+  }
+
+  bool IsAnotherPage(const GroupEntry& entry) {
+    const ReplayedPage* page = wiki_.At(entry.title).page;
+    return page != nullptr && page->key > 0 && entry.page > 0 && page->key != entry.page;
+  }
+
+  bool MayHandle(const std::vector<ReplayedRevision*>& revisions) {
+    steps_left_ -= std::ssize(revisions);
+    return steps_left_ >= 0;
+  }
+
+  void Restore(const GroupEntry& entry) {
+    ReplayedTitle& title = wiki_.At(entry.title);
+    if (entry.restored_count == 0 || !MayHandle(title.archive)) return;
+    const auto is_own = [&](const ReplayedRevision* one) { return one->page->key == entry.page; };
+    const bool lacks_some = entry.restored_count > std::ssize(title.archive);
+    if (title.page != nullptr && !title.page->is_named &&
+        std::ranges::any_of(title.archive, is_own)) {
+      wiki_.Delete(entry.title);
+    } else if (title.page != nullptr && title.archive.empty() && lacks_some) {
+      // The page was suppressed, and this brings it back.
+      wiki_.Claim(entry);
+      wiki_.Delete(entry.title);
+    }
+    ReplayedPage& page = wiki_.Claim(entry);
+    for (ReplayedRevision* revision : TakeRestored(title, entry, page)) {
+      ReplayedWiki::Put(*revision, page, entry.time);
+    }
+  }
+
+  void Merge(ReplayedPage& source, const GroupEntry& entry) {
+    ReplayedPage* target = wiki_.At(entry.target).page;
+    if (target == nullptr || target == &source || source.revisions.empty() ||
+        !MayHandle(source.revisions) || !MayHandle(target->revisions)) {
+      return;
+    }
+    Timestamp until = entry.until.value_or(entry.time);
+    for (const ReplayedRevision* one : target->revisions) until = std::min(until, one->facts->time);
+    // The source keeps a revision, if only the redirect that the merge leaves.
+    const ReplayedRevision* newest = std::ranges::max(source.revisions, {}, [](const auto* one) {
+      return HistoryPosition{one->facts->time, one->facts->id};
+    });
+    for (ReplayedRevision* revision : std::exchange(source.revisions, {})) {
+      const bool stays = revision == newest || revision->facts->time > until;
+      ReplayedWiki::Put(*revision, stays ? source : *target, entry.time);
+    }
+  }
+
+  // A page that no entry names has the id on which its revisions are, or were seen.
+  void NamePages() {
+    for (const ReplayedRevision& revision : revisions_ | std::views::reverse) {
+      const GroupRevision& facts = *revision.facts;
+      const bool is_on_it = facts.is_deleted ? HasFreshHint(revision) : !revision.is_archived;
+      if (is_on_it && revision.page->key < 0) revision.page->key = facts.page;
+    }
+  }
+
+  static bool HasFreshHint(const ReplayedRevision& revision) {
+    const GroupRevision& facts = *revision.facts;
+    return facts.page != 0 &&
+           revision.changed_page < std::chrono::floor<std::chrono::seconds>(facts.seen_on_page);
+  }
+
+  static void Conclude(const ReplayedRevision& revision) {
+    GroupRevision& facts = *revision.facts;
+    if (HasFreshHint(revision)) return;
+    const ReplayedPage* page = revision.page;
+    const bool fits = page->title == facts.title && (revision.is_archived || facts.is_suppressed);
+    if (!fits && revision.deleted_from != nullptr) page = revision.deleted_from;
+    facts.page = page->key;
+    facts.is_in_doubt = revision.other_page != nullptr && revision.other_page->key != page->key;
+  }
+
+  TitleGroup& group_;
+  std::vector<ReplayedRevision> revisions_;  // As in the group.
+  std::size_t next_ = 0;                     // The first that is not saved yet.
+  ReplayedWiki wiki_;
+  std::int64_t steps_left_;
+};
+
+}  // namespace
+
+std::vector<PageStart> ReplayLog(TitleGroup& group) { return LogReplay(group).Run(); }
+
+}  // namespace mwhist::model
