@@ -15,6 +15,7 @@ from bench import ROOT, report
 from bench.cases import CASES, Figures
 from bench.lab import FULL, TOY, Lab, say
 from bench.measure import BenchError, Figure
+from bench.wikis import WIKI_CASES
 
 PLOT = "performance.svg"
 
@@ -59,11 +60,18 @@ class Results:
             for case, figures in saved.get("cases", {}).items()
         }
 
-    def figures(self) -> Figures:
-        return {name: f for case in CASES for name, f in self.cases.get(case, {}).items()}
+    def figures(self, of_wikis: bool = False) -> Figures:
+        cases = (case for case in CASES if (case in WIKI_CASES) == of_wikis)
+        return {name: f for case in cases for name, f in self.cases.get(case, {}).items()}
 
     def sections(self) -> dict[str, str]:
-        return report.sections(self.lab.scale, self.figures(), self.machine)
+        """The wikis' cases and the others have their own, and can be measured apart."""
+        sections: dict[str, str] = {}
+        if figures := self.figures():
+            sections |= report.sections(self.lab.scale, figures, self.machine)
+        if figures := self.figures(of_wikis=True):
+            sections["wikis"] = f"{self.machine}\n\n{report.wiki_verdicts(figures)}"
+        return sections
 
     def save(self) -> None:
         content = {"machine": self.machine, "scale": self.lab.scale, "cases": self.cases}
@@ -79,7 +87,8 @@ class Results:
             before, rest = text.split(start)
             text = before + start + section + rest[rest.index(end) :]
         page.write_text(text)
-        shutil.copy(self.lab.folder / PLOT, page.with_name(PLOT))
+        if self.figures():
+            shutil.copy(self.lab.folder / PLOT, page.with_name(PLOT))
 
 
 def measure(results: Results, names: list[str]) -> bool:

@@ -9,6 +9,7 @@ from bench.live import follow_latency, follow_soak
 from bench.measure import BenchError, Figure, bytes_in, files_in, run, settle
 from bench.metrics import metrics
 from bench.warehouse import Fingerprint, Warehouse, remove, require_same
+from bench.wikis import WIKI_CASES
 
 Figures = dict[str, Figure]
 MODES = ("merge-on-read", "copy-on-write")
@@ -210,4 +211,4 @@ CASES: dict[str, Callable[[Lab], Figures]] = {
         spark_day_small,
         invariance,
     )
-}
+} | WIKI_CASES

@@ -35,6 +35,9 @@ class Scale:
     follow_seconds: int = 60
     soak_batches: int = 5_000
     soak_batch_events: int = 100
+    crawl_revisions: int = 100_000
+    xml_small: int = 1_000_000
+    xml_large: int = 10_000_000
     repeats: int = 3
     tight_memory: str = "1GB"
     spark_memory: str = "8g"
@@ -57,6 +60,9 @@ TOY = Scale(
     follow_seconds=2,
     soak_batches=30,
     soak_batch_events=20,
+    crawl_revisions=5_000,
+    xml_small=5_000,
+    xml_large=20_000,
     repeats=1,
     spark_memory="2g",
     java_options="-XX:+UseSerialGC -XX:TieredStopAtLevel=1",
@@ -81,7 +87,7 @@ class Lab:
         places = ("--warehouse", warehouse.path, "--scratch-dir", self.scratch)
         return run(PROGRAMS / "mwhist", "--json", *places, *arguments)
 
-    def _input(self, name: str, make: Callable[[Path], object]) -> Path:
+    def input(self, name: str, make: Callable[[Path], object]) -> Path:
         folder, unfinished = self.folder / "inputs" / name, self.folder / "inputs/unfinished"
         if not folder.exists():
             say(f"making the input {name}")
@@ -93,7 +99,7 @@ class Lab:
     def _simulate(self, name: str, rows: int, *options: object) -> Path:
         world = ("--rows", rows, "--wikis", self.scale.wikis, "--months", self.scale.months)
         command = (PROGRAMS / "mwhist", "--json", "simulate", "--snapshot", MONTH, *world)
-        return self._input(name, lambda folder: run(*command, *options, folder))
+        return self.input(name, lambda folder: run(*command, *options, folder))
 
     def snapshot(self, rows: int, months: int | None = None) -> Path:
         months = months or self.scale.months
@@ -133,7 +139,7 @@ class Lab:
                     (folder / f"{stream}.jsonl").write_bytes(b"".join(head))
 
         day = self.day(self.scale.large)
-        return self._input("batch", cut)
+        return self.input("batch", cut)
 
     def warehouse(self, name: str) -> Warehouse:
         return Warehouse(self.folder / "tables" / name)

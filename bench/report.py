@@ -1,5 +1,6 @@
 """Figures into Markdown tables and a plot."""
 
+import math
 import operator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,9 @@ from bench.live import EVENTS_A_SECOND
 from bench.metrics import METRICS
 
 MEMORY_TARGET = 4 << 30
+REBUILD_MEMORY_TARGET = 2 << 30
+ROWS_A_REQUEST = 500
+VERDICT_HEAD = ["Workload", "mwhist", "Against", "Ratio", "Target", "Verdict"]
 PROJECTED_ROWS = 10_000_000_000
 
 
@@ -140,7 +144,44 @@ def verdicts(scale: Scale, figures: Figures) -> str:
     # The case leaves no figure unless its tables are equal.
     verdict = "met" if "tight-day" in figures else "not measured"
     rows.append([f"One thread and {scale.tight_memory}", "", "", "", "the same rows", verdict])
-    return table(["Workload", "mwhist", "Against", "Ratio", "Target", "Verdict"], rows)
+    return table(VERDICT_HEAD, rows)
+
+
+def wiki_verdicts(figures: Figures) -> str:
+    rows = []
+
+    def add(*cells: str, is_met: bool) -> None:
+        rows.append([*cells, "met" if is_met else "**missed**"])
+
+    if crawl := figures.get("crawl"):
+        wiki, served = crawl.details["wiki"], crawl.details["served"]
+        needed = math.ceil((wiki["revisions"] + wiki["entries"] + wiki["users"]) / ROWS_A_REQUEST)
+        add(
+            f"A crawl of {in_words(wiki['revisions'])} revisions",
+            f"{served:,} requests, {in_seconds(crawl.seconds)}",
+            f"its rows at {ROWS_A_REQUEST} each: {needed:,}",
+            f"{served / needed:.2f}",
+            "at most 1.2 times",
+            is_met=served <= 1.2 * needed,
+        )
+        poll = figures["idle-poll"]
+        cost = f"{poll.details['served']} requests, {in_seconds(poll.seconds)}"
+        add("An idle poll", cost, "", "", "at most 3", is_met=poll.details["served"] <= 3)
+    if mwxml := figures.get("mwxml"):
+        workload = f"Reconcile of {mwxml.details['revisions']:,} revisions of stub XML"
+        rows.append(
+            verdict_row(Target(workload, "stub-xml", ["mwxml"], "mwxml", 10, True), figures)
+        )
+    for name in ("rebuild-small", "rebuild-large"):
+        if rebuild := figures.get(name):
+            peak = rebuild.peak_bytes or 0
+            add(
+                f"Reconcile of {rebuild.details['wiki']['live']:,} revisions and their log",
+                f"{in_bytes(peak)}, {in_seconds(rebuild.seconds)}",
+                *("", "", f"at most {in_bytes(REBUILD_MEMORY_TARGET)}"),
+                is_met=peak <= REBUILD_MEMORY_TARGET,
+            )
+    return table(VERDICT_HEAD, rows)
 
 
 def notes(name: str, figures: Figures) -> str:

@@ -29,6 +29,11 @@ def local(path: str) -> str:
     return path.removeprefix("file:").removeprefix("//")
 
 
+def duckdb(script: str, folder: Path | None = None) -> Any:
+    command = ["duckdb", "-no-init", "-bail", "-json"]
+    return json.loads(subprocess.check_output(command, input=script, text=True, cwd=folder) or "[]")
+
+
 def remove(folder: Path) -> None:
     if folder.exists():
         shutil.rmtree(folder)
@@ -80,11 +85,9 @@ class Warehouse:
             FROM read_parquet({paths}, hive_partitioning = false) data
             {without_deleted if deletes else ""}
             WHERE row_update_dt >= TIMESTAMPTZ '{since} 00:00:00+00' GROUP BY source;"""
-        command = ["duckdb", "-no-init", "-bail", "-json"]
-        answer = subprocess.check_output(command, input=query, text=True)
         return {
             "rows": sum(task.file.record_count for task in tasks) - sum(deletes.values()),
-            "written": {group.pop("source"): group for group in json.loads(answer)},
+            "written": {group.pop("source"): group for group in duckdb(query)},
         }
 
 

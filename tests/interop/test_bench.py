@@ -26,3 +26,4 @@ def test_every_case_runs_and_spark_does_the_same_work(tmp_path):
         details["day-many-files"]["table"]["files"] > details["reconcile-large"]["table"]["files"]
     )
     assert details["compaction"]["before"]["files"] == 20
+    assert details["idle-poll"]["served"] <= 3 < details["crawl"]["served"]
