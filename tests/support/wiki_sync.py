@@ -1,0 +1,82 @@
+"""Running `sync` on a test wiki, and comparing the tables that it makes."""
+
+from contextlib import contextmanager
+
+import pyarrow.parquet as pq
+
+from support import wiki_database
+from support.compare import RUN_COLUMNS, assert_same_rows
+from support.proxy import PASS, proxy_to
+from support.warehouse import Warehouse
+
+
+def lists_of(rows):
+    """Settings that make a small wiki answer as a large one does: a part of each list at a time."""
+    return f"""
+        $wgHooks['APIGetAllowedParams'][] = static function ( $module, &$parameters ) {{
+            if ( isset( $parameters['limit'] ) ) {{
+                $parameters['limit'][ApiBase::PARAM_MAX] = {rows};
+                $parameters['limit'][ApiBase::PARAM_MAX2] = {rows};
+            }}
+        }};"""
+
+
+def sync(warehouse, wiki, *args, **options):
+    """Returns its JSON, having checked its count of requests against the server's."""
+    wiki.forget_requests()
+    report = warehouse.json("sync", wiki.api, *args, **options)
+    assert report["requests"] == len(wiki.requests())
+    return report
+
+
+@contextmanager
+def interrupted(wiki, before):
+    """Yields an address of the API. `before[n]` is called while the nth request there waits."""
+
+    def rule(data):
+        if b" HTTP/1.1\r\n" in data and relay.http_requests in before:
+            before.pop(relay.http_requests)()
+        return PASS
+
+    with proxy_to(wiki.port) as relay:
+        relay.rule = rule
+        yield f"http://127.0.0.1:{relay.port}/api.php"
+
+
+def uniform(warehouse):
+    warehouse.run("sql", "COPY (FROM uniform(history)) TO 'uniform.parquet'")
+    return pq.read_table(warehouse.folder / "uniform.parquet").to_pylist()
+
+
+def assert_equals_fresh_crawl(warehouse, wiki, **options):
+    """But for where rows came from, and for what the wiki no longer shows of suppressed pages."""
+    __tracebackhide__ = True
+    fresh = Warehouse(warehouse.folder / f"fresh-{warehouse.head()}")
+    sync(fresh, wiki, **options)
+    pages = wiki_database.suppressed_pages(wiki)
+    gone = {r.id for r in wiki_database.revisions(wiki).values() if r.page_id in pages}
+
+    def knowable(table):
+        return [
+            row
+            for row in uniform(table)
+            if row["page_id"] not in pages and row["revision_id"] not in gone
+        ]
+
+    ignore = (*RUN_COLUMNS, "source", "event_meta_id", "event_user_revision_count")
+    assert_same_rows(knowable(warehouse), knowable(fresh), ignore, "A fresh crawl is expected.")
+
+
+def assert_as_at_the_time(rows, history):
+    """Titles, names and groups are those that each revision was saved with, unless now hidden."""
+    __tracebackhide__ = True
+    known = wiki_database.revisions(history.wiki)
+    found, expected = [], []
+    for row in rows:
+        id = row["revision_id"]
+        if id in history.at_the_time and "user" not in known[id].hidden:
+            columns = {"event_entity": "revision", "revision_id": id, **history.at_the_time[id]}
+            expected.append(columns)
+            found.append({name: row[name] for name in columns})
+    assert expected
+    assert_same_rows(found, expected)
