@@ -6,6 +6,7 @@
 #include "load/reconcile/baseline_checks.h"
 #include "load/reconcile/checks.h"
 #include "load/reconcile/drift.h"
+#include "load/reconcile/rebuilt_baseline.h"
 #include "store/run/event_buffer.h"
 #include "store/run/remove_wikis.h"
 #include "store/table/companion.h"
@@ -181,6 +182,15 @@ ReconcileReport Reconcile(const store::Workspace& workspace, const ReconcileRequ
   ReconcileJob job(workspace, baseline);
   job.Check(request);
   return job.Run();
+}
+
+ReconcileReport ReconcileRebuilt(const store::Workspace& workspace, const RebuildRequest& request) {
+  Baseline baseline(workspace);
+  RebuiltBaseline rebuilt(workspace, request, request.end);
+  request.read(rebuilt.records());
+  baseline.end = request.end;
+  rebuilt.Write(baseline, 0, {});
+  return ReconcileJob(workspace, baseline).Run(request.record);
 }
 
 }  // namespace mwhist::load

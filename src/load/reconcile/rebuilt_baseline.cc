@@ -1,0 +1,128 @@
+#include "load/reconcile/rebuilt_baseline.h"
+
+#include <arrow/record_batch.h>
+
+#include <future>
+#include <utility>
+
+#include "base/parallel.h"
+#include "columnar/row_batch.h"
+#include "model/derive.h"
+#include "model/row_codec.h"
+#include "store/table/companion.h"
+
+namespace mwhist::load {
+namespace {
+
+// The rebuild, the writer and the index take shares of this. One wiki's rows gain little from more.
+constexpr std::int64_t kMostRebuildBytes = std::int64_t{3} << 29;
+constexpr std::size_t kRebuiltRowsAtOnce = 4096;
+
+// Rows that own their text.
+struct HeldRows {
+  std::string bytes;
+  std::vector<std::size_t> ends;
+
+  void Add(const model::Row& row) {
+    model::EncodeRow(row, bytes);
+    ends.push_back(bytes.size());
+  }
+
+  std::shared_ptr<arrow::RecordBatch> ToBatch(Timestamp stamp) const {
+    std::vector<model::Row> rows;
+    rows.reserve(ends.size());
+    std::size_t start = 0;
+    for (const std::size_t end : ends) {
+      rows.push_back(model::DecodeRow(std::string_view(bytes).substr(start, end - start)));
+      rows.back().row_update_dt = stamp;
+      start = end;
+    }
+    return columnar::ToBatch(rows);
+  }
+};
+
+}  // namespace
+
+RebuiltBaseline::RebuiltBaseline(store::Workspace workspace, const RebuildRequest& request,
+                                 Timestamp now)
+    : workspace_(std::move(workspace)), request_(request) {
+  Runtime& runtime = workspace_.runtime;
+  runtime.memory_limit = std::min(runtime.memory_limit, kMostRebuildBytes);
+  model::RebuildSettings settings{.wiki = request.wiki,
+                                  .implicit_groups = model::kImplicitGroups,
+                                  .now = now,
+                                  .space = {runtime.memory_limit / 4, runtime.scratch_dir}};
+  std::map<std::int32_t, bool> namespaces = request.namespaces;
+  if (const auto table = store::HistoryTable::Load(workspace_.catalog, workspace_.table)) {
+    if (const auto& groups = table->ledger.implicit_groups) {
+      settings.implicit_groups.assign_range(*groups);
+    }
+    if (namespaces.empty()) {
+      namespaces =
+          store::NamespacesFromJson(table->Document(store::kNamespacesDocument))[request.wiki];
+    }
+  }
+  if (!request.implicit_groups.empty()) settings.implicit_groups = request.implicit_groups;
+  namespaces.try_emplace(0, true);
+  for (const auto& [id, is_content] : namespaces) {
+    if (is_content) settings.content_namespaces.insert(id);
+  }
+  rebuild_.emplace(std::move(settings));
+}
+
+void RebuiltBaseline::Write(Baseline& baseline, std::int64_t target_file_bytes,
+                            const std::function<bool(const model::Row&)>& is_cut) {
+  baseline.Open(workspace_);
+  // Not below the watermark, so that a reader who goes by stamps alone gets the new rows.
+  if (!baseline.month) {
+    baseline.stamp = std::max(baseline.end - std::chrono::seconds(1),
+                              baseline.table->ledger.highest_stamp.value_or(kLongAgo));
+  }
+  if (!request_.namespaces.empty()) baseline.given_namespaces[request_.wiki] = request_.namespaces;
+  baseline.given_implicit_groups = request_.implicit_groups;
+
+  workspace_.runtime.reporter->Stage("Rebuilding rows", 0);
+  BaselineWriter writer(baseline, target_file_bytes, workspace_.runtime);
+  AddRows(baseline, writer, is_cut);
+  rebuild_.reset();
+  if (baseline.read.Rows() == 0) {
+    throw BadInput("{} has no history before {}; nothing was published", request_.wiki,
+                   FormatTimestamp(baseline.end));
+  }
+  writer.Finish();
+}
+
+// A second thread hands each batch to the writer while this one makes the next.
+void RebuiltBaseline::AddRows(Baseline& baseline, BaselineWriter& writer,
+                              const std::function<bool(const model::Row&)>& is_cut) {
+  const Runtime& runtime = workspace_.runtime;
+  sources::WikiExtent& extent = baseline.read.wikis[request_.wiki] = {.reaches = kLongAgo};
+  HeldRows held;
+  std::future<void> adding;
+  const auto hand_over = [&] {
+    ThrowIfStopRequested();
+    runtime.reporter->Advance(std::ssize(held.ends));
+    if (adding.valid()) adding.get();
+    adding = std::async(
+        runtime.threads > 1 ? std::launch::async : std::launch::deferred,
+        [&, rows = std::exchange(held, {})] { writer.Add(*rows.ToBatch(baseline.stamp)); });
+  };
+  rebuild_->Finish([&](const model::RebuiltRow& rebuilt) {
+    const model::Row& row = rebuilt.row;
+    const Timestamp time = row.event_timestamp.value();
+    const bool is_kept = !is_cut || !is_cut(row);
+    if (is_kept || row.revision_id) extent.reaches = std::max(extent.reaches, time);
+    if (!is_kept) {
+      ++baseline.read.rows_cut;
+      return;
+    }
+    ++extent.rows;
+    ++extent.rows_by_month[MonthOf(time)];
+    held.Add(row);
+    if (held.ends.size() == kRebuiltRowsAtOnce) hand_over();
+  });
+  if (!held.ends.empty()) hand_over();
+  if (adding.valid()) adding.get();
+}
+
+}  // namespace mwhist::load
