@@ -88,7 +88,7 @@ class PageRows::Page {
       is_suppressed_ = is_deleted_ && (newest_ ? ends_suppressed : !ends_deleted);
       return;
     }
-    // A window may have none of a page's live revisions, or one from before its deletion.
+    // A window may have none of a page's live revisions.
     const bool is_shown_live =
         !entries_.empty() &&
         !(ends_suppressed && newest_->time >= entries_.back().placed.revision.time);

@@ -10,8 +10,8 @@
 namespace mwhist::model {
 namespace {
 
-// Restorations and merges may handle each revision this often on average, and a page's worth more.
-// Later ones are passed over, which keeps the time linear.
+// Restorations and merges may look at so many revisions. Later ones are passed over, which keeps
+// the time linear where one page is deleted and restored without end.
 constexpr std::int64_t kStepsPerRecord = 32;
 constexpr std::int64_t kFreeSteps = 10'000;
 
@@ -54,16 +54,24 @@ class LogReplay {
   void LinkEntries() {
     for (const GroupEntry& entry : group_.entries) {
       if (entry.kind == kDelete) wiki_.At(entry.title).last_deletion = &entry;
-      if (entry.kind == kRestore) wiki_.At(entry.title).last_restoration = &entry;
+      if (entry.kind == kRestore) wiki_.At(entry.title).restorations.push_back(&entry);
       for (const std::int64_t id : {entry.revision_id, entry.redirect_id}) {
         if (ReplayedRevision* made = Find(id)) made->made_by = &entry;
       }
-      if (entry.kind != kImport) continue;
-      // What was imported has the ids just before the revision that marks the import.
-      for (std::int64_t id = entry.revision_id - 1; ReplayedRevision* made = Find(id); --id) {
-        if (made->made_by != nullptr || !made->facts->is_backdated()) break;
-        made->made_by = &entry;
-      }
+      if (entry.kind == kImport) LinkImported(entry);
+    }
+  }
+
+  // What was imported has the ids just before the revision that marks the import.
+  void LinkImported(const GroupEntry& entry) {
+    const GroupRevision* next = nullptr;
+    for (std::int64_t id = entry.revision_id - 1; ReplayedRevision* made = Find(id); --id) {
+      const GroupRevision& facts = *made->facts;
+      const bool is_of_another =
+          next != nullptr && next->parent_id != id && next->title != facts.title;
+      if (made->made_by != nullptr || !facts.is_backdated() || is_of_another) break;
+      made->made_by = &entry;
+      next = &facts;
     }
   }
 
@@ -73,7 +81,7 @@ class LogReplay {
       if (revision.made_by != nullptr) revision.first_entry = revision.made_by;
       if (facts.parent_id < facts.id) revision.parent = Find(facts.parent_id);
       if (revision.parent == nullptr) continue;
-      revision.parent->last_child = std::max(revision.parent->last_child, facts.time);
+      if (revision.parent->last_child == nullptr) revision.parent->last_child = &revision;
       if (revision.first_entry != nullptr) revision.parent->first_entry = revision.first_entry;
     }
   }
@@ -97,7 +105,7 @@ class LogReplay {
     if (!facts.is_backdated()) return facts.saved < entry.time;
     // An import with no entry: into the page that is there, unless that is about to go for good.
     const bool is_vacated = entry.title == title.page->title && entry.kind == kDelete;
-    const bool is_restored = title.last_restoration != nullptr && title.last_restoration > &entry;
+    const bool is_restored = title.RestorationAfter(entry) != nullptr;
     return !is_vacated || (title.last_deletion == &entry && (facts.is_deleted || is_restored));
   }
 

@@ -1,8 +1,14 @@
 #include "model/rebuild/replayed_wiki.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace mwhist::model {
+
+const GroupEntry* ReplayedTitle::RestorationAfter(const GroupEntry& entry) const {
+  const auto next = std::ranges::upper_bound(restorations, &entry);
+  return next == restorations.end() ? nullptr : *next;
+}
 
 ReplayedPage& ReplayedWiki::Create(TitleId title, std::int64_t first_revision_id) {
   Delete(title);
@@ -13,6 +19,12 @@ ReplayedPage& ReplayedWiki::Create(TitleId title, std::int64_t first_revision_id
 }
 
 ReplayedPage& ReplayedWiki::Claim(const GroupEntry& entry) {
+  ReplayedPage*& named = named_[entry.page];
+  if (named != nullptr && named->key == entry.page && named->title != entry.title &&
+      At(named->title).page == named) {
+    // A restoration takes an id only while no page has it.
+    entry.kind == GroupEntry::Kind::kRestore ? Delete(named->title) : Move(*named, entry.title);
+  }
   ReplayedPage* page = At(entry.title).page;
   const auto is_another = [&] {
     return page->is_named && page->key > 0 && entry.page > 0 && page->key != entry.page;
@@ -20,7 +32,7 @@ ReplayedPage& ReplayedWiki::Claim(const GroupEntry& entry) {
   if (page == nullptr || is_another()) page = &Create(entry.title, 0);
   if (page->key < 0) page->key = entry.page;
   page->is_named = true;
-  return *page;
+  return *(named = page);
 }
 
 void ReplayedWiki::Move(ReplayedPage& page, TitleId target) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -19,9 +18,10 @@ struct ReplayedRevision {
   const GroupEntry* made_by = nullptr;
   // On the first of a chain of revisions: the first entry that made one of the others.
   const GroupEntry* first_entry = nullptr;
-  Timestamp last_child = Timestamp::min();  // When a child was last saved.
+  const ReplayedRevision* last_child = nullptr;
 
-  ReplayedPage* page = nullptr;  // Its page, or the page that it was deleted from.
+  ReplayedPage* page =
+      nullptr;  // Its page, or that which it was deleted from. Null until it is saved.
   bool is_archived = false;
   // When it last passed to a page with another id.
   Timestamp changed_page = Timestamp::min();
@@ -43,8 +43,10 @@ struct ReplayedPage {
 struct ReplayedTitle {
   ReplayedPage* page = nullptr;
   std::vector<ReplayedRevision*> archive;
-  const GroupEntry* last_deletion = nullptr;     // Of the whole log.
-  const GroupEntry* last_restoration = nullptr;  // Likewise.
+  const GroupEntry* last_deletion = nullptr;    // Of the whole log.
+  std::vector<const GroupEntry*> restorations;  // Likewise.
+
+  const GroupEntry* RestorationAfter(const GroupEntry& entry) const;
 };
 
 // MediaWiki's tables of pages, revisions and deleted revisions, for one group of titles.
@@ -53,9 +55,9 @@ class ReplayedWiki {
   ReplayedTitle& At(TitleId title) { return titles_[title]; }
   std::deque<ReplayedPage>& pages() { return pages_; }
 
-  // A page that is in the way was deleted with no public entry. So it is in Move and Claim.
+  // Here, and in Claim and Move, a page that is in the way was deleted with no public entry.
   ReplayedPage& Create(TitleId title, std::int64_t first_revision_id);
-  // The page that an entry found at its title. Makes it, if there is none.
+  // The page that an entry found at its title. If it is not there, it came with no public entry.
   ReplayedPage& Claim(const GroupEntry& entry);
   void Move(ReplayedPage& page, TitleId target);
   void Delete(TitleId title);
@@ -65,6 +67,7 @@ class ReplayedWiki {
  private:
   std::map<TitleId, ReplayedTitle> titles_;
   std::deque<ReplayedPage> pages_;
+  std::map<PageKey, ReplayedPage*> named_;  // The last page of each key.
 };
 
 // Takes out of the title's archive what a restoration most likely brought back.
