@@ -60,6 +60,7 @@ PageFinder::PageFinder(const SortSpace& space, bool is_whole, PageRows& rows)
     : is_whole_(is_whole),
       rows_(rows),
       eventful_(kEventfulMarks),
+      titles_(space),
       log_(space),
       by_id_(space),
       grouped_(space),
@@ -68,8 +69,8 @@ PageFinder::PageFinder(const SortSpace& space, bool is_whole, PageRows& rows)
       gaps_(space),
       entries_(space) {}
 
-std::vector<bool>::reference PageFinder::IsEventful(TitleId title) {
-  return eventful_[static_cast<std::size_t>(title) % kEventfulMarks];
+std::vector<bool>::reference PageFinder::IsEventful(std::int64_t title_or_page) {
+  return eventful_[static_cast<std::size_t>(title_or_page) % kEventfulMarks];
 }
 
 TitleId PageFinder::GroupOf(TitleId title) {
@@ -79,6 +80,12 @@ TitleId PageFinder::GroupOf(TitleId title) {
   }
   while (title != group) title = std::exchange(links_[title], group);
   return group;
+}
+
+void PageFinder::Link(TitleId one, TitleId other) {
+  one = GroupOf(one);
+  other = GroupOf(other);
+  if (one != other) links_[other] = one;
 }
 
 void PageFinder::ExpectDeleted(const Title& title) {
@@ -91,13 +98,14 @@ void PageFinder::Add(const LogRecord& entry, std::string_view encoded) {
   if (!kind) return;
   has_work_ = true;
   log_.Add(entry_count_++, encoded);
+  const TitleId title = IdOfTitle(*entry.title);
+  if (entry.page_id != 0) titles_.Add({entry.page_id, title});
   if (kind == GroupEntry::Kind::kCreate) return;
-  IsEventful(IdOfTitle(*entry.title)) = true;
+  IsEventful(title) = true;
+  if (entry.page_id != 0) IsEventful(entry.page_id) = true;
   if (!entry.target) return;
   IsEventful(IdOfTitle(*entry.target)) = true;
-  const TitleId from = GroupOf(IdOfTitle(*entry.title));
-  const TitleId to = GroupOf(IdOfTitle(*entry.target));
-  if (from != to) links_[to] = from;
+  Link(title, IdOfTitle(*entry.target));
 }
 
 void PageFinder::Add(const RevisionRecord& revision, const PlacedRevision& placed,
@@ -116,17 +124,26 @@ void PageFinder::Add(const RevisionRecord& revision, const PlacedRevision& place
                                .is_deleted = revision.is_deleted,
                                .is_minor = revision.is_minor,
                                .is_suppressed = placed.is_suppressed};
-  const bool matters = facts.parent_id <= 0 || IsEventful(facts.title);
+  const bool matters = facts.parent_id <= 0 || IsEventful(facts.title) || IsEventful(facts.page);
+  if (facts.parent_id == 0 && facts.page != 0) titles_.Add({facts.page, facts.title});
   by_id_.Add({revision.id, revision.time}, matters ? BytesOf(facts) : "");
 }
 
 void PageFinder::SortIntoGroups() {
+  Titled previous;
+  Drain(titles_, [&](const Titled& titled, std::string_view) {
+    if (titled.page_id == previous.page_id) Link(previous.title, titled.title);
+    previous = titled;
+  });
   Drain(log_, [&](std::int64_t order, std::string_view encoded) {
     const TitleId title = IdOfTitle(*DecodeRecord<LogRecord>(encoded).title);
     grouped_.Add({GroupOf(title), order - entry_count_}, encoded);
   });
   Timestamp latest = Timestamp::min();
+  bool is_in_import = false;
   Drain(by_id_, [&](const Dated& dated, std::string_view bytes) {
+    if (std::exchange(is_in_import, dated.time < latest) && !is_in_import)
+      after_imports_.push_back(dated);
     latest = std::max(latest, dated.time);
     if (bytes.empty()) return;
     GroupRevision facts = GroupRevisionIn(bytes);
@@ -138,6 +155,11 @@ void PageFinder::SortIntoGroups() {
 
 void PageFinder::Solve(TitleGroup& group, const std::vector<std::string>& entries) {
   using enum GroupEntry::Kind;
+  for (GroupRevision& revision : group.revisions) {
+    if (!revision.is_backdated()) continue;
+    const auto next = std::ranges::upper_bound(after_imports_, revision.id, {}, &Dated::id);
+    if (next != after_imports_.end()) revision.saved_by = next->time;
+  }
   MatchRevisions(group);
   WalkBack(group);
   for (const PageStart& start : ReplayLog(group)) {

@@ -18,7 +18,7 @@ namespace mwhist::model {
 // Requires the calls in the order in which they are declared.
 class PageFinder {
  public:
-  // It has seven sorters. `is_whole` says that the records are those of a whole wiki.
+  // It has eight sorters. `is_whole` says that the records are those of a whole wiki.
   PageFinder(const SortSpace& space, bool is_whole, PageRows& rows);
 
   void ExpectDeleted(const Title& title);
@@ -32,6 +32,12 @@ class PageFinder {
     std::int64_t order = 0;
 
     auto operator<=>(const Grouped&) const = default;
+  };
+  struct Titled {
+    std::int64_t page_id = 0;
+    TitleId title = 0;
+
+    auto operator<=>(const Titled&) const = default;
   };
   struct ById {
     bool operator()(const auto& a, const auto& b) const { return a.id < b.id; }
@@ -47,18 +53,22 @@ class PageFinder {
   };
 
   TitleId GroupOf(TitleId title);
-  std::vector<bool>::reference IsEventful(TitleId title);
+  void Link(TitleId one, TitleId other);
+  std::vector<bool>::reference IsEventful(std::int64_t title_or_page);
   void SortIntoGroups();
   void Solve(TitleGroup& group, const std::vector<std::string>& entries);
 
   bool is_whole_;
   PageRows& rows_;
   bool has_work_ = false;
-  // Marks the titles where more happened than a creation, and by chance some others. Of the rest,
-  // only first revisions matter.
+  // Marks the titles and pages with more in the log than a creation, and by chance some others. Of
+  // the rest, only first revisions matter.
   std::vector<bool> eventful_;
   std::unordered_map<TitleId, TitleId> links_;  // Towards the title that names the group.
 
+  ExternalSorter<Titled> titles_;  // They show the moves whose entries are hidden.
+  // The first revision after each run of imported ones.
+  std::vector<Dated> after_imports_;
   ExternalSorter<std::int64_t> log_;
   std::int64_t entry_count_ = 0;
   ExternalSorter<Dated, ById> by_id_;

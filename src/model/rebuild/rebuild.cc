@@ -14,8 +14,8 @@
 namespace mwhist::model {
 namespace {
 
-// Three here, seven each in PageFinder and PageRows, and two in UserLog.
-constexpr std::int64_t kRebuildSorters = 19;
+// Three here, eight in PageFinder, seven in PageRows and two in UserLog.
+constexpr std::int64_t kRebuildSorters = 20;
 
 // The tags that the log shows to have been given by hand.
 class LoggedTags {

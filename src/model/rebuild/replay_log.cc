@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cstddef>
 #include <ranges>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -19,20 +20,24 @@ class LogReplay {
  public:
   explicit LogReplay(TitleGroup& group)
       : group_(group),
+        log_(group),
         steps_left_(kFreeSteps +
                     (kStepsPerRecord * (std::ssize(group.revisions) + std::ssize(group.entries)))) {
     revisions_.reserve(group.revisions.size());
-    for (GroupRevision& revision : group.revisions) revisions_.push_back({&revision});
+    for (GroupRevision& revision : group.revisions) {
+      revisions_.push_back({&revision});
+      if (!revision.is_deleted) live_pages_.insert(revision.page);
+    }
     LinkEntries();
     LinkRevisions();
   }
 
   std::vector<PageStart> Run() {
     for (const GroupEntry& entry : group_.entries) {
-      while (next_ < revisions_.size() && ComesBefore(revisions_[next_], entry)) SaveNext();
+      while (next_ < revisions_.size() && ComesBefore(revisions_[next_], entry)) SaveNext(&entry);
       Apply(entry);
     }
-    while (next_ < revisions_.size()) SaveNext();
+    while (next_ < revisions_.size()) SaveNext(nullptr);
     NamePages();
     for (const ReplayedRevision& revision : revisions_) {
       if (revision.facts->is_deleted) Conclude(revision);
@@ -53,8 +58,6 @@ class LogReplay {
 
   void LinkEntries() {
     for (const GroupEntry& entry : group_.entries) {
-      if (entry.kind == kDelete) wiki_.At(entry.title).last_deletion = &entry;
-      if (entry.kind == kRestore) wiki_.At(entry.title).restorations.push_back(&entry);
       for (const std::int64_t id : {entry.revision_id, entry.redirect_id}) {
         if (ReplayedRevision* made = Find(id)) made->made_by = &entry;
       }
@@ -86,9 +89,14 @@ class LogReplay {
     }
   }
 
-  // The title under which a revision with no parent was saved.
-  static TitleId FirstTitle(const ReplayedRevision& revision) {
-    return revision.first_entry != nullptr ? revision.first_entry->title : revision.facts->title;
+  // The title under which a revision with no parent is saved, if that is before `next`.
+  TitleId FirstTitle(const ReplayedRevision& revision, const GroupEntry* next) {
+    const GroupRevision& facts = *revision.facts;
+
+    if (revision.first_entry != nullptr) return revision.first_entry->title;
+    const bool may_be_here = facts.is_deleted && wiki_.At(facts.title).page != nullptr;
+    if (next == nullptr || may_be_here) return facts.title;
+    return log_.TitleBefore(*next, facts, steps_left_);
   }
 
   // Times have whole seconds. Within one, a revision is saved as soon as it can have been.
@@ -100,20 +108,29 @@ class LogReplay {
       return facts.time < entry.time || (facts.time == entry.time && !revision.parent->is_archived);
     }
     if (facts.saved > entry.time) return false;
-    const ReplayedTitle& title = wiki_.At(FirstTitle(revision));
-    if (title.page == nullptr) return true;
-    if (!facts.is_backdated()) return facts.saved < entry.time;
-    // An import with no entry: into the page that is there, unless that is about to go for good.
-    const bool is_vacated = entry.title == title.page->title && entry.kind == kDelete;
-    const bool is_restored = title.RestorationAfter(entry) != nullptr;
-    return !is_vacated || (title.last_deletion == &entry && (facts.is_deleted || is_restored));
+    if ((facts.is_backdated() ? facts.saved_by : facts.time) < entry.time) return true;
+    const TitleId title = FirstTitle(revision, &entry);
+    const bool is_entrys_title = title == entry.title;
+    if (wiki_.At(title).page == nullptr) return !is_entrys_title || entry.kind != kCreate;
+    return facts.is_backdated() &&
+           !(is_entrys_title && entry.kind == kDelete && IsAfterDeletion(facts, entry));
   }
 
-  void SaveNext() {
+  // Whether an import with no entry made a new page after this deletion.
+  bool IsAfterDeletion(const GroupRevision& imported, const GroupEntry& deletion) const {
+    const GroupEntry* next = log_.NextAtTitle(deletion);
+    if (next == nullptr) return !imported.is_deleted;
+    const bool makes_page = next->kind == kCreate || next->kind == kRestore ||
+                            next->kind == kImport ||
+                            (next->kind == kMove && next->target == deletion.title);
+    return !makes_page;
+  }
+
+  void SaveNext(const GroupEntry* next) {
     ReplayedRevision& revision = revisions_[next_++];
     const GroupRevision& facts = *revision.facts;
     if (revision.parent == nullptr) {
-      const TitleId title = FirstTitle(revision);
+      const TitleId title = FirstTitle(revision, next);
       ReplayedPage* page = wiki_.At(title).page;
       const bool is_imported =
           revision.made_by != nullptr ? revision.made_by->kind == kImport : facts.is_backdated();
@@ -129,24 +146,33 @@ class LogReplay {
     ReplayedWiki::Put(revision, *page, facts.time);
   }
 
-  void SaveThrough(std::int64_t id) {
-    while (next_ < revisions_.size() && revisions_[next_].facts->id <= id) SaveNext();
+  void SaveThrough(std::int64_t id, const GroupEntry& entry) {
+    while (next_ < revisions_.size() && revisions_[next_].facts->id <= id) SaveNext(&entry);
   }
 
   void Apply(const GroupEntry& entry) {
     if (entry.kind == kRestore) return Restore(entry);
-    if (entry.kind == kCreate) wiki_.Delete(entry.title);
-    if (entry.kind == kImport && IsAnotherPage(entry)) wiki_.Delete(entry.title);
-    SaveThrough(entry.revision_id);
+    if (entry.kind == kCreate || (entry.kind == kImport && IsAnotherPage(entry)))
+      wiki_.Vacate(entry.title);
+    SaveThrough(entry.revision_id, entry);
     // A title can be protected against creation.
     if (entry.kind == kProtect && wiki_.At(entry.title).page == nullptr) return;
-    ReplayedPage& page = wiki_.Claim(entry);
+    ReplayedPage& page = Claim(entry);
     if (entry.kind == kDelete) wiki_.Delete(entry.title);
     if (entry.kind == kMerge) Merge(page, entry);
     if (entry.kind == kMove) {
       wiki_.Move(page, entry.target);
-      SaveThrough(entry.redirect_id);
+      SaveThrough(entry.redirect_id, entry);
     }
+  }
+
+  ReplayedPage& Claim(const GroupEntry& entry) {
+    ReplayedPage& page = wiki_.Claim(entry);
+    const GroupEntry* next = log_.NextOfPage(entry);
+    const TitleId title = entry.kind == kMove ? entry.target : entry.title;
+    page.goes_on = next != nullptr ? next->kind != kRestore || next->title != title
+                                   : live_pages_.contains(page.key);
+    return page;
   }
 
   bool IsAnotherPage(const GroupEntry& entry) {
@@ -169,11 +195,11 @@ class LogReplay {
       wiki_.Delete(entry.title);
     } else if (title.page != nullptr && title.archive.empty() && lacks_some) {
       // The page was suppressed, and this brings it back.
-      wiki_.Claim(entry);
+      Claim(entry);
       wiki_.Delete(entry.title);
     }
-    ReplayedPage& page = wiki_.Claim(entry);
-    for (ReplayedRevision* revision : TakeRestored(title, entry, page)) {
+    ReplayedPage& page = Claim(entry);
+    for (ReplayedRevision* revision : TakeRestored(title, entry, page, log_)) {
       ReplayedWiki::Put(*revision, page, entry.time);
     }
   }
@@ -222,6 +248,8 @@ class LogReplay {
   }
 
   TitleGroup& group_;
+  TitleLog log_;
+  std::set<PageKey> live_pages_;
   std::vector<ReplayedRevision> revisions_;  // As in the group.
   std::size_t next_ = 0;                     // The first that is not saved yet.
   ReplayedWiki wiki_;

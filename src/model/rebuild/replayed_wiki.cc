@@ -1,17 +1,11 @@
 #include "model/rebuild/replayed_wiki.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace mwhist::model {
 
-const GroupEntry* ReplayedTitle::RestorationAfter(const GroupEntry& entry) const {
-  const auto next = std::ranges::upper_bound(restorations, &entry);
-  return next == restorations.end() ? nullptr : *next;
-}
-
 ReplayedPage& ReplayedWiki::Create(TitleId title, std::int64_t first_revision_id) {
-  Delete(title);
+  Vacate(title);
   pages_.push_back({.key = PageKeyOfRevision(first_revision_id),
                     .title = title,
                     .first_revision_id = first_revision_id});
@@ -20,10 +14,13 @@ ReplayedPage& ReplayedWiki::Create(TitleId title, std::int64_t first_revision_id
 
 ReplayedPage& ReplayedWiki::Claim(const GroupEntry& entry) {
   ReplayedPage*& named = named_[entry.page];
-  if (named != nullptr && named->key == entry.page && named->title != entry.title &&
-      At(named->title).page == named) {
-    // A restoration takes an id only while no page has it.
-    entry.kind == GroupEntry::Kind::kRestore ? Delete(named->title) : Move(*named, entry.title);
+  if (named != nullptr && named->key == entry.page && !named->is_deleted &&
+      At(entry.title).page != named) {
+    // The page was moved here, or else suppressed, which set its id free for this restoration.
+    const bool is_suppressed =
+        entry.kind == GroupEntry::Kind::kRestore && !named->revisions.empty() &&
+        named->revisions.back()->facts->is_suppressed && At(named->title).page == named;
+    is_suppressed ? Delete(named->title) : Move(*named, entry.title);
   }
   ReplayedPage* page = At(entry.title).page;
   const auto is_another = [&] {
@@ -36,8 +33,8 @@ ReplayedPage& ReplayedWiki::Claim(const GroupEntry& entry) {
 }
 
 void ReplayedWiki::Move(ReplayedPage& page, TitleId target) {
-  At(page.title).page = nullptr;
-  Delete(target);
+  if (At(page.title).page == &page) At(page.title).page = nullptr;
+  Vacate(target);
   page.title = target;
   At(target).page = &page;
 }
@@ -45,7 +42,14 @@ void ReplayedWiki::Move(ReplayedPage& page, TitleId target) {
 void ReplayedWiki::Delete(TitleId title) {
   ReplayedPage* page = std::exchange(At(title).page, nullptr);
   if (page == nullptr) return;
+  page->is_deleted = true;
   for (ReplayedRevision* revision : std::exchange(page->revisions, {})) Archive(*revision, *page);
+}
+
+void ReplayedWiki::Vacate(TitleId title) {
+  ReplayedPage*& page = At(title).page;
+  if (page != nullptr && page->goes_on) page = nullptr;
+  Delete(title);
 }
 
 void ReplayedWiki::Put(ReplayedRevision& revision, ReplayedPage& page, Timestamp time) {

@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "model/rebuild/title_group.h"
+#include "model/rebuild/title_log.h"
 
 namespace mwhist::model {
 
@@ -35,6 +35,8 @@ struct ReplayedRevision {
 struct ReplayedPage {
   PageKey key = 0;
   bool is_named = false;  // An entry has given its key.
+  bool goes_on = false;   // Its next entry, or the present, finds it still there.
+  bool is_deleted = false;
   TitleId title = 0;
   std::int64_t first_revision_id = 0;  // 0 if a restoration made it.
   std::vector<ReplayedRevision*> revisions;
@@ -43,10 +45,6 @@ struct ReplayedPage {
 struct ReplayedTitle {
   ReplayedPage* page = nullptr;
   std::vector<ReplayedRevision*> archive;
-  const GroupEntry* last_deletion = nullptr;    // Of the whole log.
-  std::vector<const GroupEntry*> restorations;  // Likewise.
-
-  const GroupEntry* RestorationAfter(const GroupEntry& entry) const;
 };
 
 // MediaWiki's tables of pages, revisions and deleted revisions, for one group of titles.
@@ -55,12 +53,13 @@ class ReplayedWiki {
   ReplayedTitle& At(TitleId title) { return titles_[title]; }
   std::deque<ReplayedPage>& pages() { return pages_; }
 
-  // Here, and in Claim and Move, a page that is in the way was deleted with no public entry.
   ReplayedPage& Create(TitleId title, std::int64_t first_revision_id);
   // The page that an entry found at its title. If it is not there, it came with no public entry.
   ReplayedPage& Claim(const GroupEntry& entry);
   void Move(ReplayedPage& page, TitleId target);
   void Delete(TitleId title);
+  // Takes away the page that is in another's way. It was deleted or moved with no public entry.
+  void Vacate(TitleId title);
   static void Put(ReplayedRevision& revision, ReplayedPage& page, Timestamp time);
   void Archive(ReplayedRevision& revision, ReplayedPage& page);
 
@@ -72,6 +71,6 @@ class ReplayedWiki {
 
 // Takes out of the title's archive what a restoration most likely brought back.
 std::vector<ReplayedRevision*> TakeRestored(ReplayedTitle& title, const GroupEntry& entry,
-                                            const ReplayedPage& page);
+                                            const ReplayedPage& page, const TitleLog& log);
 
 }  // namespace mwhist::model

@@ -19,10 +19,10 @@ struct Archived {
   ReplayedRevision* revision = nullptr;
 };
 
-Odds OddsOf(const ReplayedRevision& revision, const ReplayedTitle& title, const GroupEntry& entry) {
+Odds OddsOf(const ReplayedRevision& revision, const TitleLog& log, const GroupEntry& entry) {
   const GroupRevision& facts = *revision.facts;
   const bool is_here_today = facts.is_deleted && facts.title == entry.title;
-  const bool is_deleted_again = title.last_deletion != nullptr && title.last_deletion > &entry;
+  const bool is_deleted_again = log.Next(GroupEntry::Kind::kDelete, entry) != nullptr;
   if (is_here_today && !is_deleted_again && !facts.is_suppressed) return Odds::kNo;
 
   // A later time at which it was live, if any is known.
@@ -36,7 +36,7 @@ Odds OddsOf(const ReplayedRevision& revision, const ReplayedTitle& title, const 
     live_at = Timestamp::max();
   }
   if (!live_at) return Odds::kOpen;
-  const GroupEntry* next = title.RestorationAfter(entry);
+  const GroupEntry* next = log.Next(GroupEntry::Kind::kRestore, entry);
   return next == nullptr || *live_at < next->time ? Odds::kYes : Odds::kLikely;
 }
 
@@ -58,10 +58,10 @@ void UseIdOfNewPage(std::vector<Archived>& archive, std::int64_t count) {
 }  // namespace
 
 std::vector<ReplayedRevision*> TakeRestored(ReplayedTitle& title, const GroupEntry& entry,
-                                            const ReplayedPage& page) {
+                                            const ReplayedPage& page, const TitleLog& log) {
   std::vector<Archived> archive;
   for (ReplayedRevision* revision : std::exchange(title.archive, {})) {
-    archive.push_back({OddsOf(*revision, title, entry), revision->page->key != page.key, revision});
+    archive.push_back({OddsOf(*revision, log, entry), revision->page->key != page.key, revision});
   }
   const std::int64_t all = std::ssize(archive);
   const std::int64_t count = std::clamp<std::int64_t>(entry.restored_count.value_or(all), 0, all);

@@ -1,7 +1,7 @@
 #pragma once
 
-// Pages pass from title to title only by moves and merges. So the titles that these link, with
-// their revisions and log entries, can be worked out apart from all others.
+// Pages pass from title to title only by moves and merges. So the titles that these link,
+// with their revisions and log entries, can be worked out apart from all others.
 
 #include <algorithm>
 #include <cstdint>
@@ -27,6 +27,7 @@ struct GroupRevision {
   Timestamp time;
   // The latest time of any revision up to this id. It is later than `time` for an import.
   Timestamp saved;
+  Timestamp saved_by = Timestamp::max();  // For an import, the time of the next other revision.
   TitleId title = 0;
   PageKey page = 0;  // For a deleted revision, the hint or 0, until ReplayLog.
   Timestamp seen_on_page;
