@@ -2,14 +2,15 @@
 CREATE MACRO masked(source_table) AS TABLE
 WITH moderated AS MATERIALIZED (
     SELECT source, wiki_id, event_entity, event_type, event_timestamp, event_user_text_historical,
-           page_id, revision_id, revision_parent_id, revision_deleted_parts,
+           event_meta_id, page_id, revision_id, revision_parent_id, revision_deleted_parts,
            coalesce(page_is_deleted, revision_is_deleted_by_page_deletion) AS is_deleted
     FROM own_columns(source_table)
     WHERE len(revision_deleted_parts) > 0 OR is_deleted OR event_type IN ('delete', 'restore')
 ), suppressed AS (
     SELECT wiki_id, page_id FROM moderated GROUP BY ALL
     HAVING page_is_suppressed(source, event_entity, event_type, event_timestamp,
-                              event_user_text_historical, revision_id, revision_deleted_parts, is_deleted)
+                              event_user_text_historical, event_meta_id, revision_id,
+                              revision_deleted_parts, is_deleted)
 ), hidden_authors AS (
     SELECT wiki_id, page_id, epoch(event_timestamp) AS time, revision_parent_id
     FROM moderated ANTI JOIN suppressed USING (wiki_id, page_id)

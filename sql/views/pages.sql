@@ -2,7 +2,8 @@
 CREATE VIEW pages AS
 SELECT wiki_id, page_id,
        if(page_is_suppressed(source, event_entity, event_type, event_timestamp,
-                             event_user_text_historical, revision_id, revision_deleted_parts,
+                             event_user_text_historical, event_meta_id, revision_id,
+                             revision_deleted_parts,
                              coalesce(page_is_deleted, revision_is_deleted_by_page_deletion)),
           NULL, arg_max(page_title_historical, recency)) AS page_title,
        arg_max(page_namespace_historical, recency) AS page_namespace,

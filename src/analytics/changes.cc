@@ -14,9 +14,16 @@ std::vector<Reset> ResetsSince(const store::HistoryTable& table, const ChangesRe
   if (table.ResetStamp() >= request.since) return {Reset()};
   const store::Ledger& ledger = table.ledger;
   std::map<std::tuple<Timestamp, std::optional<Month>, Timestamp>, store::Wikis> alike;
+  const auto is_news = [&](const std::string& wiki, Timestamp stamp) {
+    return stamp >= request.since && (request.wikis.empty() || request.wikis.contains(wiki));
+  };
+  store::Wikis lost_readings;
+  for (const auto& [wiki, stamp] : ledger.removed_at) {
+    if (is_news(wiki, stamp)) lost_readings.insert(wiki);
+  }
   for (const auto& [wiki, stamp] : ledger.reconciled_at) {
-    if (stamp < request.since || (!request.wikis.empty() && !request.wikis.contains(wiki)))
-      continue;
+    if (!is_news(wiki, stamp)) continue;
+    lost_readings.erase(wiki);
     const Timestamp end = ledger.BaselineEnd(wiki).value();
     const std::optional<Month> month = ledger.SnapshotOf(wiki);
     alike[{end, month, month ? end - std::chrono::seconds(1) : ledger.instant_baselines.at(wiki)}]
@@ -28,6 +35,7 @@ std::vector<Reset> ResetsSince(const store::HistoryTable& table, const ChangesRe
     const auto& [end, month, stamp_of_rows] = baseline;
     resets.push_back({end, month, wikis, stamp_of_rows});
   }
+  if (!lost_readings.empty()) resets.push_back({.wikis = lost_readings});
   return resets;
 }
 

@@ -19,7 +19,7 @@ struct ChangesRequest {
 
 // Rows were removed, so a consumer must drop all that it has of some wikis.
 struct Reset {
-  // Of the reconcile's baseline. Unset for a rollback or another's change.
+  // Of the reconcile's baseline. Unset for a rollback, another's change or a replaced reading.
   std::optional<Timestamp> baseline_end;
   std::optional<Month> snapshot;  // If that baseline is monthly.
   store::Wikis wikis;             // Empty for all that were asked for.

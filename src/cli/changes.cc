@@ -37,10 +37,14 @@ std::string FeedText(const analytics::ChangeFeed& feed) {
   std::string text;
   for (const analytics::Reset& reset : feed.resets) {
     const std::string of = reset.snapshot ? " of " + FormatMonth(*reset.snapshot) : "";
-    text += reset.baseline_end
-                ? fmt::format("The reconcile{} removed rows: drop all that you have of {}. ", of,
-                              fmt::join(reset.wikis, ", "))
-                : "A rollback or another engine removed rows: drop all that you have. ";
+    text +=
+        reset.baseline_end
+            ? fmt::format("The reconcile{} removed rows: drop all that you have of {}. ", of,
+                          fmt::join(reset.wikis, ", "))
+        : !reset.wikis.empty()
+            ? fmt::format("Events replaced rows read from the wiki: drop all that you have of {}. ",
+                          fmt::join(reset.wikis, ", "))
+            : "A rollback or another engine removed rows: drop all that you have. ";
     text += reset.is_included ? "These rows replace them\n"
                               : fmt::format("Read them with --reload, or with --since {}\n",
                                             FormatTimestamp(reset.reload_since));

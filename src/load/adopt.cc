@@ -20,7 +20,8 @@ using iceberg::CommitOutcome;
 constexpr std::size_t kEntriesAtOnce = 1 << 16;
 constexpr auto kSurveyedColumns = std::to_array<std::string_view>(
     {"source", "wiki_id", "event_entity", "event_type", "event_timestamp", "page_id", "revision_id",
-     "revision_deleted_parts", "revision_tags", "row_update_dt"});
+     "revision_deleted_parts", "revision_tags", "row_update_dt", "page_title_historical",
+     "page_namespace_historical"});
 
 // What some rows say of their wikis.
 struct Survey {

@@ -42,23 +42,35 @@ EventLoader::EventLoader(const store::Workspace& workspace, std::string job,
   for (int i = 0; i < workspace.runtime.threads; ++i) routers_.emplace_back(*this, i);
 }
 
-bool EventLoader::EventRouter::Add(const model::Event& event, Day day) {
-  const std::string_view name = model::WikiOf(event);
+const model::WikiSettings* EventLoader::EventRouter::Open(std::string_view name,
+                                                          Timestamp delivered, Day day) {
   auto found = wikis_.find(name);
   if (found == wikis_.end()) {
     const auto end = loader_.ledger_.BaselineEnd(name);
     found = wikis_.emplace(name, Wiki{{end, loader_.implicit_groups_}}).first;
   }
   Wiki& wiki = found->second;
-  if (wiki.settings.Covers(event.delivered)) return false;
+  if (wiki.settings.Covers(delivered)) return nullptr;
   if (std::exchange(wiki.day, day) != day || wiki.partition == nullptr) {
     wiki.partition = &loader_.buffer_.PartitionFor(worker_, day, name);
   }
   to_ = wiki.partition;
   ++to_->events;
-  to_->last_delivery = std::max(to_->last_delivery, event.delivered);
-  deriver_.Derive(event, wiki.settings, *this);
-  return true;
+  to_->last_delivery = std::max(to_->last_delivery, delivered);
+  return &wiki.settings;
+}
+
+bool EventLoader::EventRouter::Add(const model::Event& event, Day day) {
+  const model::WikiSettings* wiki = Open(model::WikiOf(event), event.delivered, day);
+  if (wiki != nullptr) deriver_.Derive(event, *wiki, *this);
+  return wiki != nullptr;
+}
+
+bool EventLoader::EventRouter::Add(const model::RebuiltRow& row, Timestamp read_at) {
+  Assert(row.row.wiki_id.has_value(), "a reading names its wiki");
+  const model::WikiSettings* wiki = Open(*row.row.wiki_id, read_at, DayOf(read_at));
+  if (wiki != nullptr) deriver_.Derive(row, read_at, *wiki, *this);
+  return wiki != nullptr;
 }
 
 store::RunOutcome EventLoader::Commit(std::optional<Day> day,

@@ -10,8 +10,8 @@
 
 namespace mwhist::load {
 
-// The one way in for events, whatever their source: it buffers them, and commits them a run at a
-// time. It holds the writer slot for as long as it lives.
+// The one way in for events and readings, whatever their source: it buffers them, and commits them
+// a run at a time. It holds the writer slot for as long as it lives.
 class EventLoader {
  public:
   // No implicit groups stand for the table's. `job` and `table` are as for store::Writer.
@@ -31,6 +31,12 @@ class EventLoader {
     return routers_[worker].Add(event, day);
   }
 
+  // The same for a reading: a row worked out from what its wiki showed at `read_at`. Of two
+  // readings that may differ, the later must have the later time.
+  bool Add(int worker, const model::RebuiltRow& row, Timestamp read_at) {
+    return routers_[worker].Add(row, read_at);
+  }
+
   // Publishes one day's events, or all, with what `record` then adds to the run, such as coverage.
   store::RunOutcome Commit(std::optional<Day> day,
                            const std::function<void(store::StagedRun&)>& record);
@@ -41,6 +47,7 @@ class EventLoader {
    public:
     EventRouter(EventLoader& loader, int worker) : loader_(loader), worker_(worker) {}
     bool Add(const model::Event& event, Day day);
+    bool Add(const model::RebuiltRow& row, Timestamp read_at);
 
    private:
     struct Wiki {
@@ -49,6 +56,8 @@ class EventLoader {
       store::EventBuffer::Partition* partition = nullptr;  // That day's.
     };
 
+    // Turns to the partition for one event or reading. Null if the wiki's baseline covers it.
+    const model::WikiSettings* Open(std::string_view name, Timestamp delivered, Day day);
     void Add(const model::CandidateRow& row) override { loader_.buffer_.Add(worker_, *to_, row); }
     void Add(const model::LogEntry& entry) override { loader_.buffer_.Add(worker_, *to_, entry); }
 

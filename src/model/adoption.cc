@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/deletions.h"
+
 namespace mwhist::model {
 
 std::optional<Month> BaselineShownBy(const Row& row) {
@@ -19,9 +21,11 @@ void AddLogEntriesShownBy(const Row& row, Arena& arena, std::vector<LogEntry>& e
 
   if (from_events && row.event_entity == kEntityPage && row.page_id &&
       (row.event_type == "delete" || row.event_type == "restore")) {
-    const Deletion deletion = {.time = time, .deleted = row.event_type == "delete"};
+    const Deletion deletion = {
+        .time = time, .deleted = row.event_type == "delete", .title = TitleIdOf(row)};
     entries.push_back(
         {LogEntryKind::kDeletion, Key::OfPage(*row.page_id), time, arena.Keep(deletion.Payload())});
+    entries.push_back(PageOfTitle(deletion.title, *row.page_id, arena));
   }
   if (row.event_entity != kEntityRevision || !row.revision_id) return;
 

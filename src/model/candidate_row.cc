@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "model/row_codec.h"
 
@@ -14,8 +15,33 @@ constexpr std::uint64_t kRecoveredBit = 8;
 constexpr std::uint64_t kActorBit = 16;
 constexpr std::uint64_t kNamespaceMapBit = 32;
 constexpr std::uint64_t kContentRankBit = 64;
+constexpr int kReadingShift = 7;  // Two bits.
+constexpr std::uint64_t kLacksSubjectBit = 512;
+constexpr std::uint64_t kLacksDiffBit = 1024;
+constexpr std::uint64_t kMoveRevisionBit = 2048;
+constexpr std::uint64_t kPageBit = 4096;
 // With the count of values, this fills five bytes of the patch log.
 constexpr int kDigestBits = 28;
+
+// The less, the better.
+std::tuple<int, bool, bool, std::int64_t> RankOfOrigin(const Origin& origin) {
+  const std::int64_t time = ToMicros(origin.delivered);
+  switch (origin.reading) {
+    case Reading::kNone:
+      // A recovered revision comes from the earliest event that shows it.
+      if (origin.recovered) return {2, false, false, time};
+      return {0, !origin.has_actor, false, time};
+    case Reading::kLiveRevision:
+      return {1, false, false, -time};
+    case Reading::kDeletedRevision:
+      // Its page is a guess, which must not move a row that anything else has given.
+      return {3, origin.lacks_subject, false, time};
+    case Reading::kPageOrUser:
+      // No patch can hide such a row's actor.
+      return {3, origin.has_actor, origin.lacks_subject, time};
+  }
+  std::unreachable();
+}
 
 }  // namespace
 
@@ -29,10 +55,15 @@ Hidden HiddenFromBits(std::uint64_t bits) {
 
 void Origin::Encode(Encoder& out) const {
   out.Unsigned(BitsOf(hidden) | (recovered ? kRecoveredBit : 0) | (has_actor ? kActorBit : 0) |
-               (uses_namespace_map ? kNamespaceMapBit : 0) | kContentRankBit);
+               (uses_namespace_map ? kNamespaceMapBit : 0) | kContentRankBit |
+               (static_cast<std::uint64_t>(reading) << kReadingShift) |
+               (lacks_subject ? kLacksSubjectBit : 0) | (lacks_diff ? kLacksDiffBit : 0) |
+               (move_revision_id != 0 ? kMoveRevisionBit : 0) | (page_id ? kPageBit : 0));
   out.Time(delivered);
   out.Text(meta_id);
   out.Unsigned(content_rank);
+  if (move_revision_id != 0) out.Signed(move_revision_id);
+  if (page_id) out.Signed(*page_id);
 }
 
 Origin Origin::Decode(Decoder& in) {
@@ -43,7 +74,12 @@ Origin Origin::Decode(Decoder& in) {
           .has_actor = (bits & kActorBit) != 0,
           .uses_namespace_map = (bits & kNamespaceMapBit) != 0,
           .hidden = HiddenFromBits(bits),
-          .content_rank = (bits & kContentRankBit) != 0 ? in.Unsigned() : 0};
+          .reading = static_cast<Reading>((bits >> kReadingShift) & 3),
+          .lacks_subject = (bits & kLacksSubjectBit) != 0,
+          .lacks_diff = (bits & kLacksDiffBit) != 0,
+          .content_rank = (bits & kContentRankBit) != 0 ? in.Unsigned() : 0,
+          .move_revision_id = (bits & kMoveRevisionBit) != 0 ? in.Signed() : 0,
+          .page_id = (bits & kPageBit) != 0 ? std::optional(in.Signed()) : std::nullopt};
 }
 
 std::uint64_t RankOfContent(std::string_view encoded) {
@@ -54,11 +90,9 @@ std::uint64_t RankOfContent(std::string_view encoded) {
 }
 
 bool Outranks(const Origin& first, const Origin& second) {
-  // A recovered revision comes from the earliest event that shows it, so there the actor only
-  // tells a redacted copy of that event from a whole one.
+  // For a recovered revision, the actor only tells a redacted copy of an event from a whole one.
   const auto rank = [](const Origin& origin) {
-    return std::tuple(origin.recovered, !origin.recovered && !origin.has_actor, origin.delivered,
-                      !origin.has_actor, origin.meta_id, origin.content_rank);
+    return std::tuple(RankOfOrigin(origin), !origin.has_actor, origin.meta_id, origin.content_rank);
   };
   return rank(first) < rank(second);
 }

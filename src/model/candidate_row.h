@@ -10,17 +10,28 @@
 
 namespace mwhist::model {
 
-// The event that a row came from, as far as ranking and replaying it needs.
+// What was read from the wiki to make a row.
+enum class Reading : std::uint8_t { kNone, kLiveRevision, kDeletedRevision, kPageOrUser };
+
+// The event or reading that a row came from, as far as ranking and replaying it needs.
 struct Origin {
-  Timestamp delivered;
+  Timestamp delivered;  // Or when it was read.
   std::string_view meta_id;
   bool recovered = false;  // The event only showed the revision, and was not about it.
   bool has_actor = true;
   // The event left it to the namespace map to say whether the page is content.
   bool uses_namespace_map = false;
   Hidden hidden;  // The revision's own flags.
+  Reading reading = Reading::kNone;
+  bool lacks_subject = false;  // A reading with no page or user id.
+  bool lacks_diff = false;     // A reading of a revision without its parent.
   // Tells copies of one event apart: see RankOfContent. Zero in origins stored by format 1.
   std::uint64_t content_rank = 0;
+  std::int64_t move_revision_id = 0;  // The revision that a move left, if known.
+  // The page that it gave a revision. Set only once the revision has been on another.
+  std::optional<std::int64_t> page_id;
+
+  bool takes_diff_from_parent() const { return recovered || lacks_diff; }
 
   void Encode(Encoder& out) const;
   static Origin Decode(Decoder& in);

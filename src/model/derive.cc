@@ -196,7 +196,9 @@ class Deriver::Work {
     SetActor(row, change.performer);
     SetPage(row, change.page_id, change.page);
     row.page_is_deleted = change.kind == PageChange::Kind::kDelete;
-    Offer(row, {}, change.revision.id);
+    const bool is_move = change.kind == PageChange::Kind::kMove;
+    Offer(row, {.move_revision_id = is_move ? change.revision.id.value_or(0) : 0},
+          change.revision.id);
   }
 
   // A page row's parent is the page's revision at the time: it puts one second's events in order.
@@ -216,10 +218,13 @@ class Deriver::Work {
 
   void StateDeletion(const PageChange& change) {
     const bool deleted = change.kind == PageChange::Kind::kDelete;
+    Row page;
+    SetPage(page, change.page_id, change.page);
     const Deletion deletion = {
         .time = change.time,
         .deleted = deleted,
-        .suppresses = deleted && !change.performer && change.revision.hidden == kAllHidden};
+        .suppresses = deleted && !change.performer && change.revision.hidden == kAllHidden,
+        .title = TitleIdOf(page)};
     State(LogEntryKind::kDeletion, Key::OfPage(change.page_id), deletion.Payload());
   }
 

@@ -9,6 +9,7 @@
 #include "model/candidate_row.h"
 #include "model/event.h"
 #include "model/log_entry.h"
+#include "model/rebuilt_row.h"
 
 namespace mwhist::model {
 
@@ -34,12 +35,14 @@ class RowSink {
 // The stream's own wiki, but for a user changed from another wiki.
 std::string_view WikiOf(const Event& event);
 
-// Turns single events into candidates and log entries, knowing nothing of any other. For one
-// thread.
+// Turns single events and readings into candidates and log entries, knowing nothing of any other.
+// For one thread.
 class Deriver {
  public:
   // Requires an event delivered after what the wiki's baseline covers.
   void Derive(const Event& event, const WikiSettings& wiki, RowSink& out);
+  // The same for a reading: a row worked out from what the wiki showed at `read_at`.
+  void Derive(const RebuiltRow& reading, Timestamp read_at, const WikiSettings& wiki, RowSink& out);
 
  private:
   class Work;

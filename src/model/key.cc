@@ -37,4 +37,20 @@ ContentId ContentOf(const Row& row) {
   return static_cast<ContentId>(XXH3_64bits(hash.data(), hash.size()) | 1);
 }
 
+TitleId TitleIdOf(const Row& row) {
+  const std::optional<std::string_view> title = row.page_title_historical;
+  if (!title) return kUnknownTitle;
+  const auto seed = static_cast<std::uint64_t>(row.page_namespace_historical.value_or(0));
+  return static_cast<TitleId>((XXH3_64bits_withSeed(title->data(), title->size(), seed) >> 1) | 1);
+}
+
+SubjectId SubjectIdOf(const Row& row) {
+  std::string columns;
+  Encoder encoder(columns);
+  encoder.Text(row.event_entity.value_or(""));
+  encoder.Text(row.event_type.value_or(""));
+  encoder.Optional(row.page_id ? row.page_id : row.user_id);
+  return static_cast<SubjectId>(XXH3_64bits(columns.data(), columns.size()));
+}
+
 }  // namespace mwhist::model

@@ -54,6 +54,8 @@ std::string Deletion::Payload() const {
   out.Time(time);
   out.Unsigned(deleted ? 1 : 0);
   out.Unsigned(suppresses ? 1 : 0);
+  out.Signed(title);
+  out.Signed(log_id);
   return payload;
 }
 
@@ -62,7 +64,43 @@ Deletion Deletion::Of(const LogEntry& entry) {
   return {.delivered = entry.delivered,
           .time = in.Time(),
           .deleted = in.Unsigned() != 0,
-          .suppresses = in.Unsigned() != 0};
+          .suppresses = in.Unsigned() != 0,
+          .title = in.rest().empty() ? kUnknownTitle : in.Signed(),
+          .log_id = in.rest().empty() ? 0 : in.Signed()};
+}
+
+std::string RevisionReading::Payload() const {
+  std::string payload;
+  Encoder out(payload);
+  out.Unsigned(BitsOf(hidden));
+  out.Unsigned(is_deleted ? 1 : 0);
+  out.Optional(page_is_deleted);
+  out.Optional(page_id);
+  out.Text(tags.packed());
+  return payload;
+}
+
+RevisionReading RevisionReading::Of(const LogEntry& entry) {
+  Decoder in(entry.payload);
+  return {.read_at = entry.delivered,
+          .hidden = HiddenFromBits(in.Unsigned()),
+          .is_deleted = in.Unsigned() != 0,
+          .page_is_deleted = in.Optional().transform([](std::int64_t flag) { return flag != 0; }),
+          .page_id = in.Optional(),
+          .tags = TextList(in.Text())};
+}
+
+std::string BaselineState::Payload() const {
+  std::string payload;
+  Encoder out(payload);
+  out.Optional(page_id);
+  out.Unsigned(BitsOf(hidden));
+  return payload;
+}
+
+BaselineState BaselineState::Of(const LogEntry& entry) {
+  Decoder in(entry.payload);
+  return {.page_id = in.Optional(), .hidden = HiddenFromBits(in.Unsigned())};
 }
 
 bool Supersedes(const Tags& first, const Tags& second) {
@@ -76,11 +114,6 @@ bool Supersedes(const Visibility& first, const Visibility& second) {
   }
   return Supersedes(Tags{first.delivered, PartsOf(first.hidden)},
                     Tags{second.delivered, PartsOf(second.hidden)});
-}
-
-bool Supersedes(const Deletion& first, const Deletion& second) {
-  return std::tie(first.time, first.delivered, first.deleted) >
-         std::tie(second.time, second.delivered, second.deleted);
 }
 
 TextList PartsOf(Hidden hidden) {

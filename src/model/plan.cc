@@ -17,14 +17,27 @@ const Change* Planner::Find(Key key) const {
   return found != plan.changes.end() && found->key == key ? &*found : nullptr;
 }
 
+void Planner::LogOrigin(const RowSummary& row, const Origin& origin) {
+  const bool is_contestable =
+      row.key.is_revision() && (origin.recovered || origin.reading == Reading::kDeletedRevision ||
+                                origin.delivered < row.time);
+  payload.clear();
+  Encoder encoder(payload);
+  origin.Encode(encoder);
+  Log(is_contestable ? LogEntryKind::kContestableOrigin : LogEntryKind::kOrigin, row.key,
+      origin.delivered, payload);
+}
+
 Plan PlanWiki(std::span<const CandidateRow> candidates, std::span<const LogEntry> entries,
               const PlanContext& wiki) {
   Planner planner{wiki};
   SettleKeys(candidates, entries, planner);
+  SettleRowReadings(candidates, planner);
   SettlePages(entries, planner);
   std::erase_if(planner.plan.changes, [&](const Change& change) {
-    if (change.candidate == nullptr) wiki.on_patch(change);
-    return change.candidate == nullptr;
+    const bool only_patches = change.candidate == nullptr && !change.removes;
+    if (only_patches) wiki.on_patch(change);
+    return only_patches;
   });
   return std::move(planner.plan);
 }
@@ -35,12 +48,25 @@ std::optional<LogEntry> LogEntryOf(const Change& change) {
   return LogEntry{LogEntryKind::kRevertedByEvents, change.key, status->delivered};
 }
 
+std::optional<LogEntry> LogEntryOf(const Change& change, const Row& stored, Arena& arena) {
+  if (change.displaced != nullptr) {
+    Row loser = stored;
+    loser.row_update_dt.reset();
+    return RunnerUp(AsCandidate(loser, *change.displaced, arena), arena);
+  }
+  const std::optional<Placement>& placement = change.patch.placement;
+  if (!placement || !placement->saves_baseline_state) return std::nullopt;
+  const BaselineState state = {stored.page_id, HiddenIn(stored.revision_deleted_parts)};
+  return LogEntry{LogEntryKind::kBaselineState, change.key, {}, arena.Keep(state.Payload())};
+}
+
 Row Apply(const Change& change, const Row* stored, const NamespaceMap& namespaces) {
   Assert(change.candidate != nullptr || stored != nullptr,
          "a change has a candidate or a stored row");
   Row row = change.candidate != nullptr ? DecodeRow(change.candidate->row) : *stored;
   if (change.candidate != nullptr) {
     if (stored != nullptr && row.other_columns.empty()) row.other_columns = stored->other_columns;
+    row.page_id = change.candidate->summary.page_id;
     ResetPatches(row, change.candidate->origin.hidden);
     ApplyNamespaces(row, change.candidate->origin, namespaces);
   }
@@ -64,15 +90,29 @@ Origin OriginOf(Key key, Timestamp time, WikiPast& past) {
     for (const LogEntry& entry : past.LogEntries(kind, key)) {
       Decoder payload(entry.payload);
       const Origin origin = Origin::Decode(payload);
-      if (!best || Outranks(origin, *best)) best = origin;
+      // An origin is logged again to add its page.
+      if (!best || (origin.page_id ? !Outranks(*best, origin) : Outranks(origin, *best))) {
+        best = origin;
+      }
     }
   }
   return best.value_or(Origin{.delivered = time});
 }
 
+std::optional<BaselineState> StateBeforeMoves(Key key, const StoredRow& row, WikiPast& past) {
+  if (row.from_snapshot) {
+    const std::span<const LogEntry> saved = past.LogEntries(LogEntryKind::kBaselineState, key);
+    return saved.empty() ? std::nullopt : std::optional(BaselineState::Of(saved.front()));
+  }
+  const Origin origin = OriginOf(key, row.place.time, past);
+  if (!origin.page_id) return std::nullopt;
+  return BaselineState{origin.page_id, origin.hidden};
+}
+
 CandidateRow AsCandidate(const Row& row, const Origin& origin, Arena& arena) {
-  const std::optional<RowSummary> summary = RowSummary::Of(row);
+  std::optional<RowSummary> summary = RowSummary::Of(row);
   if (!summary) throw Failure("an events row has no key or no time; run `mwhist check`");
+  if (origin.page_id) summary->page_id = origin.page_id;
   std::string encoded;
   EncodeRow(row, encoded);
   return {*summary, origin, arena.Keep(encoded)};

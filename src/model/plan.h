@@ -42,15 +42,25 @@ class WikiPast {
   // Valid until the next call for that kind.
   virtual std::span<const LogEntry> LogEntries(LogEntryKind kind, Key subject) = 0;
 
-  // Both show a page's revisions in no set order. The visitor may call only Find and LogEntries.
+  // Both show a page's revisions in no set order. The visitor may call any member but these two.
   using RevisionVisitor = std::function<void(const Revision&)>;
   virtual void RevisionsSince(std::int64_t page_id, Timestamp time,
                               const RevisionVisitor& visit) = 0;
   virtual void RevisionsWith(std::int64_t page_id, ContentId content,
                              const RevisionVisitor& visit) = 0;
+  // Requires a stored revision whose row has no page.
+  virtual Revision RevisionWithoutPage(std::int64_t id) = 0;
+
+  // The keys of the page or user rows from events and readings.
+  virtual std::vector<Key> RowsAbout(SubjectId subject) = 0;
+
+  // Both go by the baseline's `delete` rows of pages that it calls deleted: the title of a page's
+  // last one, and the pages that have any with a title.
+  virtual TitleId TitleDeletedInBaseline(std::int64_t page_id) = 0;
+  virtual std::vector<std::int64_t> PagesDeletedInBaseline(TitleId title) = 0;
 };
 
-// A row to add, to replace or to patch. The outcome may still equal the stored row.
+// A row to add, to replace, to patch or to take out. The outcome may still equal the stored row.
 struct Change {
   Key key;
   const CandidateRow* candidate =
@@ -59,13 +69,24 @@ struct Change {
   // Set if the stored row loses to `candidate`, but must be kept as a runner-up.
   const Origin* displaced = nullptr;
   RowPatch patch;
+  // The stored row is a reading's, and an event's row now stands for it.
+  bool removes = false;
+  // The patch log tells of the revision's visibility, or has a reading of it.
+  bool has_statements = false;
+
+  // Where the row will be, or is if it has no candidate and stays.
+  std::optional<std::int64_t> page_id() const {
+    if (patch.placement) return patch.placement->page_id;
+    return candidate != nullptr ? candidate->summary.page_id : stored.and_then(&Place::page_id);
+  }
 };
 
 // It points into the candidates and log entries that it was made from, and grows only with those.
 struct Plan {
-  std::deque<Change> changes;  // In order of key. PlanWiki leaves only those that have a candidate.
+  std::deque<Change> changes;  // In order of key. PlanWiki leaves none that only patches.
   std::vector<LogEntry> log;   // What the patch log gains.
   std::deque<Origin> origins;
+  std::deque<CandidateRow> readings;  // Those taken from the patch log.
   Arena text;
 };
 
@@ -78,7 +99,7 @@ struct PlanContext {
   // text lasts only for the call. Several to one row are to be merged in order, and the patch log
   // gains the LogEntryOf the outcome.
   std::function<void(const Change&)> on_patch;
-  // For each of four sorters of a page's history.
+  // For each of five sorters of a page's history.
   SortSpace sort_space;
 };
 
@@ -89,6 +110,9 @@ Plan PlanWiki(std::span<const CandidateRow> candidates, std::span<const LogEntry
 
 // What the patch log must remember of a patch, if anything.
 std::optional<LogEntry> LogEntryOf(const Change& change);
+
+// What it must remember of the stored row that a change concerns. Its text lives in `arena`.
+std::optional<LogEntry> LogEntryOf(const Change& change, const Row& stored, Arena& arena);
 
 // The row after the change, not yet stamped. `stored` may be null only if it has a candidate.
 Row Apply(const Change& change, const Row* stored, const NamespaceMap& namespaces);

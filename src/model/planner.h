@@ -1,8 +1,10 @@
 #pragma once
 
-// The two passes of PlanWiki, and what they share.
+// The passes of PlanWiki, and what they share.
 
 #include <span>
+#include <string>
+#include <vector>
 
 #include "model/plan.h"
 
@@ -24,17 +26,27 @@ struct Planner {
     plan.log.push_back({kind, subject, delivered, plan.text.Keep(payload)});
   }
 
+  void LogOrigin(const RowSummary& row, const Origin& origin);
+
   const PlanContext& wiki;
   Plan plan;
+  // What the patch log gains about revisions' visibility, and its new readings; in order of key.
+  std::vector<LogEntry> statements;
+  std::string payload;  // Reused from entry to entry.
 };
 
-// Key by key: which candidate gives the row, and its tags, visibility and byte diff. Of the changes
-// with no candidate, it leaves in the plan only those of visibility, which a suppression may
-// overrule.
+// What its snapshot or its origin said of a stored revision. Nothing if it has kept to that page.
+std::optional<BaselineState> StateBeforeMoves(Key key, const StoredRow& row, WikiPast& past);
+
+// Key by key: which candidate gives the row, and its tags and byte diff. Of the changes with no
+// candidate, it leaves in the plan only those with new statements.
 void SettleKeys(std::span<const CandidateRow> candidates, std::span<const LogEntry> entries,
                 Planner& planner);
 
-// Then page by page: reverts, deletion and suppression.
+// Then subject by subject: which page and user readings have rows, as no event stands for them.
+void SettleRowReadings(std::span<const CandidateRow> candidates, Planner& planner);
+
+// Then page by page: where each revision is, whether deleted or hidden, and reverts.
 void SettlePages(std::span<const LogEntry> entries, Planner& planner);
 
 // Keeps in `latest` whichever of it and `other` takes precedence. Returns whether that is `other`.

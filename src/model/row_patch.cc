@@ -38,8 +38,16 @@ std::optional<bool> IfHashed(const Row& row, bool value) {
   return row.revision_text_sha1 ? std::optional(value) : std::nullopt;
 }
 
+void SetTags(Row& row, const Tags& tags) {
+  const TextList own = row.revision_tags.value_or(TextList());
+  if (tags.is_set && std::ranges::is_permutation(own, tags.tags)) return;
+  Editor(row, Stream::kTags, tags.delivered).Set(row.revision_tags, NullIfEmpty(tags.tags));
+}
+
 void SetHidden(Row& row, const Visibility& visibility) {
-  const TextList parts = PartsOf(visibility.hidden);
+  Hidden hidden = visibility.hidden;
+  if (visibility.keeps_comment) hidden.comment = HiddenIn(row.revision_deleted_parts).comment;
+  const TextList parts = PartsOf(hidden);
   Editor(row, visibility.stream, visibility.delivered)
       .Set(row.revision_deleted_parts, row.source == kSourceEvents ? NullIfEmpty(parts) : parts);
 }
@@ -48,6 +56,7 @@ void PatchReverts(Row& row, const RevertStatus& status) {
   Editor editor(row, Stream::kPageChange, status.delivered);
   const bool from_events = row.source == kSourceEvents;
   if (from_events) editor.Set(row.revision_is_identity_revert, IfHashed(row, status.is_revert));
+  if (!from_events && status.overrules_snapshot) row.revision_is_identity_revert = status.is_revert;
   if (status.reverted_by != 0) {
     editor.Set(row.revision_is_identity_reverted, true);
     editor.Set(row.revision_first_identity_reverting_revision_id, status.reverted_by);
@@ -61,11 +70,12 @@ void PatchReverts(Row& row, const RevertStatus& status) {
 
 // Calls `visit` for each aspect, in the order of their encoding.
 void ForEachAspect(auto& patch, auto visit) {
-  auto& [tags, visibility, shown_hidden, deletion, reverts, parent] = patch;
+  auto& [tags, visibility, shown_hidden, deletion, placement, reverts, parent] = patch;
   visit(tags);
   visit(visibility);
   visit(shown_hidden);
   visit(deletion);
+  visit(placement);
   visit(reverts);
   visit(parent);
 }
@@ -73,8 +83,11 @@ void ForEachAspect(auto& patch, auto visit) {
 void PutAspect(Encoder& out, const Tags& tags) {
   out.Time(tags.delivered);
   out.Text(tags.tags.packed());
+  out.Unsigned(tags.is_set ? 1 : 0);
 }
-void GetAspect(Decoder& in, Tags& tags) { tags = {in.Time(), TextList(in.Text())}; }
+void GetAspect(Decoder& in, Tags& tags) {
+  tags = {in.Time(), TextList(in.Text()), in.Unsigned() != 0};
+}
 
 // The other aspects hold no text.
 template <typename Aspect>
@@ -97,6 +110,7 @@ void RowPatch::Merge(const RowPatch& later) {
   // What was shown before a change of visibility no longer counts.
   if (later.visibility || later.shown_hidden) shown_hidden = later.shown_hidden;
   if (later.deletion) deletion = later.deletion;
+  if (later.placement) placement = later.placement;
   if (later.reverts) reverts = later.reverts;
   if (later.parent) parent = later.parent;
 }
@@ -127,9 +141,7 @@ void ResetPatches(Row& row, Hidden own_flags) {
 }
 
 void ApplyPatch(Row& row, const RowPatch& patch) {
-  if (const auto& tags = patch.tags) {
-    Editor(row, Stream::kTags, tags->delivered).Set(row.revision_tags, NullIfEmpty(tags->tags));
-  }
+  if (patch.tags) SetTags(row, *patch.tags);
   if (patch.visibility) SetHidden(row, *patch.visibility);
   if (std::optional<Visibility> shown = patch.shown_hidden) {
     shown->hidden = shown->hidden | HiddenIn(row.revision_deleted_parts);
@@ -137,9 +149,12 @@ void ApplyPatch(Row& row, const RowPatch& patch) {
   }
   if (const auto& deletion = patch.deletion) {
     Editor editor(row, Stream::kPageChange, deletion->delivered);
-    editor.Set(row.page_is_deleted, deletion->deleted);
-    editor.Set(row.revision_is_deleted_by_page_deletion, deletion->deleted);
+    if (deletion->page_is_deleted.has_value() || row.page_is_deleted.has_value()) {
+      editor.Set(row.page_is_deleted, deletion->page_is_deleted.value_or(true));
+    }
+    editor.Set(row.revision_is_deleted_by_page_deletion, deletion->is_deleted);
   }
+  if (patch.placement) row.page_id = patch.placement->page_id;
   if (patch.reverts) PatchReverts(row, *patch.reverts);
   if (const auto& parent = patch.parent; parent && row.revision_parent_id == parent->id) {
     row.revision_text_bytes_diff.reset();

@@ -15,6 +15,7 @@ struct RevertStatus {
   bool is_revert = false;
   // It is for a snapshot row that was not reverted so far.
   bool is_first_by_events = false;
+  bool overrules_snapshot = false;  // Even on whether the revision is a revert.
 
   bool SameAs(const RevertStatus& other) const {
     return reverted_by == other.reverted_by && seconds == other.seconds &&
@@ -22,7 +23,20 @@ struct RevertStatus {
   }
 };
 
-// What a recovered revision's byte diff is taken against.
+struct DeletionStatus {
+  Timestamp delivered;
+  bool is_deleted = false;
+  // Unset if all that is known is that the revision is deleted.
+  std::optional<bool> page_is_deleted;
+};
+
+// The page of a revision that has been on another than its own event or snapshot gave it.
+struct Placement {
+  std::int64_t page_id = 0;
+  bool saves_baseline_state = false;  // The patch log has yet to get that of the stored row.
+};
+
+// What a byte diff is taken against, if its own event or reading gave none.
 struct Parent {
   std::int64_t id = 0;
   std::optional<std::int64_t> bytes;
@@ -34,7 +48,8 @@ struct RowPatch {
   std::optional<Visibility> visibility;
   // Parts that events have shown hidden since the last change of visibility.
   std::optional<Visibility> shown_hidden;
-  std::optional<Deletion> deletion;
+  std::optional<DeletionStatus> deletion;
+  std::optional<Placement> placement;
   std::optional<RevertStatus> reverts;
   std::optional<Parent> parent;
 

@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "model/planner.h"
+#include "model/revision_statements.h"
 
 namespace mwhist::model {
 namespace {
@@ -13,12 +14,23 @@ struct Statement {
   const LogEntry* entry = nullptr;
 };
 
-// Baselines end with months, so only a later month lets one candidate outlive another.
-Month LastMonth(const RowSummary& row, const Origin& origin) {
-  return MonthOf(Expiry(row, origin));
+// Whether a baseline can end what expires at `other`, and leave this. A reading is kept for
+// monthly snapshots only, or it would be logged whole each time that it is read again: a baseline
+// that ends between them is the wiki's own, and lacks no revision that the wiki has shown.
+bool Outlives(const RowSummary& row, const Origin& origin, std::optional<Timestamp> other) {
+  if (!other) return true;
+  const Timestamp own = Expiry(row, origin);
+  return origin.reading == Reading::kNone ? own > *other : MonthOf(own) > MonthOf(*other);
 }
-Month LastMonth(const CandidateRow& candidate) {
-  return LastMonth(candidate.summary, candidate.origin);
+
+Timestamp ExpiryOf(const CandidateRow& candidate) {
+  return Expiry(candidate.summary, candidate.origin);
+}
+
+bool IsRecovered(const CandidateRow* candidate) { return candidate->origin.recovered; }
+
+auto IsOfKind(LogEntryKind kind) {
+  return [kind](const Statement& s) { return s.entry != nullptr && s.entry->kind == kind; };
 }
 
 class KeySettler {
@@ -35,31 +47,36 @@ class KeySettler {
     }
     if (!candidates_.empty()) ChooseRow();
     if (!key_.is_revision()) return;
-    SettlePatch(LogEntryKind::kTags, statements, &RowPatch::tags);
-    SettleVisibility(statements);
+    const std::size_t known = planner_.statements.size();
+    SettleTagsAndReadings(statements);
+    LogVisibility(statements);
+    if (planner_.statements.size() > known && (stored_ || IsNewRow()))
+      Touch().has_statements = true;
     if (change_ == nullptr) return;
-    if (change_->candidate != nullptr) {
+    if (IsNewRow()) {
       NoteKin(*change_);
-    } else if (!change_->patch.visibility) {
+    } else if (!change_->has_statements) {
       planner_.wiki.on_patch(*change_);
       planner_.plan.changes.pop_back();
     }
   }
 
-  // A recovered revision's byte diff comes from its parent's row, whichever of the two came first.
+  // A byte diff that comes from the parent's row does so whichever of the two came first.
   void SettleDiffs() {
-    for (Change* child : recovered_) {
-      const RowSummary& summary = child->candidate->summary;
-      child->patch.parent = ParentOn(summary.page_id, summary.parent_id);
+    for (Change* child : without_diff_) {
+      const CandidateRow& row = *child->candidate;
+      child->patch.parent = ParentOf(row.origin, row.summary.page_id, row.summary.parent_id);
     }
     for (const auto& [parent_id, child_id] : waiting_) {
       const Key child = Key::OfRevision(child_id);
       const Change* change = planner_.Find(child);
       if (change != nullptr && change->candidate != nullptr) continue;
       const std::optional<StoredRow> stored = past_.Find(child);
-      if (!stored || !OriginOf(child, stored->place.time, past_).recovered) continue;
-      planner_.Patch(child_id, stored->place,
-                     {.parent = ParentOn(stored->place.page_id, parent_id)});
+      if (!stored) continue;
+      const Origin origin = OriginOf(child, stored->place.time, past_);
+      if (!origin.takes_diff_from_parent()) continue;
+      const auto page_id = origin.page_id ? origin.page_id : stored->place.page_id;
+      planner_.Patch(child_id, stored->place, {.parent = ParentOf(origin, page_id, parent_id)});
     }
   }
 
@@ -75,119 +92,133 @@ class KeySettler {
       if (Outranks(first->origin, second->origin)) return true;
       return !Outranks(second->origin, first->origin) && first->row < second->row;
     });
-    const CandidateRow& best = *candidates_.front();
-    if (!stored_) {
-      const bool waits = best.origin.recovered && !planner_.wiki.has_baseline;
-      return waits ? KeepRunnersUp(std::nullopt) : Adopt(best);
-    }
     // A later baseline may lack the revision.
-    if (stored_->from_snapshot) return KeepRunnersUp(std::nullopt);
-    if (best.origin.recovered && past_.LogEntries(LogEntryKind::kContestableOrigin, key_).empty())
+    if (stored_ && stored_->from_snapshot) return KeepRunnersUp(std::nullopt);
+    if (stored_ && std::ranges::all_of(candidates_, IsRecovered) &&
+        past_.LogEntries(LogEntryKind::kContestableOrigin, key_).empty()) {
       return;
-
-    Origin incumbent = OriginOf(key_, stored_->place.time, past_);
-    const Month last_month = LastMonth({.key = key_, .time = stored_->place.time}, incumbent);
-    if (!Outranks(best.origin, incumbent)) return KeepRunnersUp(last_month);
-    if (last_month > LastMonth(best)) {
-      incumbent.meta_id = planner_.plan.text.Keep(incumbent.meta_id);
-      Touch().displaced = &planner_.plan.origins.emplace_back(incumbent);
     }
-    Adopt(best);
+    std::optional<Origin> incumbent;
+    if (stored_) incumbent = OriginOf(key_, stored_->place.time, past_);
+    const auto wins = [&] {
+      return !incumbent || Outranks(candidates_.front()->origin, *incumbent);
+    };
+    if (!planner_.wiki.has_baseline && IsRecovered(candidates_.front()) && wins()) {
+      KeepRunnersUp(std::nullopt);
+      std::erase_if(candidates_, IsRecovered);
+      if (candidates_.empty()) return;
+    }
+    const CandidateRow& best = *candidates_.front();
+    if (incumbent) {
+      const RowSummary row = {.key = key_, .time = stored_->place.time};
+      if (!wins()) return KeepRunnersUp(Expiry(row, *incumbent));
+      if (Outlives(row, *incumbent, ExpiryOf(best))) {
+        incumbent->meta_id = planner_.plan.text.Keep(incumbent->meta_id);
+        Touch().displaced = &planner_.plan.origins.emplace_back(*incumbent);
+      }
+    }
+    Touch().candidate = &best;
+    planner_.LogOrigin(best.summary, best.origin);
+    if (candidates_.size() > 1) KeepRunnersUp(ExpiryOf(best));
   }
 
-  void Adopt(const CandidateRow& candidate) {
-    Touch().candidate = &candidate;
-    const Origin& origin = candidate.origin;
-    const bool stands_in =
-        key_.is_revision() &&
-        (origin.recovered || (origin.delivered < candidate.summary.time &&
-                              MonthOf(origin.delivered) < MonthOf(candidate.summary.time)));
-    payload_.clear();
-    Encoder encoder(payload_);
-    origin.Encode(encoder);
-    planner_.Log(stands_in ? LogEntryKind::kContestableOrigin : LogEntryKind::kOrigin, key_,
-                 origin.delivered, payload_);
-    if (candidates_.size() > 1) KeepRunnersUp(LastMonth(candidate));
-  }
-
-  // Logs each candidate that outlives all better ones. `covered` is the winner's last month.
-  void KeepRunnersUp(std::optional<Month> covered) {
+  // Logs each candidate that outlives all better ones. `covered` is the winner's expiry.
+  void KeepRunnersUp(std::optional<Timestamp> covered) {
     for (const CandidateRow* candidate : candidates_) {
-      if (LastMonth(*candidate) <= covered) continue;
-      covered = LastMonth(*candidate);
-      const auto as_good = [&](const LogEntry& entry) {
-        Decoder payload(entry.payload);
-        const CandidateRow logged = CandidateRow::Decode(payload);
-        return !Outranks(candidate->origin, logged.origin) && LastMonth(logged) >= covered;
-      };
-      if (std::ranges::none_of(past_.LogEntries(LogEntryKind::kRunnerUp, key_), as_good)) {
+      if (!Outlives(candidate->summary, candidate->origin, covered)) continue;
+      covered = ExpiryOf(*candidate);
+      if (!IsLoggedAsGood(*candidate)) {
         planner_.plan.log.push_back(RunnerUp(*candidate, planner_.plan.text));
       }
     }
   }
 
-  // A patch that loses can never matter: whatever baseline ends the winner ends it too.
-  template <typename Patch>
-  void SettlePatch(LogEntryKind kind, std::span<const Statement> statements,
-                   std::optional<Patch> RowPatch::* aspect) {
-    const auto is_kind = [&](const Statement& s) {
-      return s.entry != nullptr && s.entry->kind == kind;
-    };
-    const bool new_row = change_ != nullptr && change_->candidate != nullptr;
-    if (!new_row && std::ranges::none_of(statements, is_kind)) return;
-
-    std::optional<Patch> latest = Latest<Patch>(past_.LogEntries(kind, key_));
-    const LogEntry* winner = nullptr;
-    for (const Statement& statement : statements) {
-      if (is_kind(statement) && KeepLatest(latest, Patch::Of(*statement.entry))) {
-        winner = statement.entry;
-      }
+  // Whether the best runner-up that lasts as long is no worse, or is the same row read earlier.
+  bool IsLoggedAsGood(const CandidateRow& candidate) {
+    const Origin& own = candidate.origin;
+    std::optional<Origin> best;
+    for (const LogEntry& entry : past_.LogEntries(LogEntryKind::kRunnerUp, key_)) {
+      Decoder payload(entry.payload);
+      const CandidateRow logged = CandidateRow::Decode(payload);
+      if (Outlives(candidate.summary, own, ExpiryOf(logged))) continue;
+      if (!best || Outranks(logged.origin, *best)) best = logged.origin;
     }
-    if (winner != nullptr) {
-      planner_.plan.log.push_back(*winner);
-    } else if constexpr (std::is_same_v<Patch, Tags>) {
-      if (latest) latest->tags = TextList(planner_.plan.text.Keep(latest->tags.packed()));
-    }
-    if (new_row || (stored_ && winner != nullptr)) Touch().patch.*aspect = latest;
+    return best && (!Outranks(own, *best) ||
+                    (own.reading == Reading::kLiveRevision && best->reading == own.reading &&
+                     best->content_rank == own.content_rank));
   }
 
-  // The last change of visibility sets the hidden parts, and what events show since adds to them.
-  void SettleVisibility(std::span<const Statement> statements) {
-    SettlePatch(LogEntryKind::kVisibility, statements, &RowPatch::visibility);
-    const auto is_shown = [](const Statement& s) {
-      return s.entry != nullptr && s.entry->kind == LogEntryKind::kShownHidden;
-    };
-    bool is_due =
-        change_ != nullptr && (change_->candidate != nullptr || change_->patch.visibility);
-    if (!is_due && std::ranges::none_of(statements, is_shown)) return;
+  bool IsNewRow() const { return change_ != nullptr && change_->candidate != nullptr; }
 
-    shown_.clear();
-    for (const LogEntry& entry : past_.LogEntries(LogEntryKind::kShownHidden, key_)) {
-      shown_.push_back(Visibility::Of(entry));
+  void LogStatement(const LogEntry& entry) {
+    planner_.plan.log.push_back(entry);
+    planner_.statements.push_back(entry);
+  }
+
+  // A new row takes on what the patch log has of its revision already.
+  std::span<const LogEntry> StatementsLogged(LogEntryKind kind) {
+    const std::span<const LogEntry> logged = past_.LogEntries(kind, key_);
+    if (IsNewRow() && !logged.empty()) change_->has_statements = true;
+    return logged;
+  }
+
+  // Returns the statement of that kind that beats `latest` and all others, if one does. One that
+  // loses can never matter: whatever baseline ends the winner ends it too.
+  template <typename Patch>
+  static const LogEntry* NewWinner(LogEntryKind kind, std::span<const Statement> statements,
+                                   std::optional<Patch>& latest) {
+    const LogEntry* winner = nullptr;
+    for (const Statement& statement : statements | std::views::filter(IsOfKind(kind))) {
+      if (KeepLatest(latest, Patch::Of(*statement.entry))) winner = statement.entry;
     }
+    return winner;
+  }
+
+  // Every distinct reading is logged, as each may bear on where the revision is.
+  void SettleTagsAndReadings(std::span<const Statement> statements) {
+    const auto is_reading = IsOfKind(LogEntryKind::kRevisionReading);
+    if (!IsNewRow() && std::ranges::none_of(statements, IsOfKind(LogEntryKind::kTags)) &&
+        std::ranges::none_of(statements, is_reading)) {
+      return;
+    }
+    std::optional<Tags> latest = Latest<Tags>(past_.LogEntries(LogEntryKind::kTags, key_));
+    const LogEntry* winner = NewWinner(LogEntryKind::kTags, statements, latest);
+    if (winner != nullptr) planner_.plan.log.push_back(*winner);
+    bool has_news = winner != nullptr;
+
+    readings_.assign_range(StatementsLogged(LogEntryKind::kRevisionReading));
+    for (const Statement& statement : statements | std::views::filter(is_reading)) {
+      if (std::ranges::contains(readings_, *statement.entry)) continue;
+      LogStatement(readings_.emplace_back(*statement.entry));
+      has_news = true;
+    }
+    for (const LogEntry& entry : readings_) {
+      KeepLatest(latest, {entry.delivered, RevisionReading::Of(entry).tags, true});
+    }
+    if (!latest || !(IsNewRow() || (stored_ && has_news))) return;
+    if (winner == nullptr || latest->is_set) {
+      latest->tags = TextList(planner_.plan.text.Keep(latest->tags.packed()));
+    }
+    Touch().patch.tags = latest;
+  }
+
+  void LogVisibility(std::span<const Statement> statements) {
+    if (IsNewRow() || std::ranges::any_of(statements, IsOfKind(LogEntryKind::kVisibility))) {
+      std::optional latest = Latest<Visibility>(StatementsLogged(LogEntryKind::kVisibility));
+      const LogEntry* winner = NewWinner(LogEntryKind::kVisibility, statements, latest);
+      if (winner != nullptr) LogStatement(*winner);
+    }
+    const auto is_shown = IsOfKind(LogEntryKind::kShownHidden);
+    if (!IsNewRow() && std::ranges::none_of(statements, is_shown)) return;
+    shown_.assign_range(StatementsLogged(LogEntryKind::kShownHidden) |
+                        std::views::transform(Visibility::Of));
     for (const Statement& statement : statements | std::views::filter(is_shown)) {
       const Visibility shown = Visibility::Of(*statement.entry);
-      const Hidden known = ShownSince(shown.delivered).hidden;
+      const Hidden known = ShownSince(shown_, shown.delivered).hidden;
       if ((known | shown.hidden) == known) continue;
       shown_.push_back(shown);
-      planner_.plan.log.push_back(*statement.entry);
-      is_due = is_due || stored_;
+      LogStatement(*statement.entry);
     }
-    if (!is_due || shown_.empty()) return;
-    std::optional<Visibility> last = change_ != nullptr ? change_->patch.visibility : std::nullopt;
-    if (!last) last = Latest<Visibility>(past_.LogEntries(LogEntryKind::kVisibility, key_));
-    const Visibility since = ShownSince(last ? last->delivered : Timestamp::min());
-    if (since.hidden.any()) Touch().patch.shown_hidden = since;
-  }
-
-  Visibility ShownSince(Timestamp time) const {
-    Visibility all{.stream = Stream::kPageChange};
-    for (const Visibility& shown : shown_) {
-      if (shown.delivered < time) continue;
-      all.delivered = std::max(all.delivered, shown.delivered);
-      all.hidden = all.hidden | shown.hidden;
-    }
-    return all;
   }
 
   void NoteKin(Change& change) {
@@ -195,36 +226,46 @@ class KeySettler {
       waiting_.emplace_back(key_.low, Decoder(entry.payload).Signed());
     }
     const CandidateRow& candidate = *change.candidate;
-    if (!candidate.origin.recovered || candidate.summary.parent_id == 0) return;
-    recovered_.push_back(&change);
-    payload_.clear();
-    Encoder(payload_).Signed(key_.low);
-    planner_.Log(LogEntryKind::kRecoveredChild, Key::OfRevision(candidate.summary.parent_id),
-                 candidate.origin.delivered, payload_);
+    if (!candidate.origin.takes_diff_from_parent() || candidate.summary.parent_id == 0) return;
+    without_diff_.push_back(&change);
+    std::string payload;
+    Encoder(payload).Signed(key_.low);
+    const Key parent = Key::OfRevision(candidate.summary.parent_id);
+    if (stored_ && std::ranges::contains(past_.LogEntries(LogEntryKind::kRecoveredChild, parent),
+                                         payload, &LogEntry::payload)) {
+      return;
+    }
+    planner_.Log(LogEntryKind::kRecoveredChild, parent, candidate.origin.delivered, payload);
   }
 
-  Parent ParentOn(std::optional<std::int64_t> page_id, std::int64_t id) {
-    const Change* change = planner_.Find(Key::OfRevision(id));
+  // A recovered revision counts its parent only if both were given the same page.
+  Parent ParentOf(const Origin& child, std::optional<std::int64_t> page_id, std::int64_t id) {
+    const bool on_any_page = !child.recovered;
+    const Key key = Key::OfRevision(id);
+    const Change* change = planner_.Find(key);
     if (change != nullptr && change->candidate != nullptr) {
       const RowSummary& summary = change->candidate->summary;
-      return {id, summary.page_id == page_id ? summary.bytes : std::nullopt};
+      return {id, on_any_page || summary.page_id == page_id ? summary.bytes : std::nullopt};
     }
-    const std::optional<StoredRow> stored = past_.Find(Key::OfRevision(id));
-    return {id, stored && stored->place.page_id == page_id ? stored->bytes : std::nullopt};
+    const std::optional<StoredRow> stored = past_.Find(key);
+    if (!stored) return {id};
+    const std::optional<BaselineState> before = StateBeforeMoves(key, *stored, past_);
+    const bool is_on_page = (before ? before->page_id : stored->place.page_id) == page_id;
+    return {id, on_any_page || is_on_page ? stored->bytes : std::nullopt};
   }
 
   Planner& planner_;
   WikiPast& past_;
-  std::vector<Change*> recovered_;
-  // Ids of a new row and of a stored recovered revision that names it as its parent.
+  std::vector<Change*> without_diff_;
+  // Ids of a new row and of a stored revision that takes its byte diff from it.
   std::vector<std::pair<std::int64_t, std::int64_t>> waiting_;
-  std::string payload_;
 
   // The key being settled.
   Key key_;
   std::optional<StoredRow> stored_;
   std::vector<const CandidateRow*> candidates_;
   std::vector<Visibility> shown_;
+  std::vector<LogEntry> readings_;
   Change* change_ = nullptr;
 };
 
@@ -234,8 +275,10 @@ void SettleKeys(std::span<const CandidateRow> candidates, std::span<const LogEnt
                 Planner& planner) {
   std::vector<Statement> statements;
   statements.reserve(candidates.size() + entries.size());
-  for (const CandidateRow& candidate : candidates)
+  for (const CandidateRow& candidate : candidates) {
+    if (candidate.origin.reading == Reading::kPageOrUser) continue;
     statements.push_back({candidate.summary.key, &candidate, nullptr});
+  }
   for (const LogEntry& entry : entries) {
     if (entry.subject.is_revision()) statements.push_back({entry.subject, nullptr, &entry});
   }

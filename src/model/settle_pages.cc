@@ -1,142 +1,196 @@
 #include <algorithm>
 #include <ranges>
+#include <set>
 
+#include "model/deletions.h"
 #include "model/planner.h"
+#include "model/revision_statements.h"
 #include "model/settle_reverts.h"
 
 namespace mwhist::model {
 namespace {
 
-// One thing that happens on a page. Exactly one pointer is set.
+// A candidate's revision comes to a page, or the row that it replaces leaves one.
 struct PageNews {
   std::int64_t page_id = 0;
-  Change* arrives = nullptr;
-  const Change* leaves = nullptr;
-  Change* shown_or_hidden = nullptr;
-  const LogEntry* deletion = nullptr;
+  Change* change = nullptr;
+  bool arrives = false;
 };
 
 class PageSettler {
  public:
-  explicit PageSettler(Planner& planner)
-      : planner_(planner), past_(planner.wiki.past), reverts_(planner) {}
+  PageSettler(std::span<const LogEntry> entries, Planner& planner)
+      : planner_(planner),
+        past_(planner.wiki.past),
+        deletions_(entries, planner),
+        placed_(planner.wiki.sort_space) {}
 
-  void Settle(std::span<const PageNews> news) {
-    page_.page_id = news.front().page_id;
-    page_.arrivals.clear();
-    page_.departures.clear();
-    for (const PageNews& item : news) {
-      if (item.arrives != nullptr) page_.arrivals.push_back(item.arrives);
-      if (item.leaves != nullptr) page_.departures.push_back(item.leaves);
+  void Run() {
+    for (const std::int64_t page_id : deletions_.joined()) {
+      Join(page_id);
+      reworked_.insert(page_id);
     }
-    std::ranges::sort(page_.arrivals, {}, &Change::key);
-    std::ranges::sort(page_.departures, {}, &Change::key);
-    reverts_.Settle(page_);
-    SettleDeletions(news);
+    PlaceChanges();
+    std::set<std::int64_t> pages = deletions_.concerned();
+    pages.insert_range(reworked_);
+    for (const std::int64_t page_id : pages) PlaceOthersOn(page_id);
+    SettleReverts();
   }
 
  private:
-  // Every distinct deletion is logged: one that loses by its date may outlive the winner.
-  void SettleDeletions(std::span<const PageNews> news) {
-    deletions_.clear();
-    std::optional<Deletion> latest;
-    for (const LogEntry& entry :
-         past_.LogEntries(LogEntryKind::kDeletion, Key::OfPage(page_.page_id))) {
-      KeepLatest(latest, deletions_.emplace_back(Deletion::Of(entry)));
-    }
-    bool latest_is_new = false;
-    std::optional<Timestamp> newly_suppressed_until;
-    for (const PageNews& item : news) {
-      if (item.deletion == nullptr) continue;
-      const Deletion deletion = Deletion::Of(*item.deletion);
-      if (std::ranges::contains(deletions_, deletion)) continue;
-      deletions_.push_back(deletion);
-      planner_.plan.log.push_back(*item.deletion);
-      latest_is_new |= KeepLatest(latest, deletion);
-      if (deletion.suppresses) {
-        newly_suppressed_until = std::max(newly_suppressed_until, std::optional(deletion.time));
-      }
-    }
-    if (!latest) return;
+  bool IsJoined(std::int64_t page_id) {
+    return newly_joined_.contains(page_id) ||
+           !past_.LogEntries(LogEntryKind::kJoinedPage, Key::OfPage(page_id)).empty();
+  }
 
-    for (Change* change : page_.arrivals) {
-      if (change->candidate->summary.time <= latest->time) change->patch.deletion = latest;
-      Suppress(change->candidate->summary.time, change->patch.visibility);
-    }
-    for (const PageNews& item : news) {
-      Change* change = item.shown_or_hidden;
-      if (change != nullptr && change->stored) {
-        Suppress(change->stored->time, change->patch.visibility);
+  void Join(std::optional<std::int64_t> page_id) {
+    if (!page_id || IsJoined(*page_id)) return;
+    newly_joined_.insert(*page_id);
+    reworked_.insert(*page_id);
+    planner_.Log(LogEntryKind::kJoinedPage, Key::OfPage(*page_id), {}, {});
+  }
+
+  // Places the revisions that have changes in the plan, and leaves their news in order of page.
+  void PlaceChanges() {
+    news_.reserve(planner_.plan.changes.size());
+    for (Change& change : planner_.plan.changes) {
+      if (!change.key.is_revision()) continue;
+      if (change.candidate == nullptr) {
+        PlaceStatedRevision(change);
+        continue;
       }
+      if (const auto page_id = change.stored.and_then(&Place::page_id)) {
+        news_.push_back({*page_id, &change});
+      }
+      if (change.has_statements) PlaceCandidate(change);
+      if (const auto page_id = change.page_id()) news_.push_back({*page_id, &change, true});
     }
-    if (!latest_is_new && !newly_suppressed_until) return;
-    past_.RevisionsSince(page_.page_id, Timestamp::min(), [&](const Revision& revision) {
-      if (page_.Departs(revision.id)) return;
-      RowPatch patch;
-      if (latest_is_new && revision.time <= latest->time) patch.deletion = latest;
-      if (revision.time <= newly_suppressed_until) patch.visibility = SuppressionOf(revision);
-      if (!patch.deletion && !patch.visibility) return;
-      planner_.Patch(revision.id, {page_.page_id, revision.time}, patch);
+    std::ranges::sort(news_, {}, &PageNews::page_id);
+    bool has_moves = false;
+    for (PageNews& item : news_) {
+      if (!item.arrives || item.change->has_statements || !deletions_.HasAny(item.page_id))
+        continue;
+      PlaceCandidate(*item.change);
+      has_moves |= std::exchange(item.page_id, *item.change->page_id()) != item.change->page_id();
+    }
+    if (has_moves) std::ranges::sort(news_, {}, &PageNews::page_id);
+  }
+
+  void PlaceCandidate(Change& change) {
+    const RowSummary& row = change.candidate->summary;
+    RevisionStatements stated;
+    if (change.has_statements) stated = RevisionStatements::Of(change.key, planner_);
+    const Whereabouts where = deletions_.Trace({row.page_id, row.time}, false, stated.readings);
+    change.patch.deletion = where.deletion;
+    stated.PatchVisibility(where.suppressed, std::nullopt, change.patch);
+    if (!where.has_moved) return;
+    change.patch.placement = {*where.page_id};
+    if (!change.candidate->origin.page_id) LogFirstPage(row, change.candidate->origin);
+  }
+
+  void LogFirstPage(const RowSummary& row, Origin origin) {
+    origin.page_id = row.page_id;
+    planner_.LogOrigin(row, origin);
+  }
+
+  // For a stored revision with new statements.
+  void PlaceStatedRevision(Change& change) {
+    const std::optional<std::int64_t> from = change.stored->page_id;
+    PlaceStored(change.key, *past_.Find(change.key), from && IsJoined(*from), change.patch);
+    const std::optional<std::int64_t> to = change.page_id();
+    if (to == from) return;
+    reworked_.insert(*to);
+    if (from) {
+      reworked_.insert(*from);
+    } else {
+      placed_.Add({*to, past_.RevisionWithoutPage(change.key.low)});
+    }
+  }
+
+  // Only a revision on a joined page, or one with readings, can have moved before.
+  void PlaceStored(Key key, const StoredRow& row, bool is_on_joined_page, RowPatch& patch) {
+    const RevisionStatements stated = RevisionStatements::Of(key, planner_);
+    std::optional<BaselineState> before;
+    if (is_on_joined_page || !stated.readings.empty()) before = StateBeforeMoves(key, row, past_);
+    const Place origin = {before ? before->page_id : row.place.page_id, row.place.time};
+    for (const RevisionReading& reading : stated.readings) {
+      if (!row.from_snapshot || !reading.page_id || reading.page_id == origin.page_id) continue;
+      Join(origin.page_id);
+      Join(reading.page_id);
+    }
+
+    const Whereabouts where = deletions_.Trace(origin, row.from_snapshot, stated.readings);
+    patch.deletion = where.deletion;
+    std::optional<Visibility> initial;
+    if (before && where.deletion) initial = {where.deletion->delivered, before->hidden};
+    stated.PatchVisibility(where.suppressed, initial, patch);
+    if (!where.page_id || (!where.has_moved && !before)) return;
+    patch.placement = {*where.page_id, row.from_snapshot && !before};
+    if (!row.from_snapshot && !before) {
+      LogFirstPage({key, origin.time, origin.page_id}, OriginOf(key, origin.time, past_));
+    }
+    if (where.page_id != row.place.page_id && where.deletion) {
+      last_move_ = std::max(last_move_, where.deletion->delivered);
+    }
+  }
+
+  // Places the page's other stored revisions. Those of a reworked page go only to such pages.
+  void PlaceOthersOn(std::int64_t page_id) {
+    const bool is_concerned = deletions_.concerned().contains(page_id);
+    const bool is_reworked = reworked_.contains(page_id);
+    const bool is_joined = IsJoined(page_id);
+    past_.RevisionsSince(page_id, Timestamp::min(), [&](const Revision& revision) {
+      const Key key = Key::OfRevision(revision.id);
+      const StoredRow row = {.place = {page_id, revision.time},
+                             .from_snapshot = revision.from_snapshot};
+      Change own = {.key = key, .stored = row.place};
+      const Change* change = planner_.Find(key);
+      if (change != nullptr && change->candidate != nullptr) return;
+      if (change == nullptr && is_concerned) {
+        PlaceStored(key, row, is_joined, own.patch);
+        if (own.patch.deletion) planner_.wiki.on_patch(own);
+      }
+      if (is_reworked) placed_.Add({*(change != nullptr ? *change : own).page_id(), revision});
     });
   }
 
-  // Nothing if a later change of its own is in the row already, with what events have shown since;
-  // or if the plan has one, against which the suppressions have competed.
-  std::optional<Visibility> SuppressionOf(const Revision& stored) {
-    const Key key = Key::OfRevision(stored.id);
-    if (planner_.Find(key) != nullptr) return std::nullopt;
-    std::optional<Visibility> last =
-        Latest<Visibility>(past_.LogEntries(LogEntryKind::kVisibility, key));
-    Suppress(stored.time, last);
-    return last->hidden == kAllHidden ? last : std::nullopt;
-  }
-
-  // Lets the page's suppressions compete with a revision's own visibility events.
-  void Suppress(Timestamp revision_time, std::optional<Visibility>& visibility) const {
-    for (const Deletion& deletion : deletions_) {
-      if (!deletion.suppresses || revision_time > deletion.time) continue;
-      KeepLatest(visibility, {deletion.delivered, kAllHidden, Stream::kPageChange});
+  void SettleReverts() {
+    RevertSettler reverts(planner_);
+    PageEdits page = {.last_delivery = last_move_};
+    auto item = news_.begin();
+    for (auto reworked = reworked_.begin(); item != news_.end() || reworked != reworked_.end();) {
+      const bool is_reworked =
+          reworked != reworked_.end() && (item == news_.end() || *reworked <= item->page_id);
+      page.page_id = is_reworked ? *reworked++ : item->page_id;
+      page.is_joined = IsJoined(page.page_id);
+      page.arrivals.clear();
+      page.departures.clear();
+      for (; item != news_.end() && item->page_id == page.page_id; ++item) {
+        item->arrives ? page.arrivals.push_back(item->change)
+                      : page.departures.push_back(item->change);
+      }
+      std::ranges::sort(page.arrivals, {}, &Change::key);
+      std::ranges::sort(page.departures, {}, &Change::key);
+      is_reworked ? reverts.SettleAfresh(page, placed_) : reverts.Settle(page);
     }
+    Assert(placed_.Peek() == nullptr, "stored revisions move only between reworked pages");
   }
 
   Planner& planner_;
   WikiPast& past_;
-  RevertSettler reverts_;
-
-  // The page being settled.
-  PageEdits page_;
-  std::vector<Deletion> deletions_;
+  Deletions deletions_;
+  std::vector<PageNews> news_;
+  std::set<std::int64_t> newly_joined_;
+  // The pages whose reverts are worked out afresh, and their stored revisions.
+  std::set<std::int64_t> reworked_;
+  ExternalSorter<RevisionOnPage> placed_;
+  Timestamp last_move_;
 };
 
 }  // namespace
 
 void SettlePages(std::span<const LogEntry> entries, Planner& planner) {
-  std::vector<PageNews> news;
-  news.reserve(planner.plan.changes.size());
-  for (Change& change : planner.plan.changes) {
-    if (!change.key.is_revision()) continue;
-    const std::optional<std::int64_t> stored_on = change.stored.and_then(&Place::page_id);
-    if (change.candidate != nullptr) {
-      if (const auto page = change.candidate->summary.page_id) {
-        news.push_back({.page_id = *page, .arrives = &change});
-      }
-      if (stored_on) news.push_back({.page_id = *stored_on, .leaves = &change});
-    } else if (stored_on && change.patch.visibility) {
-      news.push_back({.page_id = *stored_on, .shown_or_hidden = &change});
-    }
-  }
-  for (const LogEntry& entry : entries) {
-    if (entry.kind == LogEntryKind::kDeletion) {
-      news.push_back({.page_id = entry.subject.low, .deletion = &entry});
-    }
-  }
-  std::ranges::sort(news, {}, &PageNews::page_id);
-
-  PageSettler settler(planner);
-  const auto same_page = [](const PageNews& a, const PageNews& b) {
-    return a.page_id == b.page_id;
-  };
-  for (const auto page : news | std::views::chunk_by(same_page)) settler.Settle(page);
+  PageSettler(entries, planner).Run();
 }
 
 }  // namespace mwhist::model

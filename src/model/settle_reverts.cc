@@ -33,18 +33,47 @@ RevertSettler::RevertSettler(Planner& planner)
       before_(planner.wiki.sort_space),
       after_(planner.wiki.sort_space) {}
 
-void RevertSettler::Settle(const PageEdits& page) {
-  if (page.arrivals.empty() && page.departures.empty()) return;
+void RevertSettler::Start(const PageEdits& page) {
   page_ = &page;
   earliest_ = {.time = Timestamp::max()};
-  last_delivery_ = Timestamp();
+  last_delivery_ = page.last_delivery;
   const auto note = [&](const Change* change) {
     earliest_ = std::min(earliest_, {change->candidate->summary.time, change->key.low});
     last_delivery_ = std::max(last_delivery_, change->candidate->origin.delivered);
   };
   std::ranges::for_each(page.arrivals, note);
   std::ranges::for_each(page.departures, note);
+}
 
+Revision RevertSettler::AsJudged(Revision stored) const {
+  if (page_->is_joined) stored.from_snapshot = false;
+  return stored;
+}
+
+// Whether it is the snapshot that says that the revision was reverted.
+bool RevertSettler::HasOwnVerdict(const Revision& stored) {
+  return stored.from_snapshot && stored.reverted &&
+         past_.LogEntries(LogEntryKind::kRevertedByEvents, Key::OfRevision(stored.id)).empty();
+}
+
+void RevertSettler::SettleAfresh(const PageEdits& page, ExternalSorter<RevisionOnPage>& stored) {
+  Start(page);
+  for (; stored.Peek() != nullptr && stored.Peek()->key.page_id == page.page_id; stored.Pop()) {
+    after_.Add(AsJudged(stored.Peek()->key.revision));
+  }
+  AddArrivals();
+  while (const std::optional<Verdict> verdict = after_.Next()) {
+    if (HasOwnVerdict(verdict->revision)) continue;
+    Record(*verdict, past_.Find(Key::OfRevision(verdict->revision.id)).transform([](auto row) {
+      return row.place;
+    }));
+  }
+  after_.Clear();
+}
+
+void RevertSettler::Settle(const PageEdits& page) {
+  if (page.arrivals.empty() && page.departures.empty()) return;
+  Start(page);
   bool is_appended = page.departures.empty();
   if (is_appended) {
     past_.RevisionsSince(page.page_id, earliest_.time, [&](const Revision& stored) {
@@ -95,14 +124,15 @@ bool RevertSettler::AddEndsOfContents() {
     });
     if (!first || !last) continue;
     repeats = true;
-    after_.Add(*first);
-    if (last->id != first->id) after_.Add(*last);
+    after_.Add(AsJudged(*first));
+    if (last->id != first->id) after_.Add(AsJudged(*last));
   }
   return repeats;
 }
 
 void RevertSettler::SettleRevertedSince(Timestamp since) {
-  past_.RevisionsSince(page_->page_id, since, [&](const Revision& stored) { after_.Add(stored); });
+  past_.RevisionsSince(page_->page_id, since,
+                       [&](const Revision& stored) { after_.Add(AsJudged(stored)); });
   AddArrivals();
   while (std::optional<Verdict> verdict = after_.Next()) {
     const Revision& revision = verdict->revision;
@@ -128,8 +158,8 @@ bool RevertSettler::IsEventsRevert(const Revision& stored) {
 // A late or replaced revision can change any verdict, so compare them all, before and after.
 void RevertSettler::SettleRewritten() {
   past_.RevisionsSince(page_->page_id, Timestamp::min(), [&](const Revision& stored) {
-    before_.Add(stored);
-    if (!page_->Departs(stored.id)) after_.Add(stored);
+    before_.Add(AsJudged(stored));
+    if (!page_->Departs(stored.id)) after_.Add(AsJudged(stored));
   });
   AddArrivals();
   while (const std::optional<Verdict> verdict = after_.Next()) {
@@ -144,28 +174,26 @@ void RevertSettler::SettleRewritten() {
     RevertStatus before = StatusOf(*old);
     if (revision.from_snapshot) before.is_revert = verdict->is_revert;
     if (before.SameAs(StatusOf(*verdict))) continue;
-    const bool keeps_own_verdict =
-        revision.from_snapshot && revision.reverted &&
-        (before.reverted_by == 0 ||
-         past_.LogEntries(LogEntryKind::kRevertedByEvents, Key::OfRevision(revision.id)).empty());
-    if (!keeps_own_verdict) Record(*verdict);
+    if (!HasOwnVerdict(revision)) Record(*verdict);
   }
   before_.Clear();
   after_.Clear();
 }
 
-void RevertSettler::Record(const Verdict& verdict) {
+void RevertSettler::Record(const Verdict& verdict, std::optional<Place> stored) {
   const Revision& revision = verdict.revision;
   RevertStatus status = StatusOf(verdict);
   Change* arrival = page_->Arrival(revision.id);
   const Change* cause = page_->Arrival(status.reverted_by);
   if (cause == nullptr) cause = arrival;
   status.delivered = cause != nullptr ? cause->candidate->origin.delivered : last_delivery_;
-  status.is_first_by_events = revision.from_snapshot && !revision.reverted;
+  status.is_first_by_events = revision.from_snapshot && !revision.reverted && verdict.reverted_by;
+  status.overrules_snapshot = page_->is_joined;
   if (arrival != nullptr) {
     arrival->patch.reverts = status;
   } else {
-    planner_.Patch(revision.id, {page_->page_id, revision.time}, {.reverts = status});
+    planner_.Patch(revision.id, stored.value_or(Place{page_->page_id, revision.time}),
+                   {.reverts = status});
   }
 }
 

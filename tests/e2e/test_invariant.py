@@ -1,4 +1,4 @@
-"""The table is a function of the baselines and the set of events, whatever the runs were.
+"""The table is a function of the baselines, the events and the readings, whatever the runs were.
 
 To try more seeds than CI does: SEEDS=100:600 ./dev test e2e-more -- -k invariant
 """
@@ -10,7 +10,7 @@ from functools import reduce
 
 import pytest
 
-from support import awkward_history, made_events, naive_model, recording
+from support import awkward_history, awkward_readings, made_events, naive_model, readings, recording
 from support.compare import RUN_COLUMNS, assert_same_rows, surplus
 from support.naive_model import Baseline, delivered, month_end
 from support.warehouse import Warehouse
@@ -26,13 +26,15 @@ class Schedule:
 
     memory_limits = ("256MB", "4GB")
 
-    def __init__(self, warehouse, seed, events, snapshots, *reconcile_options):
+    def __init__(self, warehouse, seed, events, snapshots, *reconcile_options, readings=()):
         self.reconcile_options = reconcile_options
         self.warehouse = warehouse
         self.random = random.Random(seed)
         self.events = events
         self.snapshots = snapshots
+        self.readings = readings
         self.seen = {}
+        self.seen_readings = {}
         self.baselines = {}
         self.namespaces = {}
         self.rows = []
@@ -41,7 +43,10 @@ class Schedule:
 
     def play(self, batches):
         months = list(self.snapshots)
-        steps = [(self.ingest, batch) for batch in self.split(batches)]
+        steps = [(self.ingest, batch) for batch in self.split(self.events, batches, delivered)]
+        if self.readings:
+            some = self.split(self.readings, batches, lambda reading: reading.read_at)
+            steps += [(self.read, batch) for batch in some] + [(self.read_again,)]
         steps += [(self.ingest_day,), (self.ingest_day,), (self.ingest_again,)]
         steps += [(self.give_namespaces, is_right) for is_right in (True, False)]
         steps += [(self.delete_index,)] * self.random.randint(0, 2)
@@ -52,18 +57,21 @@ class Schedule:
         for step, *arguments in steps:
             step(*arguments)
 
-    def split(self, count):
+    def split(self, events, count, delivered):
         """Batches in order of delivery or in none, which overlap."""
-        events = self.random.sample(self.events, len(self.events))
+        events = self.random.sample(events, len(events))
         if self.random.random() < 0.3:
             events.sort(key=delivered)
         size = len(events) // count + 1
         batches = [events[at : at + size] for at in range(0, len(events), size)]
         return [batch + self.random.choices(events, k=size // 10) for batch in batches]
 
+    def limits(self):
+        threads, memory = self.random.choice([1, 2, 5]), self.random.choice(self.memory_limits)
+        return "--threads", threads, "--memory-limit", memory
+
     def run(self, *args):
-        args += ("--threads", self.random.choice([1, 2, 5]))
-        args += ("--memory-limit", self.random.choice(self.memory_limits))
+        args += self.limits()
         self.log.append(" ".join(str(getattr(arg, "name", arg)) for arg in args))
         self.warehouse.run(*args)
 
@@ -86,6 +94,20 @@ class Schedule:
         if self.seen:
             head = self.warehouse.head()
             self.ingest(list(self.seen.values()))
+            assert self.warehouse.head() == head, "a rerun that changed nothing added a snapshot"
+
+    def read(self, batch):
+        self.log.append(f"({len(batch)} readings)")
+        readings.load(self.warehouse, batch, *self.limits())
+        self.seen_readings |= {id(reading): reading for reading in batch}
+        before = self.rows
+        self.check()
+        self.check_stamps(before)
+
+    def read_again(self):
+        if self.seen_readings:
+            head = self.warehouse.head()
+            self.read(list(self.seen_readings.values()))
             assert self.warehouse.head() == head, "a rerun that changed nothing added a snapshot"
 
     def give_namespaces(self, is_right):
@@ -120,7 +142,9 @@ class Schedule:
 
     def check(self):
         self.rows = self.warehouse.rows()
-        expected = naive_model.expected_table(self.baselines, self.seen.values(), self.namespaces)
+        expected = naive_model.expected_table(
+            self.baselines, self.seen.values(), self.namespaces, self.seen_readings.values()
+        )
         assert_same_rows(self.rows, expected, RUN_COLUMNS, f"After {self.log}")
 
     def check_stamps(self, before):
@@ -160,6 +184,17 @@ def test_awkward_histories_in_steps_of_a_few_rows(warehouse, seed):
     ScheduleInSmallSteps(
         warehouse, seed, history.events, history.snapshots, "--assume-complete"
     ).play(batches=4)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_awkward_histories_with_readings(warehouse, seed):
+    history = awkward_history.AwkwardHistory(seed)
+    read = awkward_readings.readings_of(history)
+    kind = ScheduleInSmallSteps if seed % 6 == 4 else Schedule
+    kind(
+        warehouse, seed, history.events, history.snapshots, "--assume-complete", readings=read
+    ).play(batches=3)
+    warehouse.run("check")
 
 
 @pytest.mark.parametrize("seed", SEEDS[:: len(SEEDS) // 2 + 1])

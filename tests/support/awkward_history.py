@@ -31,6 +31,7 @@ class AwkwardHistory:
         self.events = []
         self.revisions = {wiki: [] for wiki in WIKIS}  # (page, revision) as they really were
         for wiki in WIKIS:
+            # They share a few titles, so a restoration often finds another page's revisions.
             for page_id in range(1, 7):
                 self.play_page(wiki, page_id)
             for _ in range(12):
@@ -202,7 +203,9 @@ class AwkwardHistory:
             for page, revision in self.revisions[wiki]:
                 if instant(revision["rev_dt"]) <= month_end(month) and self.chance(0.9):
                     row = self.snapshot_row(wiki, page, revision)
-                    pages.setdefault(row["page_id"], []).append(row)
+                    if row["page_is_deleted"] and self.chance(0.3):
+                        row["page_id"] = row["page_is_deleted"] = None
+                    pages.setdefault(row["page_id"] or -row["revision_id"], []).append(row)
             for history in pages.values():
                 naive_model.patch_reverts(history)
                 for row in history:
@@ -212,7 +215,16 @@ class AwkwardHistory:
                         row["revision_is_identity_reverted"]
                     )
                 rows += history
+            rows += [self.deletion_row(wiki, page_id, month) for page_id in self.some(range(1, 7))]
         return rows
+
+    def deletion_row(self, wiki, page_id, month):
+        """By its title, a restoration of another page may take that page's revisions."""
+        time = self.random.choice([time for time in INSTANTS if time < month_end(month)])
+        model = naive_model.Wiki(wiki, None, [], {})
+        row = model.new_row("page", "delete", made.spell(time), self.account())
+        row |= model.page_columns(self.page(page_id))
+        return row | {"source": "snapshot", "page_is_deleted": self.chance(0.8)}
 
     def snapshot_row(self, wiki, page, revision):
         is_deleted, hidden = self.chance(0.1), self.some(PARTS, 0.1)

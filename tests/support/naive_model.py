@@ -1,4 +1,4 @@
-"""The table as a function of the baselines and the set of events, written for plainness alone.
+"""The table as a function of the baselines, events and readings, written for plainness alone.
 
 It shares no code with the program, holds everything in memory and works nothing out incrementally.
 It leaves out `row_update_dt` and `control_map`, which depend on the runs.
@@ -9,7 +9,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from support import recording
+from support import naive_readings, recording
+from support.naive_deletions import Deletions, Turn, title_of
 
 IMPLICIT_GROUPS = {"*", "user", "autoconfirmed", "temp"}
 # For each part of a revision, its flag in page_change. The visibility stream uses the part's name.
@@ -50,25 +51,36 @@ def wiki_of(event):
     return event.get("user", {}).get("wiki_id") or event.get("wiki_id") or event["database"]
 
 
-def expected_table(baselines, events, content_namespaces):
+def expected_table(baselines, events, content_namespaces, readings=()):
     """`baselines` maps a wiki to its Baseline; `content_namespaces` (wiki, namespace) to a bool."""
     events_of = defaultdict(list)
     for event in events:
         if event["meta"].get("domain") != "canary":
             events_of[wiki_of(event)].append(event)
+    readings_of = defaultdict(list)
+    for reading in readings:
+        readings_of[reading.row["wiki_id"]].append(reading)
     return [
         row
-        for wiki in {*baselines, *events_of}
-        for row in Wiki(wiki, baselines.get(wiki), events_of[wiki], content_namespaces).rows()
+        for w in {*baselines, *events_of, *readings_of}
+        for row in Wiki(
+            w, baselines.get(w), events_of[w], content_namespaces, readings_of[w]
+        ).rows()
     ]
 
 
 class Wiki:
-    def __init__(self, name, baseline, events, content_namespaces):
+    def __init__(self, name, baseline, events, content_namespaces, readings=()):
         self.name = name
         self.baseline = baseline
         self.end = baseline.end if baseline else datetime.min.replace(tzinfo=UTC)
         self.events = [event for event in events if delivered(event) >= self.end]
+        self.revision_readings, self.log_readings = defaultdict(list), []
+        for reading in readings:
+            if reading.row["revision_id"] and reading.read_at >= self.end:
+                self.revision_readings[reading.row["revision_id"]].append(reading)
+            elif min(reading.read_at, reading.row["event_timestamp"]) >= self.end:
+                self.log_readings.append(reading)
         self.content_namespaces = self.namespaces_of_baseline() | content_namespaces
 
     def namespaces_of_baseline(self):
@@ -86,25 +98,77 @@ class Wiki:
     def rows(self):
         snapshot = [dict(row) for row in self.baseline.rows] if self.baseline else []
         revisions = {r["revision_id"]: r for r in snapshot if r["event_entity"] == "revision"}
-        revisions = self.own_revisions() | revisions
-        recovered = {id: r for id, r in self.recovered_revisions().items() if id not in revisions}
-        revisions |= recovered
-        for row in recovered.values():
+        recovered = self.recovered_revisions()
+        live, deleted = self.read_revisions(False), self.read_revisions(True)
+        revisions = deleted | recovered | live | self.own_revisions() | revisions
+        for id, row in revisions.items():
             parent = revisions.get(row["revision_parent_id"])
-            if parent and parent["page_id"] == row["page_id"]:
+            was_read = row is live.get(id) or row is deleted.get(id)
+            if parent and (
+                (row is recovered.get(id) and parent["page_id"] == row["page_id"])
+                or (was_read and row["revision_text_bytes_diff"] is None)
+            ):
                 row["revision_text_bytes_diff"] = minus(
                     row["revision_text_bytes"], parent["revision_text_bytes"]
                 )
-        pages = defaultdict(list)
-        for row in revisions.values():
-            pages[row["page_id"]].append(row)
+
+        deletions = Deletions(self.deletions(), snapshot)
+        joined = deletions.joined_pages() | self.pages_joined_by_readings(revisions)
+        suppressions = {
+            id: deletions.place(row, self.revision_readings.get(id, []))
+            for id, row in revisions.items()
+        }
         self.patch_tags(revisions)
-        self.patch_visibility(revisions, pages)
-        self.patch_deletion(pages)
-        for history in pages.values():
-            patch_reverts(history)
+        self.patch_visibility(revisions, suppressions)
+        pages = defaultdict(list)
+        for id, row in revisions.items():
+            pages[row["page_id"] or -id].append(row)
+        for page_id, history in pages.items():
+            patch_reverts(history, is_joined=page_id in joined)
+
         others = [row for row in snapshot if row["event_entity"] != "revision"]
-        return [*revisions.values(), *others, *self.page_rows(), *self.user_rows()]
+        told = [*self.page_rows(), *self.user_rows()]
+        read = naive_readings.unmatched(self.log_readings, told)
+        return [*revisions.values(), *others, *(row for row, _ in told), *read]
+
+    def read_revisions(self, is_deleted):
+        """The last reading of a live revision gives its row, and the first of a deleted one."""
+        return winners(
+            (
+                id,
+                (not r.row["page_id"], r.read_at) if is_deleted else self.end - r.read_at,
+                r.as_events_row(),
+            )
+            for id, readings in self.revision_readings.items()
+            for r in readings
+            if r.is_deleted == is_deleted
+        )
+
+    def pages_joined_by_readings(self, revisions):
+        moves = [
+            {revisions[id]["page_id"], reading.row["page_id"]}
+            for id, readings in self.revision_readings.items()
+            for reading in readings
+            if revisions[id]["source"] == "snapshot" and not reading.is_deleted
+        ]
+        return {page_id for pages in moves if len(pages) > 1 for page_id in pages}
+
+    def deletions(self):
+        turns = []
+        for event in self.page_changes("delete", "undelete"):
+            page, deletes = self.page_columns(event["page"]), event["page_change_kind"] == "delete"
+            hides_all = not event.get("performer") and hidden_parts(event["revision"]) == [*PARTS]
+            times, place = (
+                (instant(event["dt"]), delivered(event)),
+                (page["page_id"], title_of(page)),
+            )
+            turns.append(Turn(*times, False, 0, deletes, *place, deletes and hides_all))
+        for reading in self.log_readings:
+            row, deletes = reading.row, reading.row["event_type"] == "delete"
+            if row["page_id"] and row["event_type"] in ("delete", "restore"):
+                time, place = row["event_timestamp"], (row["page_id"], title_of(row))
+                turns.append(Turn(time, time, False, reading.log_id, deletes, *place))
+        return turns
 
     def new_row(self, entity, kind, time, actor):
         return {
@@ -215,11 +279,15 @@ class Wiki:
         return self.keyed_by_event(candidates)
 
     def keyed_by_event(self, candidates):
+        """Each key's row, and the revision that its event shows."""
         return winners(
             (
                 (row["event_type"], event["meta"].get("id") or (subject, row["event_timestamp"])),
                 rank(event, event.get("performer")),
-                row | {"event_meta_id": event["meta"].get("id")},
+                (
+                    row | {"event_meta_id": event["meta"].get("id")},
+                    event.get("revision", {}).get("rev_id", 0),
+                ),
             )
             for event, subject, row in candidates
             if row["event_timestamp"] >= self.end
@@ -227,10 +295,13 @@ class Wiki:
 
     def patch_tags(self, revisions):
         facts = [(e["rev_id"], delivered(e), e["tags"]) for e in self.events if "tags" in e]
-        for row, tags in latest_lists(revisions, facts):
-            row["revision_tags"] = tags or None
+        for id, readings in self.revision_readings.items():
+            facts += [(id, r.read_at, r.row["revision_tags"] or []) for r in readings]
+        for id, (_, tags) in latest_lists(facts).items():
+            if id in revisions:
+                revisions[id]["revision_tags"] = tags or None
 
-    def patch_visibility(self, revisions, pages):
+    def patch_visibility(self, revisions, suppressions):
         facts = [
             (event["rev_id"], delivered(event), [p for p in PARTS if not event["visibility"][p]])
             for event in self.events
@@ -239,35 +310,35 @@ class Wiki:
         for event in self.page_changes("visibility_change"):
             revision = event["revision"]
             facts.append((revision["rev_id"], delivered(event), hidden_parts(revision)))
-        for event in self.page_changes("delete"):
-            if not event.get("performer") and hidden_parts(event["revision"]) == list(PARTS):
-                facts += [
-                    (r["revision_id"], delivered(event), list(PARTS)) for r in up_to(event, pages)
-                ]
-        for row, parts in latest_lists(revisions, facts):
-            row["revision_deleted_parts"] = parts or ([] if row["source"] == "snapshot" else None)
-        last_change = {id: time for id, time, _ in sorted(facts)}
+        facts += [(id, time, list(PARTS)) for id, times in suppressions.items() for time in times]
+        shown, of_deleted = defaultdict(list), []
+        for id, readings in self.revision_readings.items():
+            for reading in readings:
+                (of_deleted if reading.is_deleted else facts).append(
+                    (id, reading.read_at, reading.hidden)
+                )
+                if reading.is_deleted and "comment" in reading.hidden:
+                    shown[id].append((reading.read_at, ["comment"]))
         for event in self.page_changes("create", "edit", "move", "delete", "undelete"):
-            for shown in (event["revision"], prior(event, "revision")):
-                row = revisions.get(shown.get("rev_id"))
-                since = last_change.get(shown.get("rev_id"), self.end)
-                if row and hidden_parts(shown) and delivered(event) >= since:
-                    parts = [*(row["revision_deleted_parts"] or []), *hidden_parts(shown)]
-                    row["revision_deleted_parts"] = [part for part in PARTS if part in parts]
+            for state in (event["revision"], prior(event, "revision")):
+                shown[state.get("rev_id")].append((delivered(event), hidden_parts(state)))
 
-    def patch_deletion(self, pages):
-        def order(event):
-            return instant(event["dt"]), delivered(event), event["page_change_kind"] == "delete"
+        # A reading of a deleted revision cannot tell that its comment is visible.
+        last = dict.fromkeys(PARTS, latest_lists(facts + of_deleted))
+        last["comment"] = latest_lists(facts)
+        for id, row in revisions.items():
+            parts = []
+            for part in PARTS:
+                since, hidden = last[part].get(id, (self.end, row["revision_deleted_parts"] or []))
+                if part in hidden or any(part in its and at >= since for at, its in shown[id]):
+                    parts.append(part)
+            if set(parts) != set(row["revision_deleted_parts"] or []) or id in last["text"]:
+                is_empty = not parts and row["source"] == "events"
+                row["revision_deleted_parts"] = None if is_empty else parts
 
-        events = sorted(self.page_changes("delete", "undelete"), key=order)
-        for event in {event["page"]["page_id"]: event for event in events}.values():
-            for row in up_to(event, pages):
-                is_deleted = event["page_change_kind"] == "delete"
-                row["page_is_deleted"] = row["revision_is_deleted_by_page_deletion"] = is_deleted
 
-
-def patch_reverts(history):
-    """Fills the revert columns of one page's revision rows."""
+def patch_reverts(history, is_joined=False):
+    """Fills the revert columns of one page's revision rows. On a joined page, even a snapshot's."""
     history = sorted(history, key=lambda row: (row["event_timestamp"], row["revision_id"]))
     hashes = [row["revision_text_sha1"] for row in history]
     base_of_revert = {}
@@ -284,6 +355,11 @@ def patch_reverts(history):
         if row["source"] == "events":
             row["revision_is_identity_revert"] = at in base_of_revert if hashes[at] else None
             row["revision_is_identity_reverted"] = False if hashes[at] else None
+        elif is_joined:
+            row["revision_is_identity_revert"] = at in base_of_revert
+            row["revision_is_identity_reverted"] = False
+            row["revision_first_identity_reverting_revision_id"] = None
+            row["revision_seconds_to_identity_revert"] = None
         elif row["revision_is_identity_reverted"]:
             continue
         else:
@@ -334,11 +410,6 @@ def minus(left, right):
     return None if left is None or right is None else left - right
 
 
-def up_to(event, pages):
-    history = pages.get(event["page"]["page_id"], [])
-    return [row for row in history if row["event_timestamp"] <= instant(event["dt"])]
-
-
 def rank(event, actor):
     return not actor, delivered(event), event["meta"].get("id", "")
 
@@ -348,8 +419,7 @@ def winners(candidates):
     return {key: row for key, _, row in sorted(candidates, key=lambda c: c[1], reverse=True)}
 
 
-def latest_lists(revisions, facts):
-    """Of (revision id, delivery time, list) facts, each known revision's row and last list."""
+def latest_lists(facts):
+    """Of (revision id, delivery time, list) facts, each revision's last time and list."""
     facts = sorted(facts, key=lambda fact: (fact[1], len(fact[2]), sorted(fact[2])))
-    latest = {id: items for id, _, items in facts}
-    return [(revisions[id], items) for id, items in latest.items() if id in revisions]
+    return {id: (time, items) for id, time, items in facts}

@@ -26,10 +26,10 @@ class Warehouse:
     def arguments(self):
         return ["--warehouse", self.path]
 
-    def start(self, *args, env=None):
+    def start(self, *args, env=None, program=PROGRAM):
         """Starts the program as a user would who has nothing activated."""
         return subprocess.Popen(
-            [PROGRAM, *self.arguments(), *map(str, args)],
+            [program, *self.arguments(), *map(str, args)],
             cwd=self.folder,
             env={"PATH": os.defpath, "HOME": str(self.folder), **(env or {})},
             stdin=subprocess.PIPE,

@@ -7,6 +7,7 @@ class IndexedPast : public model::WikiPast {
  public:
   IndexedPast(const IndexContents& contents, WikiNumber wiki)
       : wiki_(wiki),
+        pages_(contents.stacks[kByPage]),
         by_key_(contents.stacks[kByKey], wiki),
         by_page_(contents.stacks[kByPage], wiki) {
     for (std::size_t kind = 0; kind < model::kLogEntryKindNames.size(); ++kind) {
@@ -53,6 +54,33 @@ class IndexedPast : public model::WikiPast {
                    [&](const Record& record) { visit(RevisionOf(record)); });
   }
 
+  model::Revision RevisionWithoutPage(std::int64_t id) override {
+    std::optional<model::Revision> found;
+    VisitList(kWithoutPage, id, [&](const Record& record) { found = RevisionOf(record); });
+    if (!found) throw IndexDamaged("the revision index lacks a revision that has no page");
+    return *found;
+  }
+
+  std::vector<model::Key> RowsAbout(model::SubjectId subject) override {
+    std::vector<model::Key> keys;
+    VisitList(kBySubject, subject,
+              [&](const Record& record) { keys.push_back({record.key[2], record.key[3]}); });
+    return keys;
+  }
+
+  model::TitleId TitleDeletedInBaseline(std::int64_t page_id) override {
+    model::TitleId last = model::kUnknownTitle;
+    VisitList(kDeletedByPage, page_id, [&](const Record& record) { last = record.key[3]; });
+    return last;
+  }
+
+  std::vector<std::int64_t> PagesDeletedInBaseline(model::TitleId title) override {
+    std::vector<std::int64_t> pages;
+    VisitList(kDeletedByTitle, title,
+              [&](const Record& record) { pages.push_back(record.key[2]); });
+    return pages;
+  }
+
  private:
   struct EntriesOfKind {
     StackCursor cursor;
@@ -60,7 +88,15 @@ class IndexedPast : public model::WikiPast {
     Arena payloads;
   };
 
+  void VisitList(PageList list, std::int64_t first, auto visit) {
+    const std::int64_t prefix = wiki_ + list;
+    StackCursor& cursor = lists_.try_emplace(list, pages_, prefix).first->second;
+    cursor.Visit({prefix, first, kLeast, kLeast}, {prefix, first, kMost, kMost}, visit);
+  }
+
   WikiNumber wiki_;
+  const SegmentStack& pages_;
+  std::map<PageList, StackCursor> lists_;  // Made when first needed.
   StackCursor by_key_;
   StackCursor by_page_;
   std::vector<EntriesOfKind> kinds_;

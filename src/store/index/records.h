@@ -9,7 +9,7 @@
 
 namespace mwhist::store {
 
-// Stands for one wiki since one reconcile. It leaves room to add a LogEntryKind.
+// Stands for one wiki since one reconcile. It leaves room to add a LogEntryKind or a PageList.
 using WikiNumber = std::int64_t;
 inline constexpr WikiNumber kWikiNumberStep = 16;
 
@@ -22,6 +22,15 @@ model::StoredRow StoredRowOf(const Record& record);
 Record PageRecord(WikiNumber wiki, std::int64_t page_id, const model::Revision& revision);
 model::Revision RevisionOf(const Record& record);
 std::int64_t SecondsOf(Timestamp time);
+
+// Beside those, each under the wiki's number plus one of these.
+enum PageList : std::uint8_t {
+  kWithoutPage = 1,  // A PageRecord of each revision with no page, under its own id.
+  kBySubject,        // Page and user rows with keys: their SubjectId and their key.
+  // The baseline's `delete` rows of deleted pages: page, time and TitleId; TitleId, page and time.
+  kDeletedByPage,
+  kDeletedByTitle,
+};
 
 // Every log entry, by kind and subject.
 constexpr std::int64_t LogPrefix(WikiNumber wiki, model::LogEntryKind kind) {

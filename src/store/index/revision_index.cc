@@ -18,13 +18,24 @@ std::uint64_t Digest(std::string_view bytes, std::uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
+void ListDeletion(WikiNumber wiki, const model::Row& row, std::int64_t flags,
+                  std::vector<Record>& records) {
+  if (row.event_type != "delete" || row.page_is_deleted != true || !row.page_id) return;
+  const model::TitleId title = TitleIdOf(row);
+  if (title == model::kUnknownTitle) return;
+  const std::int64_t time = ToMicros(row.event_timestamp.value_or(Timestamp()));
+  records.push_back({{wiki + kDeletedByPage, *row.page_id, time, title}, {flags}});
+  records.push_back({{wiki + kDeletedByTitle, title, *row.page_id, time}, {flags}});
+}
+
 }  // namespace
 
 std::span<const std::string_view> IndexedColumns() {
   static constexpr auto kColumns = std::to_array<std::string_view>(
       {"source", "wiki_id", "event_entity", "event_type", "event_timestamp", "user_id", "page_id",
        "revision_id", "revision_parent_id", "revision_text_bytes", "revision_text_sha1",
-       "revision_is_identity_reverted", "event_meta_id"});
+       "revision_is_identity_reverted", "event_meta_id", "page_title_historical",
+       "page_namespace_historical", "page_is_deleted"});
   return kColumns;
 }
 
@@ -54,17 +65,26 @@ struct IndexUpdate::State {
       if (row.wiki_id != wiki) number = NumberOf(*row.wiki_id);
       wiki = row.wiki_id;
       const std::optional<model::RowSummary> summary = model::RowSummary::Of(row);
-      if (!summary) continue;
       const bool from_snapshot = row.source != model::kSourceEvents;
+      if (!summary) {
+        if (from_snapshot) ListDeletion(number, row, flags, by_page);
+        continue;
+      }
       by_key.emplace_back(KeyRecord(number, *summary, from_snapshot)).values[0] |= flags;
-      if (!summary->key.is_revision() || !summary->page_id) continue;
+      if (const model::Key key = summary->key; !key.is_revision()) {
+        by_page.push_back({{number + kBySubject, SubjectIdOf(row), key.high, key.low}, {flags}});
+        continue;
+      }
       const model::Revision revision = {.time = summary->time,
                                         .id = summary->key.low,
                                         .parent_id = summary->parent_id,
                                         .content = summary->content,
                                         .from_snapshot = from_snapshot,
                                         .reverted = row.revision_is_identity_reverted == true};
-      by_page.emplace_back(PageRecord(number, *summary->page_id, revision)).values[0] |= flags;
+      by_page.push_back(summary->page_id
+                            ? PageRecord(number, *summary->page_id, revision)
+                            : PageRecord(number + kWithoutPage, revision.id, revision));
+      by_page.back().values[0] |= flags;
     }
     builders[kByKey]->Add(by_key);
     builders[kByPage]->Add(by_page);

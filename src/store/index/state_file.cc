@@ -13,7 +13,7 @@ namespace mwhist::store {
 namespace {
 
 // A change of any layout takes a new name, and the index is then rebuilt.
-constexpr std::string_view kStateFile = "state-2";
+constexpr std::string_view kStateFile = "state-3";
 constexpr std::size_t kDigestChars = 16;
 
 std::string DigestOf(std::string_view bytes) {

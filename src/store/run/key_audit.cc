@@ -70,7 +70,9 @@ void KeyAudit::Note(std::span<const model::Row> rows, bool added) {
       wiki = wiki_numbers_.try_emplace(std::string(row.wiki_id.value_or("")), wikis_.size()).first;
       if (wiki->second == wikis_.size()) wikis_.push_back(wiki->first);
     }
-    const LateRow late{{*key, wiki->second, added},
+    const bool is_reading =
+        !key->is_revision() && row.event_meta_id.value_or("").starts_with(model::kReadingIdPrefix);
+    const LateRow late{{*key, wiki->second, added, is_reading},
                        row.page_id,
                        ToMicros(row.event_timestamp.value_or(Timestamp()))};
     // A snapshot row is new only in a reconcile, which has taken its wiki's others out.
@@ -97,7 +99,8 @@ void KeyAudit::Finish() {
     }
     // Rows that another engine has repeated may be moved together.
     if (added > std::max(removed, 1)) throw Repetition(first);
-    if (added < removed) throw AuditFailure(Describe(first) + " would be lost");
+    if (added < removed && !first.is_reading)
+      throw AuditFailure(Describe(first) + " would be lost");
     if (late.size() == kRowsProbedAtOnce) SearchOthers(late);
   }
   SearchOthers(late);

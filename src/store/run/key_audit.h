@@ -31,7 +31,8 @@ class KeyAudit {
   void Added(std::span<const model::Row> rows) { Note(rows, true); }
   void Removed(std::span<const model::Row> rows) { Note(rows, false); }
 
-  // Throws if a key would lose its row, and IndexDamaged if it would gain a second.
+  // Throws if a key that is no reading's would lose its row, and IndexDamaged if it would gain a
+  // second.
   void Finish();
 
  private:
@@ -39,6 +40,7 @@ class KeyAudit {
     model::Key key;
     std::uint32_t wiki = 0;  // Its place in `wikis_`.
     bool added = false;
+    bool is_reading = false;  // Of a page or user row. It goes when its event comes.
 
     auto operator<=>(const Entry&) const = default;
   };

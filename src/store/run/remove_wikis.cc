@@ -13,8 +13,6 @@
 namespace mwhist::store {
 namespace {
 
-using model::LogEntryKind;
-
 class WikiRemoval {
  public:
   WikiRemoval(StagedRun& staged, const Wikis& wikis, Timestamp end, const Survivors& survivors)
@@ -53,7 +51,7 @@ class WikiRemoval {
     const std::scoped_lock lock(mutex_);
     late_wikis_.emplace(wiki);
     if (entry.is_patch()) survivors_.entry(wiki, entry);
-    if (entry.kind != LogEntryKind::kRunnerUp) return;
+    if (!entry.is_candidate()) return;
     model::Decoder payload(entry.payload);
     const model::CandidateRow candidate = model::CandidateRow::Decode(payload);
     if (Expiry(candidate.summary, candidate.origin) >= end_) survivors_.candidate(wiki, candidate);

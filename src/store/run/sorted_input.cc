@@ -15,6 +15,11 @@ void SortedInput::Add(const model::CandidateRow& candidate, std::string_view enc
 }
 
 void SortedInput::Add(const model::LogEntry& entry, std::string_view encoded) {
+  // A reading can move its revision, so it goes with its page.
+  if (entry.kind == model::LogEntryKind::kRevisionReading) {
+    const std::int64_t page_id = model::RevisionReading::Of(entry).page_id.value_or(0);
+    return sorter_.Add({.is_of_page = true, .subject = page_id}, encoded);
+  }
   sorter_.Add({.is_of_page = !entry.subject.is_revision(), .subject = entry.subject.low}, encoded);
 }
 

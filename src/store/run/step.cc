@@ -19,9 +19,12 @@ constexpr std::size_t kRowsEditedAtOnce = 1024;
 // encoded.
 constexpr std::int64_t kBytesPerPatch = 800;
 
-// The index knows no files, and of all that patches change only whether a revision is reverted.
+// The index knows no files, and of all that patches change only a revision's page and whether it
+// is reverted.
 bool IsNewsToIndex(const PendingRow& row) {
-  return row.change != nullptr && (row.change->candidate != nullptr || row.change->patch.reverts);
+  const model::Change* change = row.change;
+  return change != nullptr &&
+         (change->candidate != nullptr || change->patch.reverts || change->patch.placement);
 }
 
 std::int64_t SequenceOf(const model::Change& change) {
@@ -96,8 +99,8 @@ void Step::Plan(std::span<const WikiSource> sources, PatchQueue& patches) {
     pending_[i].reserve(plans_[i].changes.size());
     for (const model::Change& change : plans_[i].changes) {
       if (change.stored) continue;
-      const model::RowSummary& row = change.candidate->summary;
-      pending_[i].push_back({wikis_[i], {row.page_id, row.time}, SequenceOf(change), &change});
+      const model::Place place = {change.page_id(), change.candidate->summary.time};
+      pending_[i].push_back({wikis_[i], place, SequenceOf(change), &change});
     }
     runtime_.reporter->Advance(sources[i].bytes);
   });
@@ -144,13 +147,20 @@ void Step::ReviseStoredRows() {
 
     const std::scoped_lock lock(mutex_);
     Arena& text = plans_[i].text;
-    if (change->displaced != nullptr) {
-      model::Row loser = stored;
-      loser.row_update_dt.reset();
-      plans_[i].log.push_back(RunnerUp(AsCandidate(loser, *change->displaced, text), text));
+    if (const auto entry = LogEntryOf(*change, stored, text)) plans_[i].log.push_back(*entry);
+    if (!change->removes && model::SameValues(row, stored)) return false;
+    if (change->removes || change->candidate != nullptr || row.page_id != stored.page_id) {
+      removals.RemoveRows({&stored, 1});
     }
-    if (model::SameValues(row, stored)) return false;
-    if (change->candidate != nullptr) removals.RemoveRows({&stored, 1});
+    // A copy of the table matches page and user rows on their ids, and would keep the old one.
+    if (change->removes ||
+        (!change->key.is_revision() && SubjectIdOf(row) != SubjectIdOf(stored))) {
+      staged_.ledger.removed_at[std::string(wiki)] = staged_.stamp;
+    }
+    if (change->removes) {
+      ++staged_.counts.removed;
+      return true;
+    }
     pending_[i].push_back({wiki,
                            {row.page_id, *row.event_timestamp},
                            SequenceOf(*change),

@@ -143,6 +143,8 @@ struct Ledger {
   std::optional<Timestamp> highest_stamp;
   // The highest stamp as of each wiki's last reconcile.
   std::map<std::string, Timestamp, std::less<>> reconciled_at;
+  // The stamp of the last run that took out a wiki's reading for an event's row.
+  std::map<std::string, Timestamp, std::less<>> removed_at;
   std::map<Wikis, Follower> followers;
   std::map<std::string, Crawl, std::less<>> crawls;
   std::vector<RunRecord> runs;  // The last few, oldest first.

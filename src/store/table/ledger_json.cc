@@ -107,6 +107,7 @@ std::string Ledger::ToJson() const {
   for (const auto& [wiki, stamp] : reconciled_at) {
     json["wikis"][wiki]["reconciled_at"] = stamp;
   }
+  for (const auto& [wiki, stamp] : removed_at) json["wikis"][wiki]["removed_at"] = stamp;
   for (const auto& [wiki, day] : first_days) json["wikis"][wiki]["first_day"] = FormatDay(day);
   for (const auto& [wiki, periods] : doubts) {
     for (const auto& [from, until] : periods) {
@@ -143,6 +144,7 @@ Ledger Ledger::FromJson(std::string_view text) {
         ledger.instant_baselines[wiki] = entry.at("baseline_stamp");
       }
       if (entry.contains("reconciled_at")) ledger.reconciled_at[wiki] = entry["reconciled_at"];
+      if (entry.contains("removed_at")) ledger.removed_at[wiki] = entry["removed_at"];
       if (entry.contains("first_day")) {
         ledger.first_days[wiki] = DayIn(entry["first_day"]);
       }

@@ -50,8 +50,8 @@ class PlannedWiki : WikiPast, RowSink {
           << "the stored row would not be found, and so be kept as well";
       const Row row = Apply(change, stored, {});
       EXPECT_TRUE(KeyOf(row) == change.key);
-      if (change.displaced != nullptr) {
-        plan.log.push_back(RunnerUp(AsCandidate(*stored, *change.displaced, text_), text_));
+      if (stored != nullptr) {
+        if (const auto entry = LogEntryOf(change, *stored, text_)) plan.log.push_back(*entry);
       }
       if (stored != nullptr && SameValues(row, *stored)) continue;
       ++(stored == nullptr ? effects.added : change.candidate ? effects.replaced : effects.amended);
@@ -119,6 +119,12 @@ class PlannedWiki : WikiPast, RowSink {
     VisitRevisions(page_id, visit,
                    [&](const Revision& stored) { return stored.content == content; });
   }
+
+  // Its events give every revision a page, and its baseline has only revisions.
+  Revision RevisionWithoutPage(std::int64_t) override { throw Failure("each has a page"); }
+  std::vector<Key> RowsAbout(SubjectId) override { throw Failure("there are no readings"); }
+  TitleId TitleDeletedInBaseline(std::int64_t) override { return kUnknownTitle; }
+  std::vector<std::int64_t> PagesDeletedInBaseline(TitleId) override { return {}; }
 
   template <typename Wanted>
   void VisitRevisions(std::int64_t page_id, const RevisionVisitor& visit, Wanted wanted) const {
