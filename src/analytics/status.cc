@@ -4,6 +4,7 @@
 
 #include "base/unknown_name.h"
 #include "iceberg/table/scan.h"
+#include "query/gaps.h"
 #include "store/table/companion.h"
 #include "store/table/file_difference.h"
 #include "store/table/history_table.h"
@@ -34,9 +35,34 @@ void Measure(const iceberg::Table& table, Status& status) {
   }
 }
 
+std::map<std::string, SignsOfLoss> CountLosses(const store::HistoryTable& table,
+                                               const DayQuery& query, const Runtime& runtime) {
+  std::map<std::string, SignsOfLoss> signs;
+  store::Wikis to_count;
+  for (const auto& [wiki, end] : table.ledger.wikis) {
+    if (!query.IsFor(wiki)) continue;
+    SignsOfLoss& of_wiki = signs[wiki];
+    const auto crawl = table.ledger.crawls.find(wiki);
+    if (crawl != table.ledger.crawls.end()) {
+      const store::Gaps& gaps = crawl->second.gaps;
+      of_wiki.skipped_log_ids = gaps.log_ids;
+      if (!crawl->second.file_id.empty()) {
+        of_wiki = {gaps.parents, gaps.revision_ids, gaps.log_ids};
+        continue;
+      }
+    }
+    to_count.insert(wiki);
+  }
+  for (const auto& [wiki, gaps] : query::CountGaps(table, to_count, runtime)) {
+    signs[wiki].missing_parents = gaps.parents;
+    signs[wiki].skipped_revision_ids = gaps.revision_ids;
+  }
+  return signs;
+}
+
 }  // namespace
 
-Status ReadStatus(const store::Workspace& workspace, const DayQuery& query) {
+Status ReadStatus(const store::Workspace& workspace, const DayQuery& query, bool counts_losses) {
   const store::HistoryTable table = store::HistoryTable::Open(workspace.catalog, workspace.table);
   if (table.rolled_back) {
     workspace.runtime.reporter->Warn("another engine has rolled the table back to this state");
@@ -66,6 +92,13 @@ Status ReadStatus(const store::Workspace& workspace, const DayQuery& query) {
        std::filesystem::directory_iterator(workspace.IndexFolder(table.rows), error)) {
     const std::uintmax_t bytes = entry.file_size(error);
     if (!error) status.index_bytes += static_cast<std::int64_t>(bytes);
+  }
+  try {
+    if (counts_losses) status.signs_of_loss = CountLosses(table, query, workspace.runtime);
+  } catch (const Error& failure) {
+    // The rest is most wanted when files are damaged.
+    if (failure.kind() == ErrorKind::kInterrupted) throw;
+    workspace.runtime.reporter->Warn(fmt::format("cannot count signs of loss: {}", failure.what()));
   }
   return status;
 }

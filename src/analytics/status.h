@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,12 @@ struct DaySpan {
   store::Streams missing;  // Empty if they are complete.
 };
 
+struct SignsOfLoss {
+  std::int64_t missing_parents = 0;
+  std::int64_t skipped_revision_ids = 0;
+  std::optional<std::int64_t> skipped_log_ids;  // Unset unless the wiki's log has been read.
+};
+
 struct Status {
   std::string location;
   std::optional<iceberg::SnapshotId> snapshot;
@@ -43,9 +50,13 @@ struct Status {
   std::int64_t log_entries = 0;
   std::int64_t log_bytes = 0;
   std::int64_t index_bytes = 0;
+  // By wiki. Unset if they were not asked for, or could not be counted.
+  std::optional<std::map<std::string, SignsOfLoss>> signs_of_loss;
 };
 
-// Takes no writer slot, and reads no data file. Throws if there is no such history table.
-Status ReadStatus(const store::Workspace& workspace, const DayQuery& query);
+// Takes no writer slot, and reads no data file but to count signs of loss. Throws if there is no
+// such history table.
+Status ReadStatus(const store::Workspace& workspace, const DayQuery& query,
+                  bool counts_losses = false);
 
 }  // namespace mwhist::analytics

@@ -38,6 +38,37 @@ std::vector<std::string> Baselines(const store::Ledger& ledger, const analytics:
   return items;
 }
 
+std::vector<std::string> LossLines(const analytics::Status& status) {
+  if (!status.signs_of_loss) return {"unknown"};
+  std::vector<std::string> items;
+  for (const auto& [wiki, signs] : *status.signs_of_loss) {
+    std::vector<std::string> counts;
+    const auto add = [&](std::int64_t count, std::string_view what) {
+      if (count > 0) counts.push_back(FormatCount(count, what));
+    };
+    add(signs.missing_parents, "missing parent");
+    add(signs.skipped_revision_ids, "skipped revision id");
+    add(signs.skipped_log_ids.value_or(0), "skipped log id");
+    if (!counts.empty()) items.push_back(fmt::format("{}: {}", wiki, fmt::join(counts, ", ")));
+  }
+  if (const std::int64_t more = std::ssize(items) - std::int64_t{kWikisShown}; more > 0) {
+    items.resize(kWikisShown);
+    items.push_back(fmt::format("and in {}; --json lists all", FormatCount(more, "more wiki")));
+  }
+  return items;
+}
+
+Json LossJson(const analytics::Status& status) {
+  if (!status.signs_of_loss) return nullptr;
+  Json json = Json::object();
+  for (const auto& [wiki, signs] : *status.signs_of_loss) {
+    json[wiki] = {{"missing_parents", signs.missing_parents},
+                  {"skipped_revision_ids", signs.skipped_revision_ids},
+                  {"skipped_log_ids", signs.skipped_log_ids}};
+  }
+  return json;
+}
+
 std::string StatusText(const analytics::Status& status, const store::Workspace& workspace,
                        const analytics::DayQuery& query) {
   std::vector<std::string> complete;
@@ -86,6 +117,7 @@ std::string StatusText(const analytics::Status& status, const store::Workspace& 
     }
   }
   AddSection(lines, "Missing", holes);
+  AddSection(lines, "Signs of loss", LossLines(status));
   AddSection(lines, "Watermark",
              {status.ledger.highest_stamp.transform(FormatTimestamp).value_or("none")});
   AddSection(lines, "Size",
@@ -133,6 +165,7 @@ Json StatusJson(const analytics::Status& status, const store::Workspace& workspa
           {"gaps", gaps},
           {"events_until", status.covered_until.transform(FormatTimestamp)},
           {"missing", JsonOf(status.holes)},
+          {"signs_of_loss", LossJson(status)},
           {"watermark", status.ledger.highest_stamp.transform(FormatTimestamp)},
           {"rows", status.rows},
           {"bytes", status.bytes},
@@ -155,7 +188,8 @@ void AddStatus(Command& program) {
                "The streams that make a day complete [as its ingest said]");
   command.Run([query](Session& session) {
     const store::Workspace workspace = session.OpenWorkspace();
-    const analytics::Status status = analytics::ReadStatus(workspace, *query);
+    const analytics::Status status =
+        analytics::ReadStatus(workspace, *query, /*counts_losses=*/true);
     session.Print(StatusJson(status, workspace, *query), StatusText(status, workspace, *query));
   });
 }
