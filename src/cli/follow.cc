@@ -54,7 +54,7 @@ void AddFollow(Command& program) {
   const auto options = std::make_shared<FollowArguments>();
   Command command = program.Subcommand("follow", "Keep the table fresh from EventStreams or Kafka");
   command.List("--wiki", "NAME", options->wikis, "Take and cover only these wikis");
-  const Option url = options->Declare(command);
+  const Option url = options->Declare(command).url;
   const Option kafka =
       command.Value("--kafka", "BROKERS", options->brokers, "Read Kafka, and so all four streams")
           .Excludes(url);
@@ -73,10 +73,10 @@ void AddFollow(Command& program) {
       "Goes on from the positions stored in the table. SIGTERM or Ctrl-C publishes what it has.\n\n"
       "  mwhist follow --wiki simplewiki --contact you@example.org");
   command.Run([options](Session& session) {
-    load::FollowRequest request = options->ToRequest(session);
+    load::LiveRequest request = options->ToRequest(session, !options->brokers);
     if (options->brokers)
-      request.feed = sources::OpenKafka(*options->brokers, KafkaSettings(*options));
-    const load::FollowReport report = load::Follow(session.OpenWorkspace(), request);
+      request.follow.feed = sources::OpenKafka(*options->brokers, KafkaSettings(*options));
+    const load::LiveReport report = load::FollowAndFill(session.OpenWorkspace(), request);
     session.PrintRun(JsonOf(report), TextOf(report));
   });
 }

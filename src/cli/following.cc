@@ -37,11 +37,17 @@ void PrintBatch(const Session& session, const load::FollowBatch& batch) {
 
 }  // namespace
 
-Option FollowingOptions::Declare(Command& command) {
-  const Option url = command.Value("--url", "URL", service.url,
-                                   fmt::format("The root of EventStreams [{}]", service.url));
-  command.Value("--contact", "TEXT", contact,
-                "Your e-mail address or page, for the User-Agent, as Wikimedia asks");
+FollowingOptions::Declared FollowingOptions::Declare(Command& command) {
+  const Option url_option =
+      command.Value("--url", "URL", url, fmt::format("The root of EventStreams [{}]", service.url));
+  const Option api = wiki.Declare(command);
+  const Option no_api_option =
+      command.Flag("--no-api", no_api, "Ask no wiki for what the streams lack").Excludes(api);
+  command.Flag("--yes", yes, "Go ahead with over 10 GB of downloads, or over 5,000 requests");
+  command.Flag("--recheck", reading.rechecks_now,
+               "Read old revisions again now, to find what the wiki has suppressed");
+  command.Value("--recheck-interval", "SECONDS", reading.recheck_interval,
+                "Do so at least this often [604800: a week]");
   command.Value("--interval", "SECONDS", request.interval, "How often to publish [60]");
   command.Value("--namespaces", "FILE", request.namespace_paths, "A namespace map, as for ingest");
   command.List("--implicit-groups", "GROUP", request.implicit_groups, "As for ingest");
@@ -57,10 +63,10 @@ Option FollowingOptions::Declare(Command& command) {
                 "How many batches to keep for time travel and slow readers [100]");
   command.Value("--listen", "HOST:PORT|off", listen,
                 "Where to serve /metrics and /health [127.0.0.1:9464]");
-  return url;
+  return {url_option, api, no_api_option};
 }
 
-load::FollowRequest FollowingOptions::ToRequest(Session& session) const {
+load::FollowRequest FollowingOptions::ToFollowRequest() const {
   load::FollowRequest result = request;
   if (result.snapshots_kept < 1) throw UsageError("--keep-snapshots must be at least 1");
   if (service.stall_timeout.count() <= 0) throw UsageError("--stall-timeout must be above 0");
@@ -72,30 +78,65 @@ load::FollowRequest FollowingOptions::ToRequest(Session& session) const {
     result.timing.retention =
         std::chrono::round<std::chrono::milliseconds>(*retention_days * std::chrono::days(1));
   }
-  for (const std::string& wiki : wikis) result.wikis.insert(LowerCase(wiki));
+  for (const std::string& name : wikis) result.wikis.insert(LowerCase(name));
   result.serves_metrics = listen != "off";
   if (listen && result.serves_metrics) result.listen = AddressIn(*listen);
-  // Refuses a password, which messages would show.
-  if (io::IsRemote(service.url)) io::Uri::Parse(service.url);
-  sources::EventStreamsOptions options = service;
-  options.user_agent = io::UserAgent(contact);
-  result.feed = sources::OpenEventStreams(std::move(options));
-  result.on_batch = [&session](const load::FollowBatch& batch) { PrintBatch(session, batch); };
   return result;
 }
 
-Json JsonOf(const load::FollowReport& report) {
-  return {{"events", report.events},
-          {"rows_added", report.rows.added},
-          {"rows_patched", report.rows.patched},
-          {"rejects", report.rejects},
-          {"commits", report.commits}};
+load::WikiReading FollowingOptions::ToReading(const Session& session) const {
+  load::WikiReading result = reading;
+  if (yes) result.most_requests = std::numeric_limits<std::int64_t>::max();
+  result.say = [&session](const std::string& line) { session.Announce(Printable(line) + '\n'); };
+  return result;
 }
 
-std::string TextOf(const load::FollowReport& report) {
+load::LiveRequest FollowingOptions::ToRequest(Session& session, bool is_wikimedia) const {
+  load::LiveRequest result{.follow = ToFollowRequest(),
+                           .fill = {.reading = ToReading(session)},
+                           .open_workspace = [&session] { return session.OpenWorkspace(); }};
+  sources::EventStreamsOptions options = service;
+  options.url = url.value_or(options.url);
+  // Refuses a password, which messages would show.
+  if (io::IsRemote(options.url)) io::Uri::Parse(options.url);
+  options.user_agent = io::UserAgent(wiki.contact);
+  result.follow.feed = sources::OpenEventStreams(std::move(options));
+  result.follow.on_batch = [&session](const load::FollowBatch& batch) {
+    PrintBatch(session, batch);
+  };
+
+  for (const auto& [name, address] : wiki.Named(result.follow.wikis)) {
+    result.fill.apis[name] = wiki.For(address);
+    result.fill.named.insert(name);
+  }
+  for (const std::string& name : result.follow.wikis) {
+    const std::optional<std::string> address = sources::WikimediaApiOf(name);
+    if (address && is_wikimedia && !url && !no_api) {
+      result.fill.apis.try_emplace(name, wiki.WithoutLogin(*address));
+    }
+  }
+  result.fill.on_fill = [&session](const std::string& name, const store::RowCounts& rows) {
+    session.Say(fmt::format("From the API of {}: {} added, {} patched\n", name,
+                            FormatCount(rows.added, "row"), FormatCount(rows.patched)));
+  };
+  return result;
+}
+
+Json JsonOf(const load::LiveReport& report) {
+  const auto& [followed, filled] = report;
+  return {{"events", followed.events},
+          {"rows_added", followed.rows.added + filled.rows.added},
+          {"rows_patched", followed.rows.patched + filled.rows.patched},
+          {"rejects", followed.rejects},
+          {"commits", followed.commits},
+          {"requests", filled.requests}};
+}
+
+std::string TextOf(const load::LiveReport& report) {
+  const load::FollowReport& followed = report.followed;
   return fmt::format("{} from the streams: {} added, {} patched\n",
-                     FormatCount(report.events, "event"), FormatCount(report.rows.added, "row"),
-                     FormatCount(report.rows.patched));
+                     FormatCount(followed.events, "event"), FormatCount(followed.rows.added, "row"),
+                     FormatCount(followed.rows.patched));
 }
 
 }  // namespace mwhist::cli

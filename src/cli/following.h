@@ -7,25 +7,39 @@
 #include <vector>
 
 #include "cli/session.h"
-#include "load/follow/follow.h"
+#include "cli/wiki_options.h"
+#include "load/follow_and_fill.h"
 
 namespace mwhist::cli {
 
 struct FollowingOptions {
   load::FollowRequest request;
   sources::EventStreamsOptions service;
+  std::optional<std::string> url;
   std::vector<std::string> wikis;
-  std::string contact;
   std::optional<double> retention_days;
   std::optional<std::string> listen;
+  WikiOptions wiki;
+  load::WikiReading reading;
+  bool no_api = false;
+  bool yes = false;
 
-  // Returns --url.
-  Option Declare(Command& command);
-  // One that reads EventStreams, and prints a line for each batch.
-  load::FollowRequest ToRequest(Session& session) const;
+  struct Declared {
+    Option url;
+    Option api;
+    Option no_api;
+  };
+  Declared Declare(Command& command);
+
+  // With no feed.
+  load::FollowRequest ToFollowRequest() const;
+  load::WikiReading ToReading(const Session& session) const;
+  // One that reads EventStreams, and prints a line for each batch. Unless `is_wikimedia`, it asks
+  // only the wikis that --api names.
+  load::LiveRequest ToRequest(Session& session, bool is_wikimedia) const;
 };
 
-Json JsonOf(const load::FollowReport& report);
-std::string TextOf(const load::FollowReport& report);
+Json JsonOf(const load::LiveReport& report);
+std::string TextOf(const load::LiveReport& report);
 
 }  // namespace mwhist::cli

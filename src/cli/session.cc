@@ -202,6 +202,12 @@ void Session::Say(std::string_view text) const {
   std::fflush(stdout);
 }
 
+void Session::Announce(std::string_view text) const {
+  if (!settings_.json) return Say(text);
+  EndProgress();
+  std::cerr << text;
+}
+
 void Session::EndProgress() const { terminal_->EndProgress(); }
 
 }  // namespace mwhist::cli

@@ -52,6 +52,8 @@ class Session {
   void PrintRun(Json object, std::string_view text) const;
   // Prints a line of progress at once, unless under --json.
   void Say(std::string_view text) const;
+  // The same for what a user must not miss. Under --json it goes to standard error.
+  void Announce(std::string_view text) const;
   // Takes the progress bar off the terminal, before other output.
   void EndProgress() const;
 

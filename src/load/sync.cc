@@ -1,10 +1,7 @@
 #include "load/sync.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <thread>
 
-#include "base/parallel.h"
 #include "sources/live/dumps_site.h"
 #include "sources/namespaces.h"
 
@@ -18,7 +15,7 @@ class SyncJob {
         request_(request),
         reporter_(*workspace.runtime.reporter),
         site_(request.dumps_url, request.user_agent),
-        follow_(request.follow) {
+        live_(request.live) {
     follow_.until_caught_up = !request.keeps_following;
     follow_.serves_metrics = follow_.serves_metrics && request.keeps_following;
   }
@@ -34,11 +31,8 @@ class SyncJob {
       reporter_.Warn(fmt::format("{}; going on without it", error.what()));
     }
     FetchNamespaces();
-    std::jthread watcher;
-    if (request_.keeps_following)
-      watcher = std::jthread([&](const std::stop_token& stop) { WatchForDumps(stop); });
-    report_.followed = Follow(workspace_, follow_);
-    watcher = {};
+    const auto look_for_dumps = [&] { UpdateBaselines(live_.open_workspace()); };
+    report_.live = FollowAndFill(workspace_, live_, {{request_.dump_interval, look_for_dumps}});
     return std::move(report_);
   }
 
@@ -54,24 +48,6 @@ class SyncJob {
     return table && std::ranges::all_of(follow_.wikis, [&](const std::string& wiki) {
              return table->ledger.BaselineOf(wiki).has_value();
            });
-  }
-
-  // On a thread of its own, so that the table stays fresh during a download.
-  void WatchForDumps(const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any timer;
-    while (!timer.wait_for(lock, stop, request_.dump_interval,
-                           [&] { return stop.stop_requested(); })) {
-      const std::stop_callback interrupt(stop, RequestStop);
-      try {
-        UpdateBaselines(request_.open_workspace());
-      } catch (const std::exception& error) {
-        if (!stop.stop_requested())
-          reporter_.Warn(fmt::format("{}; looking for a new dump again later", error.what()));
-      }
-    }
-    TakeStopRequest();
   }
 
   void UpdateBaselines(const store::Workspace& workspace) {
@@ -138,20 +114,27 @@ class SyncJob {
   const SyncRequest& request_;
   Reporter& reporter_;
   sources::DumpsSite site_;
-  FollowRequest follow_;
+  LiveRequest live_;
+  FollowRequest& follow_ = live_.follow;
   SyncReport report_;
 };
 
 }  // namespace
 
 SyncReport Sync(const store::Workspace& workspace, const SyncRequest& request) {
-  for (const std::string& wiki : request.follow.wikis) {
+  for (const std::string& wiki : request.live.follow.wikis) {
     // The name becomes part of addresses and paths.
     if (wiki.empty() ||
         wiki.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
-      throw UsageError("--wiki takes a database name, such as simplewiki or dewiktionary, not `{}`",
-                       wiki);
+      throw UsageError(
+          "--wiki takes a database name, such as simplewiki or dewiktionary, not `{}`. For any "
+          "other wiki, run `mwhist sync ADDRESS`",
+          wiki);
     }
+  }
+  for (const auto& [wiki, crawl] : LedgerOf(workspace).crawls) {
+    if (crawl.file_id.empty() || !request.live.follow.wikis.contains(wiki)) continue;
+    throw UsageError("{} is kept from its own API: run `mwhist sync {}`", wiki, crawl.address);
   }
   return SyncJob(workspace, request).Run();
 }

@@ -4,18 +4,17 @@
 #include <functional>
 #include <string>
 
-#include "load/follow/follow.h"
+#include "load/follow_and_fill.h"
 #include "load/reconcile/reconcile.h"
 
 namespace mwhist::load {
 
 struct SyncRequest {
   // Its wikis are those to sync.
-  FollowRequest follow;
+  LiveRequest live;
   bool keeps_following = false;
   // It then looks for a new dump this often, and reconciles it in a workspace of its own.
   std::chrono::milliseconds dump_interval = std::chrono::days(1);
-  std::function<store::Workspace()> open_workspace;
   std::string dumps_url = "https://dumps.wikimedia.org";
   std::string user_agent;
   std::filesystem::path download_dir;
@@ -29,10 +28,10 @@ struct SyncRequest {
 struct SyncReport {
   std::int64_t downloaded_bytes = 0;
   std::map<std::string, Month> reconciled;
-  FollowReport followed;
+  LiveReport live;
 };
 
-// Brings wikis up to date from the public dumps and streams, doing only what the table lacks.
+// Brings wikis up to date from the public dumps, streams and APIs, doing only what the table lacks.
 SyncReport Sync(const store::Workspace& workspace, const SyncRequest& request);
 
 }  // namespace mwhist::load

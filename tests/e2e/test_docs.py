@@ -14,7 +14,9 @@ def test_the_columns_page_is_up_to_date():
 
 
 def test_the_readmes_commands_run(tmp_path):
-    script = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    scripts = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    (script,) = (text for text in scripts if "cd data/recording" in text)
+    assert "sync" not in script
     done = subprocess.run(
         ["bash", "-ec", script],
         cwd=ROOT,

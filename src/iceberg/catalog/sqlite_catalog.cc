@@ -1,20 +1,18 @@
 #include "iceberg/catalog/sqlite_catalog.h"
 
-#include <sqlite3.h>
-
 #include <algorithm>
-#include <initializer_list>
 #include <utility>
 
 #include "base/error.h"
 #include "iceberg/catalog/file_lock.h"
 #include "iceberg/catalog/pointer_catalog.h"
 #include "iceberg/spec/json.h"
+#include "io/sqlite.h"
 
 namespace mwhist::iceberg {
 namespace {
 
-constexpr int kBusyTimeoutMillis = 60'000;
+constexpr std::chrono::minutes kBusyTimeout{1};
 
 constexpr std::string_view kCreateTables = R"(
   CREATE TABLE IF NOT EXISTS iceberg_tables (
@@ -36,68 +34,11 @@ constexpr std::string_view kCreateNamespaces = R"(
 constexpr std::string_view kWhereTable =
     "WHERE catalog_name = ?1 AND table_namespace = ?2 AND table_name = ?3";
 
-// One connection. Closing it rolls back a transaction that is still open.
-class Database {
- public:
-  Database(const std::filesystem::path& file, int flags) : path_(file) {
-    sqlite3* connection = nullptr;
-    const int status = sqlite3_open_v2(file.c_str(), &connection, flags, nullptr);
-    connection_.reset(connection);
-    if (status != SQLITE_OK) Throw();
-    sqlite3_busy_timeout(connection, kBusyTimeoutMillis);
-  }
-
-  // Returns the first column of the first row, if there is one.
-  std::optional<std::string> Run(std::string_view sql,
-                                 std::initializer_list<std::string_view> arguments = {}) {
-    sqlite3_stmt* raw = nullptr;
-    if (sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &raw,
-                           nullptr) != SQLITE_OK) {
-      Throw();
-    }
-    const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> statement(raw,
-                                                                               sqlite3_finalize);
-    int index = 0;
-    for (const std::string_view text : arguments) {
-      sqlite3_bind_text(raw, ++index, text.data(), static_cast<int>(text.size()), SQLITE_STATIC);
-    }
-    const int status = sqlite3_step(raw);
-    if (status == SQLITE_DONE) return std::nullopt;
-    if (status != SQLITE_ROW) Throw();
-    const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(raw, 0));
-    return text != nullptr ? text : "";
-  }
-
-  bool HasColumn(std::string_view table, std::string_view column) {
-    return Run("SELECT 1 FROM pragma_table_info(?1) WHERE lower(name) = ?2", {table, column})
-        .has_value();
-  }
-
-  bool ChangedARow() const { return sqlite3_changes(connection_.get()) == 1; }
-
-  CommitOutcome Commit() {
-    const int status = sqlite3_exec(connection_.get(), "COMMIT", nullptr, nullptr, nullptr);
-    if (status == SQLITE_OK) return CommitOutcome::kDone;
-    if (status == SQLITE_BUSY || status == SQLITE_FULL) Throw();
-    return CommitOutcome::kUnknown;
-  }
-
- private:
-  [[noreturn]] void Throw() const {
-    const int code = sqlite3_errcode(connection_.get());
-    const bool busy = code == SQLITE_BUSY;
-    Cause cause = Cause::kTransient;
-    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) cause = Cause::kCorrupt;
-    if (code == SQLITE_CANTOPEN || code == SQLITE_READONLY) cause = Cause::kRefused;
-    throw Error(
-        busy ? ErrorKind::kNotYet : ErrorKind::kFailed,
-        fmt::format("cannot use the catalog {}: {}", path_, sqlite3_errmsg(connection_.get())),
-        cause);
-  }
-
-  std::string path_;
-  std::unique_ptr<sqlite3, decltype(&sqlite3_close)> connection_{nullptr, sqlite3_close};
-};
+bool HasColumn(io::Sqlite& database, std::string_view column) {
+  return database
+      .Run("SELECT 1 FROM pragma_table_info('iceberg_tables') WHERE lower(name) = ?1", {column})
+      .has_value();
+}
 
 class SqliteCatalog final : public PointerCatalog {
  public:
@@ -131,21 +72,24 @@ class SqliteCatalog final : public PointerCatalog {
   }
 
  private:
+  io::Sqlite Open(io::Sqlite::Mode mode) const {
+    return {file_, mode, "the catalog", kBusyTimeout};
+  }
+
   std::optional<std::string> ReadPointer(const TableName& name) override {
     return SelectFromTables("metadata_location", kWhereTable,
                             {catalog_name_, name.database, name.name});
   }
 
   // Passes over views.
-  std::optional<std::string> SelectFromTables(
-      std::string_view value, std::string_view where,
-      std::initializer_list<std::string_view> arguments) const {
+  std::optional<std::string> SelectFromTables(std::string_view value, std::string_view where,
+                                              io::Sqlite::Arguments arguments) const {
     std::error_code error;
     if (!std::filesystem::exists(file_, error) && !error) return std::nullopt;
     // Writable if it can be, so that the journal of a killed writer is rolled back.
-    Database database(file_, SQLITE_OPEN_READWRITE);
-    if (!database.HasColumn("iceberg_tables", "table_name")) return std::nullopt;
-    const bool typed = database.HasColumn("iceberg_tables", "iceberg_type");
+    io::Sqlite database = Open(io::Sqlite::Mode::kExisting);
+    if (!HasColumn(database, "table_name")) return std::nullopt;
+    const bool typed = HasColumn(database, "iceberg_type");
     return database.Run(fmt::format("SELECT {} FROM iceberg_tables {} {}", value, where,
                                     typed ? "AND coalesce(iceberg_type, 'TABLE') = 'TABLE'" : ""),
                         arguments);
@@ -155,7 +99,7 @@ class SqliteCatalog final : public PointerCatalog {
                             const TableVersion& next) override {
     std::error_code reported_by_sqlite;
     std::filesystem::create_directories(file_.parent_path(), reported_by_sqlite);
-    Database database(file_, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    io::Sqlite database = Open(io::Sqlite::Mode::kCreate);
     // Files are deleted on the strength of a commit, so it must survive a power cut.
     database.Run("PRAGMA synchronous = EXTRA");
     database.Run("BEGIN IMMEDIATE");
@@ -168,17 +112,18 @@ class SqliteCatalog final : public PointerCatalog {
                       kWhereTable),
           {catalog_name_, name.database, name.name, next.metadata_path, base->metadata_path});
     }
-    return database.ChangedARow() ? database.Commit() : CommitOutcome::kConflict;
+    if (database.changes() != 1) return CommitOutcome::kConflict;
+    return database.Commit() ? CommitOutcome::kDone : CommitOutcome::kUnknown;
   }
 
-  void Insert(Database& database, const TableName& name, std::string_view path) const {
+  void Insert(io::Sqlite& database, const TableName& name, std::string_view path) const {
     database.Run(kCreateTables);
     database.Run(kCreateNamespaces);
     database.Run(
         "INSERT OR IGNORE INTO iceberg_namespace_properties (catalog_name, namespace, "
         "property_key, property_value) VALUES (?1, ?2, 'exists', 'true')",
         {catalog_name_, name.database});
-    const bool typed = database.HasColumn("iceberg_tables", "iceberg_type");
+    const bool typed = HasColumn(database, "iceberg_type");
     database.Run(fmt::format("INSERT OR IGNORE INTO iceberg_tables (catalog_name, table_namespace, "
                              "table_name, metadata_location{}) VALUES (?1, ?2, ?3, ?4{})",
                              typed ? ", iceberg_type" : "", typed ? ", 'TABLE'" : ""),

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t kFilesToFold = 8;
 constexpr std::int64_t kMostFoldedEntries = 100'000;
+constexpr int kBatchesBetweenExpiries = 20;
 
 void ExpireOwnSnapshots(iceberg::Table& table, int kept, const Runtime& runtime) {
   const iceberg::TableMetadata& metadata = table.metadata();
@@ -19,7 +20,8 @@ void ExpireOwnSnapshots(iceberg::Table& table, int kept, const Runtime& runtime)
   for (const auto& [name, ref] : metadata.refs) named.insert(ref.snapshot_id);
   std::map<std::int64_t, iceberg::SnapshotId, std::greater<>> newest_first;
   for (const iceberg::Snapshot& snapshot : metadata.snapshots) {
-    if (iceberg::TextProperty(snapshot.summary, "mwhist.job") != kFollowJob) continue;
+    const auto job = iceberg::TextProperty(snapshot.summary, "mwhist.job");
+    if (job != kFollowJob && job != kApiJob) continue;
     newest_first[snapshot.sequence_number] = snapshot.id;
   }
   iceberg::ExpiryOptions options;
@@ -53,11 +55,18 @@ void FoldPatchLog(store::StagedRun& staged) {
   }
 }
 
-void ExpireBatches(store::HistoryTable& table, int kept, const Runtime& runtime) {
-  table.Refresh();
-  ExpireOwnSnapshots(table.rows, kept, runtime);
-  store::ReleaseCompanionSnapshots(table.rows, *table.companion, runtime);
-  ExpireOwnSnapshots(*table.companion, kept, runtime);
+void BatchExpiry::AfterBatch(store::HistoryTable& table, const Runtime& runtime) {
+  if (batches_to_go_-- > 0) return;
+  try {
+    table.Refresh();
+    ExpireOwnSnapshots(table.rows, kept_, runtime);
+    store::ReleaseCompanionSnapshots(table.rows, *table.companion, runtime);
+    ExpireOwnSnapshots(*table.companion, kept_, runtime);
+    batches_to_go_ = std::min(kBatchesBetweenExpiries, kept_);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kNotYet || error.kind() == ErrorKind::kInterrupted) return;
+    runtime.reporter->Warn(fmt::format("old snapshots were not expired: {}", error.what()));
+  }
 }
 
 }  // namespace mwhist::load

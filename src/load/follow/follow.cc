@@ -1,11 +1,11 @@
 #include "load/follow/follow.h"
 
-#include <mutex>
 #include <thread>
 
 #include "base/parallel.h"
 #include "load/event_loader.h"
 #include "load/follow/batch_maintenance.h"
+#include "load/follow/batch_reporter.h"
 #include "load/follow/spool.h"
 #include "load/ingest/rejects.h"
 #include "sources/namespaces.h"
@@ -21,26 +21,6 @@ constexpr std::chrono::milliseconds kLookEvery{5};
 constexpr std::chrono::seconds kRetryAfter{1};
 constexpr std::chrono::seconds kPatienceWhenStopping{60};
 constexpr int kMostFailuresInARow = 10;
-constexpr int kBatchesBetweenExpiries = 20;
-
-// Each batch would repeat the same stages and warnings.
-class BatchReporter : public Reporter {
- public:
-  explicit BatchReporter(Reporter& shown) : shown_(shown) {}
-
-  void Warn(std::string_view message) override {
-    const std::scoped_lock lock(mutex_);
-    const SteadyTime::time_point now = SteadyTime::now();
-    std::erase_if(said_,
-                  [&](const auto& entry) { return now - entry.second > std::chrono::hours(1); });
-    if (said_.emplace(message, now).second) shown_.Warn(message);
-  }
-
- private:
-  Reporter& shown_;
-  std::mutex mutex_;
-  std::map<std::string, SteadyTime::time_point> said_;
-};
 
 // The table's positions are not those that the batch continues from.
 class PositionsMoved : public std::exception {};
@@ -82,7 +62,7 @@ class FollowJob {
         runtime_(workspace.runtime),
         reporter_(*runtime_.reporter),
         workspace_(workspace),
-        monitor_(request, runtime_) {
+        monitor_(request, request.feed->streams(), runtime_) {
     workspace_.runtime.reporter = &reporter_;
   }
 
@@ -205,7 +185,7 @@ class FollowJob {
       committed_ = batch.state;
       has_published_ = true;
       is_opening_ = false;
-      if (done.outcome.snapshot) ExpireIfDue();
+      if (done.outcome.snapshot) expiry_.AfterBatch(*table_, workspace_.runtime);
     }
     store::ReleaseFreedMemory();
     for (const auto& [topic, position] : batch.state.topics) {
@@ -230,18 +210,6 @@ class FollowJob {
     FoldPatchLog(staged);
   }
 
-  // The batch is published by now, so nothing here may fail it.
-  void ExpireIfDue() {
-    if (batches_to_expiry_-- > 0) return;
-    try {
-      ExpireBatches(*table_, request_.snapshots_kept, workspace_.runtime);
-      batches_to_expiry_ = std::min(kBatchesBetweenExpiries, request_.snapshots_kept);
-    } catch (const Error& error) {
-      if (error.kind() == ErrorKind::kNotYet || error.kind() == ErrorKind::kInterrupted) return;
-      reporter_.Warn(fmt::format("old snapshots were not expired: {}", error.what()));
-    }
-  }
-
   void Report(const FollowBatch& batch) {
     for (const std::int64_t events : batch.events.values) report_.events += events;
     report_.rejects += batch.rejects;
@@ -261,7 +229,7 @@ class FollowJob {
   std::optional<store::Follower> committed_;
   bool has_published_ = false;
   bool is_opening_ = true;
-  int batches_to_expiry_ = 0;
+  BatchExpiry expiry_{request_.snapshots_kept};
   FollowReport report_;
 };
 

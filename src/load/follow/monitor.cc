@@ -12,9 +12,9 @@ double SecondsIn(auto duration) { return std::chrono::duration<double>(duration)
 
 }  // namespace
 
-Monitor::Monitor(const FollowRequest& request, const Runtime& runtime)
+Monitor::Monitor(const FollowRequest& request, store::Streams streams, const Runtime& runtime)
     : runtime_(runtime),
-      streams_(request.feed->streams()),
+      streams_(std::move(streams)),
       silence_(request.silence),
       interval_(request.interval) {
   heard_.values.fill(Clock::now());

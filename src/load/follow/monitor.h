@@ -14,7 +14,7 @@ namespace mwhist::load {
 // Counts what `follow` does, and serves /metrics and /health. Safe to call from any thread.
 class Monitor {
  public:
-  Monitor(const FollowRequest& request, const Runtime& runtime);
+  Monitor(const FollowRequest& request, store::Streams streams, const Runtime& runtime);
 
   void Connected();
   void Disconnected(std::string_view why);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "load/follow/batch_maintenance.h"
 #include "load/reconcile/baseline.h"
 #include "load/reconcile/baseline_checks.h"
 #include "load/reconcile/checks.h"
@@ -39,7 +40,7 @@ class ReconcileJob {
     };
     store::Workspace patient = workspace_;
     if (!patient.patience) patient.patience = kLeastPatience;
-    report_.outcome = store::Writer(patient, "reconcile")
+    report_.outcome = store::Writer(patient, record ? std::string(kApiJob) : "reconcile")
                           .Run({.period = baseline_.month.transform(FormatMonth).value_or(""),
                                 .build = build,
                                 .prepared = baseline_.files,
@@ -108,6 +109,7 @@ class ReconcileJob {
       if (!baseline_.month) ledger.instant_baselines[wiki] = baseline_.stamp;
       ledger.first_days.erase(wiki);
       ledger.doubts.erase(wiki);
+      ledger.crawls.erase(wiki);
     }
     ledger.doubts.insert_range(report_.doubts);
     if (!ledger.implicit_groups && !baseline_.given_implicit_groups.empty()) {

@@ -1,0 +1,239 @@
+#include "load/wiki/crawl.h"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "base/text.h"
+#include "model/log_entry.h"
+
+namespace mwhist::load {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Crawl::State, cursors, round_began, slices, is_whole, is_due,
+                                   is_due_again, rechecked_at, read_at, revisions_checked,
+                                   log_checked)
+
+namespace {
+
+using Table = CrawlFile::Table;
+
+// Each list of a round, and the parameter that continues it.
+constexpr std::array<std::pair<const char*, const char*>, 4> kLists = {
+    {{"allrevisions", "arvcontinue"},
+     {"alldeletedrevisions", "adrcontinue"},
+     {"logevents", "lecontinue"},
+     {"allusers", "aufrom"}}};
+
+// An import from the command line logs nothing, and its revisions lie far back in the list.
+constexpr std::int64_t kNextIdsProbed = 10;
+// Asking for more revisions than this by their ids is left to a round, which reads ten times
+// faster.
+constexpr std::int64_t kMostIdsAsked = 1000;
+// More live revisions than this that a round has missed are not a race. The wiki has lost them.
+constexpr std::size_t kMostRaces = 1000;
+
+}  // namespace
+
+Crawl::Crawl(sources::WikiApi& api, CrawlFile& file, const WikiReading& options,
+             const Runtime& runtime)
+    : api_(api), file_(file), options_(options), runtime_(runtime), crawler_(api, file, {}) {
+  if (const std::string note = file.Note("crawl"); !note.empty()) {
+    state_ = nlohmann::json::parse(note).get<State>();
+  }
+}
+
+void Crawl::Save() {
+  file_.SetNote("crawl", nlohmann::json(state_).dump());
+  file_.Commit();
+}
+
+void Crawl::Recheck() {
+  if (!state_.is_whole) return;
+  state_.round_began = 0;
+  state_.is_due = true;
+  state_.is_due_again = false;
+}
+
+// The part of a round that is already read may predate the cause.
+void Crawl::MakeRecheckDue() {
+  const bool is_under_way =
+      !state_.is_whole || (state_.is_due && state_.round_began != 0 && state_.slices > 1);
+  if (!is_under_way) return Recheck();
+  state_.is_due_again = true;
+}
+
+void Crawl::Poll(std::int64_t most_requests) {
+  file_.BeginPoll();
+  if (!state_.is_whole) {
+    ReadSlice(false);
+    FinishRound(std::numeric_limits<std::int64_t>::max());
+    ReadNews();
+    return EndRound();
+  }
+  if (runtime_.now() - rechecked_at() >= options_.recheck_interval) state_.is_due = true;
+  ReadSlice(true);
+  ReadNews();
+  if (state_.is_due && !IsRoundRead()) {
+    FinishRound(most_requests);
+    ReadNews();
+  }
+  if (IsRoundRead()) EndRound();
+}
+
+void Crawl::ReadSlice(bool probes) {
+  if (state_.round_began == 0) {
+    state_.round_began = file_.poll();
+    state_.slices = 0;
+    for (const auto& [list, key] : kLists) state_.cursors[list] = "";
+  }
+  sources::ApiParameters parameters;
+  for (const auto& [list, key] : kLists) {
+    const auto cursor = state_.cursors.find(list);
+    if (cursor != state_.cursors.end() && !cursor->second.empty()) parameters[key] = cursor->second;
+  }
+  if (!state_.cursors.empty()) {
+    parameters["list"] = fmt::to_string(fmt::join(state_.cursors | std::views::keys, "|"));
+  }
+  if (probes) parameters.insert({{"prop", "revisions"}, {"revids", RevisionsToProbe()}});
+  if (parameters.empty()) return;
+  const sources::ApiAnswer answer = api_.Query(parameters);
+  ++state_.slices;
+  // What happens during the first round is news to the reading that follows it.
+  crawler_.Take(answer, state_.is_whole);
+  for (const auto& [list, key] : kLists) {
+    const auto next = answer.continuation.find(key);
+    if (next == answer.continuation.end()) {
+      state_.cursors.erase(list);
+    } else if (std::exchange(state_.cursors[list], next->second) == next->second) {
+      throw Failure("{} gives the same part of {} again; a cache in front of it may be at fault",
+                    api_.Site().api_url, list);
+    }
+  }
+  if (state_.read_at == 0) {
+    state_.read_at = ToMicros(answer.now);
+    state_.log_checked = file_.HighestId(Table::kLog);
+  }
+  if (!state_.is_whole) state_.revisions_checked = file_.HighestId(Table::kRevisions);
+  Save();
+}
+
+// The next ids, and the revisions that recent reverts have undone but that lack the tag so far.
+std::string Crawl::RevisionsToProbe() {
+  const sources::WikiSite& site = api_.Site();
+  const std::int64_t highest = file_.HighestId(Table::kRevisions);
+  std::vector ids(std::from_range, std::views::iota(highest + 1, highest + 1 + kNextIdsProbed));
+  for (const model::RevisionRecord& revision : file_.NewestRevisions(site.rows_per_request)) {
+    if (!IsTaggedRevert(revision) || std::ssize(ids) == site.ids_per_request) continue;
+    const std::optional<model::RevisionRecord> parent =
+        file_.Revision(revision.parent_id.value_or(0));
+    if (parent && !parent->is_deleted && !std::ranges::contains(parent->tags, kRevertedTag)) {
+      ids.push_back(parent->id);
+    }
+  }
+  return fmt::to_string(fmt::join(ids, "|"));
+}
+
+void Crawl::ReadNews() {
+  const Timestamp last_read = read_at();
+  const Timestamp now = crawler_.ReadNewest(last_read);
+  crawler_.AskAll();
+  LookIntoGaps(last_read);
+  state_.read_at = ToMicros(now);
+  Save();
+}
+
+void Crawl::LookIntoGaps(Timestamp last_read) {
+  const std::int64_t last_entry = file_.HighestId(Table::kLog);
+  if (file_.Count(Table::kLog, state_.log_checked) < last_entry - state_.log_checked) {
+    MakeRecheckDue();
+  }
+  state_.log_checked = last_entry;
+
+  for (std::int64_t asked = 0; file_.HighestId(Table::kRevisions) > state_.revisions_checked;) {
+    const std::int64_t highest = file_.HighestId(Table::kRevisions);
+    const std::int64_t checked = std::exchange(state_.revisions_checked, highest);
+    // An old date on the highest id is an import's, which may have further ones.
+    const std::optional<model::RevisionRecord> last = file_.Revision(highest);
+    const bool is_import = last && last->time < last_read - kLongestCommit;
+    const std::int64_t until = highest + (is_import ? api_.Site().ids_per_request : 0);
+    asked += until - checked - file_.Count(Table::kRevisions, checked);
+    if (asked > kMostIdsAsked) return MakeRecheckDue();
+    for (std::int64_t id = checked + 1; id <= until; ++id) {
+      if (!file_.Has(Table::kRevisions, id)) crawler_.AskRevision(id);
+    }
+    crawler_.AskAll();
+  }
+}
+
+// The lists are read side by side, so the longest decides.
+std::int64_t Crawl::RequestsLeft() {
+  const sources::WikiSite& site = api_.Site();
+  const std::int64_t rows = std::max(
+      {site.edits, site.users, file_.HighestId(Table::kRevisions), file_.HighestId(Table::kLog)});
+  if (IsRoundRead()) return 0;
+  return std::max<std::int64_t>((rows / site.rows_per_request) + 1 - state_.slices, 1);
+}
+
+void Crawl::FinishRound(std::int64_t most_requests) {
+  const sources::WikiSite& site = api_.Site();
+  if (state_.round_began == 0) state_.slices = 0;
+  const std::int64_t requests = RequestsLeft();
+  if (!state_.is_whole && requests > options_.most_requests) {
+    throw UsageError("reading {} would take {}; pass --yes to go ahead", site.id,
+                     DescribeCost(api_, requests));
+  }
+  // One more request reads what has happened meanwhile.
+  RequestProgress progress(
+      fmt::format("{} {}", state_.is_whole ? "Rechecking" : "Reading", site.id),
+      std::min(requests, most_requests) + 1, !state_.is_whole, api_, options_, runtime_);
+  for (; most_requests > 0 && !IsRoundRead(); --most_requests) {
+    ReadSlice(false);
+    progress.Advance();
+  }
+}
+
+void Crawl::EndRound() {
+  if (state_.is_whole) DropVanished();
+  state_.is_whole = true;
+  state_.round_began = 0;
+  state_.is_due = std::exchange(state_.is_due_again, false);
+  state_.rechecked_at = ToMicros(runtime_.now());
+  Save();
+}
+
+// What a whole round has not seen is hidden or purged, unless it passed from one list to the other
+// meanwhile.
+void Crawl::DropVanished() {
+  const bool shows_deleted = api_.Site().shows_deleted_revisions;
+  const auto unread = [&] {
+    std::vector<std::int64_t> ids = file_.UnreadSince(Table::kRevisions, state_.round_began);
+    if (shows_deleted) return ids;
+    std::erase_if(ids, [&](std::int64_t id) { return file_.Revision(id).value().is_deleted; });
+    return ids;
+  };
+  if (const std::vector<std::int64_t> ids = unread(); ids.size() <= kMostRaces) {
+    for (const std::int64_t id : ids) crawler_.AskRevision(id);
+    crawler_.AskAll();
+  }
+  for (const std::int64_t id : unread()) {
+    if (shows_deleted) {
+      file_.Erase(Table::kRevisions, id);
+      continue;
+    }
+    // Its page went with no log entry, as a suppressed one does.
+    model::RevisionRecord revision = file_.Revision(id).value();
+    revision.is_deleted = true;
+    revision.hidden = model::kAllHidden;
+    revision.actor.reset();
+    revision.bytes.reset();
+    revision.sha1.clear();
+    crawler_.Take({.now = read_at(), .revisions = {revision}});
+  }
+  for (const Table table : {Table::kLog, Table::kUsers}) {
+    for (const std::int64_t id : file_.UnreadSince(table, state_.round_began))
+      file_.Erase(table, id);
+  }
+}
+
+}  // namespace mwhist::load

@@ -1,0 +1,231 @@
+#include "load/wiki/fill.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "load/wiki/crawler.h"
+#include "load/wiki/readings.h"
+
+template <>
+struct nlohmann::adl_serializer<mwhist::Period> {
+  static void to_json(json& pair, mwhist::Period period) {
+    pair = {mwhist::ToMicros(period.from), mwhist::ToMicros(period.until)};
+  }
+  static void from_json(const json& pair, mwhist::Period& period) {
+    period = {mwhist::FromMicros(pair.at(0)), mwhist::FromMicros(pair.at(1))};
+  }
+};
+
+namespace mwhist::load {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FillPlan, holes.values, covers, missing, asked_until,
+                                   recheck_requests, estimated_requests)
+
+namespace {
+
+using model::Stream;
+
+// An event is delivered a little after the time that the wiki records, and holes go by delivery.
+constexpr std::chrono::minutes kDeliveryDelay{1};
+// An answer may come from a replica that lags by `maxlag`. It must not undo a change made
+// meanwhile.
+constexpr std::chrono::seconds kReplicaLag{10};
+// Further back, the log is not read for the sake of a missing revision.
+constexpr std::chrono::days kLongestHealing{7};
+// A reading that takes fewer requests is over before the wiki has changed much.
+constexpr std::int64_t kBriefRequests = 10;
+
+Periods Widened(const Periods& periods) {
+  Periods wider;
+  for (const auto& [from, until] : periods) {
+    wider.push_back({from - kDeliveryDelay, until + kDeliveryDelay});
+  }
+  return Merged(std::move(wider));
+}
+
+class FillJob {
+ public:
+  explicit FillJob(const Fill& fill)
+      : fill_(fill),
+        runtime_(fill.workspace.runtime),
+        file_(CrawlPath(fill.workspace, fill.api.Site(), "holes"), runtime_),
+        ledger_(LedgerOf(fill.workspace)) {}
+
+  void Start(const FillPlan& plan) { file_.SetNote("plan", nlohmann::json(plan).dump()); }
+
+  store::RunOutcome Run() {
+    store::RunOutcome outcome;
+    if (const std::string note = file_.Note("plan"); !note.empty()) {
+      plan_ = nlohmann::json::parse(note).get<FillPlan>();
+      Read();
+      outcome = Publish();
+    }
+    file_.Remove();
+    return outcome;
+  }
+
+ private:
+  Period Coverable() const { return plan_.covers.Within({.until = began_ - fill_.grace}); }
+
+  Periods HolesOf(std::initializer_list<Stream> streams) const {
+    Periods holes;
+    for (const Stream stream : streams) holes.append_range(plan_.holes[stream]);
+    return Widened(Within(std::move(holes), Coverable()));
+  }
+
+  // Calls `step` unless an earlier run has, and then asks whatever is queued.
+  void Once(std::string_view name, Crawler& crawler, const std::function<void()>& step) {
+    if (file_.Note(name).empty()) {
+      step();
+      file_.SetNote(name, "queued");
+    }
+    crawler.AskAll([&] { progress_.value().Advance(); });
+  }
+
+  void Read() {
+    progress_.emplace(fmt::format("Filling the holes of {} from its API", fill_.wiki),
+                      plan_.estimated_requests, false, fill_.api, fill_.options, runtime_);
+    file_.BeginPoll();
+    Crawler first(fill_.api, file_, {.periods = Periods(), .deleted_since = std::nullopt});
+    Once("missing", first, [&] {
+      // Before anything else, so that all is read at this time or later.
+      const sources::ApiAnswer clock = fill_.api.Query({{"list", "logevents"}, {"lelimit", "1"}});
+      file_.SetNote("began", FormatTimestamp(clock.now));
+      for (const std::int64_t id : plan_.missing) first.AskRevision(id);
+    });
+    began_ = ParseTimestamp(file_.Note("began")).value();
+    FindMomentsOfMissing();
+
+    const Periods revisions = HolesOf({Stream::kPageChange, Stream::kTags});
+    Periods page_events = HolesOf({Stream::kPageChange, Stream::kTags, Stream::kVisibility});
+    page_events.append_range(moments_);
+    CrawlScope scope{.periods = page_events, .deleted_since = std::nullopt};
+    if (!revisions.empty()) scope.deleted_since = revisions.front().from;
+    Crawler crawler(fill_.api, file_, std::move(scope));
+    Once("revisions", crawler, [&] {
+      for (const Period& period : revisions) crawler.AskRevisions(period);
+    });
+    // Later moves, renames and deletions have changed how the wiki shows the holes.
+    since_ = began_ - kDeliveryDelay;
+    page_events.append_range(Widened(plan_.holes[Stream::kUserChange]));
+    for (const Period& period : page_events) since_ = std::min(since_, period.from);
+    Once("log", crawler, [&] { crawler.AskLog({.from = since_}); });
+    Recheck(crawler);
+    if (file_.poll() == 1 && fill_.api.requests() - requests_before_ < kBriefRequests) return;
+    crawler.AskLog({.from = began_ - kLongestCommit});
+    crawler.AskAll();
+  }
+
+  // The event that was lost with a revision may also have moved or created its page.
+  void FindMomentsOfMissing() {
+    for (const std::int64_t id : plan_.missing) {
+      const std::optional<model::RevisionRecord> found = file_.Revision(id);
+      // An import's date can be years back.
+      if (!found || found->time < ledger_.BaselineEnd(fill_.wiki) ||
+          found->time < began_ - kLongestHealing) {
+        continue;
+      }
+      moments_.push_back({found->time, found->time + std::chrono::seconds(1)});
+    }
+    moments_ = Widened(moments_);
+  }
+
+  // How many of the log's ids are skipped, of those that no earlier fill has passed.
+  std::int64_t NewLogGaps() {
+    constexpr CrawlFile::Table kLog = CrawlFile::Table::kLog;
+    const auto crawl = ledger_.crawls.find(fill_.wiki);
+    if (crawl == ledger_.crawls.end() || crawl->second.last_log_id == 0 ||
+        crawl->second.read_at < since_) {
+      return file_.CountGaps(file_.version()).log_ids;
+    }
+    const std::int64_t last = crawl->second.last_log_id;
+    return std::max(file_.HighestId(kLog), last) - last - file_.Count(kLog, last);
+  }
+
+  // Looks for suppressions among the revisions that the table already has.
+  void Recheck(Crawler& crawler) {
+    std::int64_t requests = plan_.recheck_requests;
+    // Outside their holes, the streams tell of nearly all.
+    if (NewLogGaps() > 0) requests = std::max(requests, kShallowRecheckRequests);
+    if (!HolesOf({Stream::kPageChange, Stream::kVisibility}).empty()) {
+      const bool has_gaps = file_.CountGaps(file_.version()).log_ids > 0;
+      requests = std::max(requests, has_gaps ? kDeepRecheckRequests : kShallowRecheckRequests);
+    }
+    const sources::ApiParameters lists = {{"list", "allrevisions|alldeletedrevisions"}};
+    sources::ApiParameters parameters = lists;
+    for (; requests > 0; --requests) {
+      sources::ApiAnswer answer = fill_.api.Query(parameters);
+      std::erase_if(answer.revisions, [](const auto& revision) { return !revision.hidden.any(); });
+      crawler.Take(answer, false);
+      if (answer.continuation.empty()) break;
+      parameters = lists;
+      parameters.insert_range(answer.continuation);
+    }
+  }
+
+  store::RunOutcome Publish() {
+    // A stream with no hole brings its own page rows.
+    Periods page_rows = HolesOf({Stream::kPageChange});
+    page_rows.append_range(moments_);
+    page_rows = Merged(std::move(page_rows));
+    const Periods user_rows = Widened(plan_.holes[Stream::kUserChange]);
+    const auto is_wanted = [&](const model::RebuiltRow& rebuilt) {
+      const model::Row& row = rebuilt.row;
+      if (row.revision_id) return true;
+      const Periods& periods = row.event_entity == model::kEntityUser ? user_rows : page_rows;
+      const Timestamp time = row.event_timestamp.value_or(Timestamp());
+      const auto period = std::ranges::upper_bound(periods, time, {}, &Period::until);
+      return period != periods.end() && period->Holds(time);
+    };
+    const Timestamp baseline_end = ledger_.BaselineEnd(fill_.wiki).value_or(kLongAgo);
+    return PublishReadings(fill_.workspace, fill_.api.Site(),
+                           {.wiki = fill_.wiki,
+                            .since = since_,
+                            .read_at = std::max(began_ - kReplicaLag, baseline_end),
+                            .read = [&](model::RecordSink& sink) { file_.ReadAll(sink); },
+                            .is_wanted = is_wanted,
+                            .record = [&](store::Ledger& ledger) { Record(ledger); }},
+                           fill_.expiry);
+  }
+
+  void Record(store::Ledger& ledger) {
+    for (const Stream stream : model::kStreams) {
+      for (const auto& [from, until] : Within(plan_.holes[stream], Coverable())) {
+        ledger.Cover({from, until, {stream}, store::AllStreams(), {fill_.wiki}});
+      }
+    }
+    const std::int64_t new_gaps = NewLogGaps();
+    store::Crawl& crawl = ledger.crawls[fill_.wiki];
+    crawl.address = crawl.api_url = fill_.api.Site().api_url;
+    crawl.gaps.log_ids += new_gaps;
+    crawl.last_log_id = std::max(crawl.last_log_id, file_.HighestId(CrawlFile::Table::kLog));
+    crawl.asked_until = std::max(crawl.asked_until, plan_.asked_until);
+    crawl.read_at = began_;
+    if (crawl.rechecked_at == Timestamp() || plan_.recheck_requests >= kDeepRecheckRequests) {
+      crawl.rechecked_at = runtime_.now();
+    }
+  }
+
+  const Fill& fill_;
+  const Runtime& runtime_;
+  CrawlFile file_;
+  store::Ledger ledger_;
+  std::int64_t requests_before_ = fill_.api.requests();
+  FillPlan plan_;
+  std::optional<RequestProgress> progress_;
+  Timestamp began_;
+  Timestamp since_;  // Where the log is read from.
+  Periods moments_;  // Around the missing revisions that were found.
+};
+
+}  // namespace
+
+store::RunOutcome RunFill(const Fill& fill, const FillPlan& plan) {
+  FillJob job(fill);
+  job.Start(plan);
+  return job.Run();
+}
+
+store::RunOutcome ResumeFill(const Fill& fill) { return FillJob(fill).Run(); }
+
+}  // namespace mwhist::load
