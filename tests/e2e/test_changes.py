@@ -2,8 +2,9 @@ import json
 
 import pyarrow.parquet as pq
 
-from support import recording
+from support import naive_model, readings, recording
 from support.compare import assert_same_rows
+from support.naive_readings import Reading
 
 
 def key(row):
@@ -69,6 +70,18 @@ def test_a_consumer_that_applies_the_feed_has_an_exact_copy(warehouse):
     assert consumer.catch_up()[0] == [("rollback", None)]
     warehouse.run("maintain", "rewrite-data-files", "--rewrite-all")
     assert consumer.catch_up()[0] == []
+
+
+def test_a_copy_loses_a_reading_that_an_event_replaces(warehouse):
+    [event, *_] = (e for e in recording.events() if e.get("user_change_kind") == "rename")
+    [row] = naive_model.expected_table({}, [event], {})
+    readings.load(warehouse, [Reading(naive_model.delivered(event), row, log_id=7)])
+    consumer = Consumer(warehouse)
+    assert consumer.catch_up() == ([], 1)
+    assert consumer.rows[0]["event_meta_id"] == "log:7"
+    warehouse.ingest(events=recording.write_events(warehouse.folder / "events.json", [event]))
+    assert consumer.catch_up() == ([("rollback", [row["wiki_id"]])], 1)
+    assert consumer.rows[0]["event_meta_id"] == event["meta"]["id"]
 
 
 def test_the_months_boundary_decides_whether_the_baseline_comes(march):

@@ -9,7 +9,7 @@ import tarfile
 import pytest
 
 from support import recording
-from support.compare import assert_same_rows
+from support.compare import RUN_COLUMNS, assert_same_rows
 from support.warehouse import Warehouse
 
 STORED = sorted((recording.ROOT / "tests/stored").glob("format-*.tar.xz"))
@@ -36,11 +36,14 @@ def test_a_stored_table_opens_and_carries_on(tmp_path, monkeypatch, archive, ind
     monkeypatch.chdir(stored.folder)
     start(fresh)
 
-    assert_same_rows(stored.rows(), fresh.rows())
+    # Those releases left the revisions of page 2 behind when page 132 was restored at its title.
+    elsewhere = "page_id IS NULL OR page_id NOT IN (2, 132)"
+    assert_same_rows(stored.rows(row_filter=elsewhere), fresh.rows(row_filter=elsewhere))
     for key in ("baselines", "complete_days", "gaps", "watermark", "rows"):
         assert stored.json("status")[key] == fresh.json("status")[key]
     stored.run("check")
     assert stored.json("ingest", recording.EVENTS, "--day", "2026-02-01", *index)["rows_added"] == 0
+    assert_same_rows(stored.rows(), fresh.rows(), RUN_COLUMNS)
 
     carry_on(stored)
     carry_on(fresh)

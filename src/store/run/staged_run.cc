@@ -13,7 +13,7 @@ namespace mwhist::store {
 namespace {
 
 // A candidate or a log entry, its place in the rules' order, and its entry in the patch log.
-constexpr std::int64_t kBytesPerStatement = 128;
+constexpr std::int64_t kBytesPerStatement = 144;
 // A Change, and its places among its page's news and among the pending rows.
 constexpr std::int64_t kBytesPerChange = 512;
 
@@ -37,6 +37,8 @@ void WriteRemaining(PatchQueue& patches, StagedRun& staged,
 }  // namespace
 
 std::int64_t StepBytes(const model::CandidateRow& candidate) {
+  // It is matched with events, and logged whole.
+  if (candidate.origin.reading == model::Reading::kPageOrUser) return 3 * kBytesPerChange;
   // Most recovered revisions lose to their own events, and make no change.
   return kBytesPerStatement + (candidate.origin.recovered ? kBytesPerChange / 2 : kBytesPerChange);
 }

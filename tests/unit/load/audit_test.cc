@@ -119,6 +119,35 @@ TEST_F(AuditTest, StopsAPatchThatDeletesAnotherRow) {
   EXPECT_EQ(patch(2, 1), "");
 }
 
+TEST_F(AuditTest, LetsOnlyAReadingGoAndOnlyIfTheRunCountsIt) {
+  const auto add = [](store::StagedRun& staged) {
+    std::vector<model::Row> rows;
+    for (const std::string_view id : {"an event", "log:1", "log:2"}) {
+      rows.push_back({.source = model::kSourceEvents,
+                      .wiki_id = "c",
+                      .event_entity = model::kEntityUser,
+                      .event_timestamp = FirstDay(std::chrono::year(1971) / 1),
+                      .event_meta_id = id});
+    }
+    store::RowWriter writer(staged.rows, false);
+    writer.Write(rows);
+    writer.Close();
+    staged.counts.added = 3;
+  };
+  ASSERT_EQ(ErrorOf(add), "");
+  const auto remove = [&](std::int64_t position, int counted) {
+    return ErrorOf([&](store::StagedRun& staged) {
+      for (const iceberg::ScanTask& task : staged.rows.Files()) {
+        if (task.file->path.contains("1971-01")) staged.rows.DeleteRows(task, {}, {&position, 1});
+      }
+      staged.counts.removed = counted;
+    });
+  };
+  EXPECT_THAT(remove(0, 1), HasSubstr("a page or user event of c would be lost"));
+  EXPECT_THAT(remove(1, 0), HasSubstr("by -1 rows, where the run counted +0"));
+  EXPECT_EQ(remove(1, 1), "");
+}
+
 TEST_F(AuditTest, StopsAFileThatIsCopiedWithAnotherRow) {
   EXPECT_THAT(ErrorOf([](store::StagedRun& staged) {
                 staged.rows.Remove(FirstFile(staged));

@@ -38,7 +38,7 @@ TEST(PatchQueue, MergesARowsPatchesInTheOrderThatTheyCame) {
   const auto add = [&](const model::RowPatch& patch) {
     queue.Add(0, PatchTo(1, {1, kJanuary}, patch));
   };
-  add({.tags = {{kJanuary, model::TextList("old\377")}}, .deletion = {{.time = kFebruary}}});
+  add({.tags = {{kJanuary, model::TextList("old\377")}}, .deletion = {{kFebruary, true, true}}});
   add({.shown_hidden = {{kJanuary, {.user = true}}}});
   add({.tags = {{kFebruary, model::TextList("new\377")}}});
   add({.visibility = {{kFebruary, {.text = true}}}});
