@@ -58,6 +58,20 @@ void AddRecording(const std::string& recording, Seeds& seeds) {
     seeds["dump_line"].push_back("w" + std::string(layout - 1, '\t'));
   }
 
+  seeds["wiki_answer"] = {
+      R"(<link rel="EditURI" href="//a.example/w/api.php?action=rsd&amp;x">)",
+      R"({"warnings":[{"code":"a","text":"b"}],"query":{"general":{"generator":"MediaWiki 1.43",
+        "wikiid":"w","sitename":"W","time":"2026-03-01T00:00:00Z"},
+        "namespaces":{"2":{"id":2,"name":"U"}},"userinfo":{"rights":["deletedhistory"]}}})",
+      R"({"curtimestamp":"2026-03-01T00:00:00Z","continue":{"continue":"-||"},"query":{
+        "pages":[{"pageid":1,"ns":1,"title":"T:A","revisions":[{"revid":2,"userhidden":true,
+          "timestamp":"2026-03-01T00:00:00Z","user":"A","size":1,"tags":["a"],"sha1hidden":false,
+          "sha1":"356a192b7913b04c54574d18c28d46e6395428ab"}]}],
+        "logevents":[{"logid":1,"timestamp":"2026-03-01T00:00:00Z","type":"move","action":"move",
+          "ns":0,"title":"A","params":{"target_ns":0,"target_title":"B"}}],
+        "allusers":[{"userid":1,"name":"A","centralids":{"c":1},"attachedlocal":{"c":true}}]}})",
+  };
+
   seeds["namespace"] = {
       fmt::to_string(fmt::join(SomeLines(recording + "/namespaces.csv", 20), "\n")),
       "Title\n\ndbname;namespace;\"namespace_is_content\"\r\nw;0;TRUE\r\n",
