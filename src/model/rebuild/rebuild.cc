@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "model/rebuild/accounts.h"
@@ -41,6 +42,27 @@ class LoggedTags {
 
  private:
   std::unordered_map<std::int64_t, std::set<std::string>> tags_;
+};
+
+// The public cannot see that a deleted revision's comment is hidden, but the log says so.
+class LoggedHiddenComments {
+ public:
+  // Requires entries from the oldest on.
+  void Apply(const LogRecord& entry) {
+    if (entry.type != "delete") return;
+    for (const std::int64_t id : entry.revision_ids) {
+      entry.hides_comments ? void(ids_.insert(id)) : void(ids_.erase(id));
+    }
+  }
+
+  // Says whether the revision changed.
+  bool AddTo(RevisionRecord& revision) const {
+    return revision.is_deleted && ids_.contains(revision.id) &&
+           !std::exchange(revision.hidden.comment, true);
+  }
+
+ private:
+  std::unordered_set<std::int64_t> ids_;
 };
 
 PlacedRevision Place(const RevisionRecord& revision) {
@@ -101,6 +123,7 @@ class Rebuild::Work {
       user_log.Add(entry, encoded);
       finder_.Add(entry, encoded);
       if (is_dump) tags.Apply(entry);
+      hidden_comments_.Apply(entry);
     });
     ReadRevisions(accounts, tags);
     user_log.Resolve();
@@ -116,6 +139,7 @@ class Rebuild::Work {
     std::unordered_map<std::int64_t, std::int64_t> counts;
     std::string buffer;
     revisions_.Drain([&](RevisionRecord revision, std::string_view encoded) {
+      if (hidden_comments_.AddTo(revision)) encoded = EncodeRecord(revision, buffer);
       PlacedRevision placed = Place(revision);
       if (revision.actor && revision.actor->id != 0 && !settings_.since) {
         accounts.Meet(*revision.actor, revision.time);
@@ -131,6 +155,7 @@ class Rebuild::Work {
   RebuildSettings settings_;
   SortSpace share_;
   bool has_users_ = false;
+  LoggedHiddenComments hidden_comments_;
   RecordSorter<RevisionRecord> revisions_;
   RecordSorter<LogRecord> log_;
   RecordSorter<UserRecord> users_;

@@ -20,8 +20,8 @@ void ForMembers(Is<RevisionRecord> auto& r, auto visit) {
 }
 void ForMembers(Is<LogRecord> auto& e, auto visit) {
   visit(e.id, e.time, e.type, e.action, e.actor, e.title, e.page_id, e.revision_id, e.target,
-        e.leaves_redirect, e.until, e.revision_ids, e.tags_added, e.tags_removed, e.user_id,
-        e.old_name, e.new_name, e.old_groups, e.new_groups, e.restored_count);
+        e.leaves_redirect, e.until, e.revision_ids, e.hides_comments, e.tags_added, e.tags_removed,
+        e.user_id, e.old_name, e.new_name, e.old_groups, e.new_groups, e.restored_count);
 }
 void ForMembers(Is<UserRecord> auto& u, auto visit) {
   visit(u.id, u.central_id, u.name, u.registered, u.groups, u.is_temporary);

@@ -77,6 +77,7 @@ struct LogRecord {
   std::optional<Timestamp> until;
   // The revisions whose visibility changed, or which were tagged.
   std::vector<std::int64_t> revision_ids;
+  bool hides_comments = false;  // Theirs, after a change of visibility.
   std::vector<std::string> tags_added;
   std::vector<std::string> tags_removed;
   std::int64_t user_id = 0;  // The new account.

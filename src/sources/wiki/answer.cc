@@ -25,8 +25,9 @@ model::RevisionRecord ReadRevision(const Json& item, bool tells_of_comment) {
   model::Hidden& hidden = revision.hidden;
   hidden.text = Flag(item, "sha1hidden") || Flag(item, "texthidden");
   hidden.user = Flag(item, "userhidden");
-  // A page's suppression hides all three, and so mostly does whoever hides the other two.
-  hidden.comment = tells_of_comment ? Flag(item, "commenthidden") : hidden.text && hidden.user;
+  // A page's suppression hides all three. Of any hiding that is no suppression, the log tells.
+  hidden.comment = tells_of_comment ? Flag(item, "commenthidden")
+                                    : hidden.text && hidden.user && Flag(item, "suppressed");
   if (!hidden.text) {
     revision.bytes = AsNumber(item["size"]);
     const std::string_view hash = AsText(item["sha1"]).value_or("");

@@ -74,6 +74,7 @@ void ReadParameters(const Json& parameters, model::LogRecord& entry) {
     // The other kinds name files, log entries or times.
     const auto kind = AsText(parameters["type"]);
     if (kind != "revision" && kind != "oldid") return;
+    entry.hides_comments = Flag(parameters["new"], "comment");
     for (const Json& item : Items(parameters["ids"])) {
       if (const auto id = AsNumber(item)) entry.revision_ids.push_back(*id);
     }

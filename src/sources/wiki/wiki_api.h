@@ -41,7 +41,7 @@ struct WikiSite {
   std::int64_t users = 0;
   bool shows_deleted_revisions = true;
   // The right `deletedhistory`. Without it, `revids` finds no deleted revision (`titles` does), and
-  // a deleted revision's comment counts as hidden just if its text and its author are.
+  // a deleted revision's comment counts as hidden just if its text and its author are suppressed.
   bool shows_deleted_history = false;
   bool has_central_ids = false;
   // How many rows a list gives at once, and how many ids or titles a request may name.

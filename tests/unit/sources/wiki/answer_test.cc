@@ -71,7 +71,8 @@ TEST(WikiAnswer, ARevisionHasItsPageUnlessItIsDeleted) {
 }
 
 TEST(WikiAnswer, FlagsBlankWhatAPrivilegedLoginIsShown) {
-  constexpr std::string_view kFlags = R"(, "sha1hidden": true, "userhidden": true)";
+  constexpr std::string_view kFlags =
+      R"(, "sha1hidden": true, "userhidden": true, "suppressed": true)";
   const model::RevisionRecord revision = RevisionWith("allrevisions", kFlags);
   EXPECT_EQ(revision.hidden, (model::Hidden{.text = true, .user = true}));
   EXPECT_FALSE(revision.actor || revision.bytes || !revision.sha1.empty());
@@ -116,6 +117,8 @@ TEST(WikiAnswer, LogParametersComeNamedOrNumbered) {
       ElementsAre(3, 4));
   EXPECT_THAT(EntryWith("delete", "event", R"({"type": "logging", "ids": [3]})")->revision_ids,
               IsEmpty());
+  EXPECT_TRUE(EntryWith("delete", "revision", R"({"type": "revision", "new": {"comment": true}})")
+                  ->hides_comments);
   EXPECT_EQ(EntryWith("delete", "restore", R"({"count": {"revisions": 2}})")->restored_count, 2);
   EXPECT_THAT(EntryWith("tag", "update", R"({"revid": 3, "tagsAdded": {"1": "x"}})")->tags_added,
               ElementsAre("x"));
