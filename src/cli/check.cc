@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "cli/check_wiki.h"
 #include "cli/commands.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
@@ -88,7 +89,10 @@ void AddCheck(Command& program) {
   command.Footer(
       "Reads every row, changes nothing, and exits with 1 if it finds a fault. Each finding says\n"
       "how to recover. Damage that only older snapshots suffer is a warning.");
-  command.Run([](Session& session) {
+  const auto against_wiki = std::make_shared<WikiCheckOptions>();
+  against_wiki->Declare(command);
+  command.Run([against_wiki](Session& session) {
+    if (against_wiki->is_wanted) return RunWikiCheck(*against_wiki, session);
     const store::Workspace workspace = session.OpenWorkspace();
     const admin::CheckReport report = admin::CheckTable(workspace);
     const std::string table = workspace.table.ToString();
