@@ -19,6 +19,11 @@ struct WebAddress {
   // Where a link leads from here.
   std::optional<WebAddress> Resolve(std::string_view link) const;
 
+  // The same path and query on another's origin.
+  WebAddress On(const WebAddress& server) const {
+    return {server.scheme, server.host, server.port, path, query};
+  }
+
   std::string Origin() const;  // Such as `https://example.org:8443`.
   std::string WithoutQuery() const { return Origin() + path; }
   std::string Text() const { return WithoutQuery() + (query.empty() ? "" : "?") + query; }

@@ -65,8 +65,15 @@ def test_a_revision_that_the_table_lacks_is_found(wiki, warehouse):
     live, deleted, _, last = (people.edit(title) for title in ("A", "Gone", "B", "B"))
     people.delete("Gone")
     people.wait(hours=1)
+
+    def conceal_or_reveal():
+        """The API lists no revision whose actor is unknown."""
+        wiki.sql("UPDATE revision SET rev_actor = -rev_actor WHERE rev_id IN (?, ?)", live, last)
+        wiki.sql("UPDATE archive SET ar_actor = -ar_actor")
+
+    conceal_or_reveal()
     warehouse.run("sync", wiki.api)
-    warehouse.table().delete(f"revision_id IN ({live}, {deleted}, {last})")
+    conceal_or_reveal()
     assert faults(warehouse) == {(id, "missing-revision") for id in (live, deleted, last)}
 
 
@@ -95,3 +102,16 @@ def test_no_public_change_is_a_fault(wiki, warehouse, seed):
     assert check(warehouse, "--sample", 1000)["wikis"][wiki.name]["changed_since"] == 0
     history.run(steps=PLAIN + REWRITING)
     assert check(warehouse, "--sample", 1000)["wikis"][wiki.name]["changed_since"] > 0
+
+
+@pytest.mark.more
+def test_a_table_of_events_need_have_only_what_it_covers(wiki, warehouse):
+    people = Actions(wiki)
+    first, lost, _ = (people.edit(title) for title in "ABC")
+    people.wait(days=1)
+    people.edit("Later")
+    people.delete("A")
+    day = [e for e in people.events if e.get("revision", {}).get("rev_id") in (first, lost + 1)][:2]
+    events = "\n".join(map(json.dumps, day))
+    warehouse.run("ingest", "-", "--day", "2026-03-02", "--complete", stdin=events)
+    assert faults(warehouse, "--api", wiki.api) == {(lost, "missing-revision")}

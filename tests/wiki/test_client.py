@@ -139,10 +139,12 @@ def test_it_names_its_operator_and_waits_as_it_is_told(site, warehouse):
 
 @pytest.mark.parametrize("page", ["", "index.php?title=Größe fehlt"])
 def test_any_page_leads_to_the_api(site, warehouse, page):
-    wiki, proxy, _ = site
-    if page:
-        wiki.announce(f"http://localhost:{free_port()}")
-    warehouse.run(*AT_ONCE, "sync", proxy.url + page)
+    wiki, proxy, login = site
+    with proxy_of(wiki) as other:
+        if page:
+            wiki.announce(other.url.replace("127.0.0.1", "localhost"))
+        warehouse.run(*AT_ONCE, "sync", proxy.url + page, env=login if page else None)
+        assert other.requests == []
     assert revisions(warehouse) == [1, 2]
 
 
@@ -180,7 +182,7 @@ SPOILS = {
         [("Content-Encoding", "gzip")],
         gzip.compress(b" " * (33 << 20), 1),
     ),
-    "again and again": repeated,
+    "the same part of": repeated,
 }
 
 
@@ -250,3 +252,15 @@ def test_an_api_on_another_server_is_for_anonymous_clients_only(site, fails, war
         assert other.requests == []
         warehouse.run("sync", proxy.url)
         assert revisions(warehouse) == [1, 2]
+
+
+def test_the_public_log_tells_of_a_deleted_revisions_comment(wiki, warehouse):
+    people = Actions(wiki)
+    hidden = {people.edit("Gone"): parts for parts in (["comment"], ["text", "user"])}
+    people.edit("Gone")
+    for id, parts in hidden.items():
+        people.set_visibility(id, hide=parts)
+    people.delete("Gone")
+    warehouse.run("sync", wiki.api)
+    parts = {row["revision_id"]: row["revision_deleted_parts"] for row in warehouse.rows()}
+    assert {id: parts[id] for id in hidden} == hidden

@@ -81,9 +81,7 @@ std::vector<io::WebAddress> ApiCandidates(const io::WebAddress& page, std::strin
   // Blogs have such a link too.
   if (!named || !IsApi(*named)) return {};
   named->query.clear();
-  io::WebAddress beside = page;
-  beside.path = named->path;
-  beside.query.clear();
+  const io::WebAddress beside = named->On(page);
   if (beside.Origin() == named->Origin() || (named->IsLoopback() && !page.IsLoopback())) {
     return {beside};
   }

@@ -119,8 +119,8 @@ void Connection::RequireSafeForLogin() const {
 
 std::vector<io::WebAddress> Connection::Candidates() {
   io::WebAddress page = named_;
-  const io::HttpResponse response = Follow(
-      page, [&] { return IsApi(page) ? io::HttpResponse() : Send(page, {.url = page.Text()}); });
+  const io::HttpResponse response =
+      Follow(page, [&] { return IsApi(page) ? io::HttpResponse() : FetchPage(page); });
   if (IsApi(page)) return {page};
   // The error pages of a wiki have the link too.
   std::vector<io::WebAddress> candidates = ApiCandidates(page, response.body);
@@ -128,6 +128,15 @@ std::vector<io::WebAddress> Connection::Candidates() {
     throw NotAWiki(page, response, response.ok() ? "a page that names no API" : WhatCame(response));
   }
   return candidates;
+}
+
+io::HttpResponse Connection::FetchPage(const io::WebAddress& page) {
+  io::HttpResponse response = Send(page, {.url = page.Text()});
+  const std::optional<io::WebAddress> target = io::WebAddress::Parse(response.redirect);
+  if (!target || !target->IsLoopback() || target->Origin() == page.Origin()) return response;
+  // A wiki that knows itself as localhost redirects there, whichever name or port has reached it.
+  io::HttpResponse beside = Send(page, {.url = target->On(page).Text()});
+  return FindEditUri(beside.body) ? beside : response;
 }
 
 Json Connection::FindApi(const ApiParameters& parameters) {

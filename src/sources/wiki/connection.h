@@ -34,6 +34,7 @@ class Connection {
 
  private:
   std::vector<io::WebAddress> Candidates();
+  io::HttpResponse FetchPage(const io::WebAddress& page);
   Json FindApi(const ApiParameters& parameters);
   // Follows redirects, and leaves `address` at the last. `send` must not send a secret.
   io::HttpResponse Follow(io::WebAddress& address, const std::function<io::HttpResponse()>& send);
