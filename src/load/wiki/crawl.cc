@@ -145,9 +145,9 @@ void Crawl::ReadNews() {
 
 void Crawl::LookIntoGaps(Timestamp last_read) {
   const std::int64_t last_entry = file_.HighestId(Table::kLog);
-  if (file_.Count(Table::kLog, state_.log_checked) < last_entry - state_.log_checked) {
-    MakeRecheckDue();
-  }
+  const bool has_gap =
+      file_.Count(Table::kLog, state_.log_checked) < last_entry - state_.log_checked;
+  if (crawler_.TakeCallForRecheck() || has_gap) MakeRecheckDue();
   state_.log_checked = last_entry;
 
   for (std::int64_t asked = 0; file_.HighestId(Table::kRevisions) > state_.revisions_checked;) {

@@ -100,10 +100,21 @@ void Crawler::TakeEntry(const model::LogRecord& entry, bool follows_up) {
   const auto [before, is_news] = file_.Put(entry);
   if (before ? is_news : RewritesThePast(entry)) file_.MarkRewritten();
   if (before || !follows_up || !entry.title) return;
+  // No request finds a log entry by its id, or the revisions that once had a tag.
+  if ((entry.type == "delete" && entry.action == "event") ||
+      (entry.type == "managetags" && entry.action == "delete")) {
+    file_.SetNote("recheck", "due");
+  }
   FollowUpAccount(entry);
   if (entry.type == "delete" && entry.action.starts_with("delete")) FollowUpDeletion(entry);
   const auto holds_it = [&](Period period) { return period.Holds(entry.time); };
   if (!scope_.periods || std::ranges::any_of(*scope_.periods, holds_it)) FollowUpPage(entry);
+}
+
+bool Crawler::TakeCallForRecheck() {
+  const bool is_due = !file_.Note("recheck").empty();
+  file_.SetNote("recheck", "");
+  return is_due;
 }
 
 void Crawler::FollowUpAccount(const model::LogRecord& entry) {

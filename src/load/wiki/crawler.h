@@ -43,6 +43,9 @@ class Crawler {
   // what the file had at the reading before. Returns the wiki's time.
   Timestamp ReadNewest(Timestamp last_read);
 
+  // Whether the log has told of a change that only a recheck can find, since the last call.
+  bool TakeCallForRecheck();
+
   // Asks until nothing is left to ask, and commits each answer. `on_request` follows each request.
   void AskAll(const std::function<void()>& on_request = {});
 

@@ -142,20 +142,27 @@ class FillJob {
     return std::max(file_.HighestId(kLog), last) - last - file_.Count(kLog, last);
   }
 
-  // Looks for suppressions among the revisions that the table already has.
+  // Looks for suppressions among the revisions and log entries that the table already has.
   void Recheck(Crawler& crawler) {
     std::int64_t requests = plan_.recheck_requests;
     // Outside their holes, the streams tell of nearly all.
-    if (NewLogGaps() > 0) requests = std::max(requests, kShallowRecheckRequests);
+    if (crawler.TakeCallForRecheck() || NewLogGaps() > 0) {
+      requests = std::max(requests, kShallowRecheckRequests);
+    }
     if (!HolesOf({Stream::kPageChange, Stream::kVisibility}).empty()) {
       const bool has_gaps = file_.CountGaps(file_.version()).log_ids > 0;
       requests = std::max(requests, has_gaps ? kDeepRecheckRequests : kShallowRecheckRequests);
     }
-    const sources::ApiParameters lists = {{"list", "allrevisions|alldeletedrevisions"}};
+    const sources::ApiParameters lists = {{"list", "allrevisions|alldeletedrevisions|logevents"}};
     sources::ApiParameters parameters = lists;
     for (; requests > 0; --requests) {
       sources::ApiAnswer answer = fill_.api.Query(parameters);
       std::erase_if(answer.revisions, [](const auto& revision) { return !revision.hidden.any(); });
+      for (model::LogRecord& entry : std::exchange(answer.log, {})) {
+        const bool is_hidden = !entry.actor || !entry.title;
+        if (is_hidden && entry.time >= ledger_.BaselineEnd(fill_.wiki))
+          hidden_[entry.id] = std::move(entry);
+      }
       crawler.Take(answer, false);
       if (answer.continuation.empty()) break;
       parameters = lists;
@@ -184,7 +191,8 @@ class FillJob {
                             .read_at = std::max(began_ - kReplicaLag, baseline_end),
                             .read = [&](model::RecordSink& sink) { file_.ReadAll(sink); },
                             .is_wanted = is_wanted,
-                            .record = [&](store::Ledger& ledger) { Record(ledger); }},
+                            .record = [&](store::Ledger& ledger) { Record(ledger); },
+                            .hidden = hidden_},
                            fill_.expiry);
   }
 
@@ -215,6 +223,7 @@ class FillJob {
   std::optional<RequestProgress> progress_;
   Timestamp began_;
   Timestamp since_;  // Where the log is read from.
+  HiddenEntries hidden_;
   Periods moments_;  // Around the missing revisions that were found.
 };
 

@@ -33,7 +33,8 @@ struct Fill {
   BatchExpiry& expiry;
 };
 
-// Each request of a search for hidden revisions reads the next newest, and as many deleted ones.
+// Each request of a search for hidden revisions reads the next newest, and as many deleted ones
+// and log entries.
 inline constexpr std::int64_t kShallowRecheckRequests = 10;
 inline constexpr std::int64_t kDeepRecheckRequests = 200;
 

@@ -1,7 +1,6 @@
 #include "load/wiki/readings.h"
 
 #include "load/event_loader.h"
-#include "store/table/memory_shares.h"
 
 namespace mwhist::load {
 
@@ -26,6 +25,10 @@ store::RunOutcome PublishReadings(const store::Workspace& workspace, const sourc
     rebuild.Finish([&](const model::RebuiltRow& row) {
       if (readings.is_wanted(row)) loader.Add(0, row, readings.read_at);
     });
+  }
+  if (const std::optional<store::HistoryTable>& table = loader.table()) {
+    BlankHiddenEntries(*table, readings.wiki, readings.hidden,
+                       [&](const model::RebuiltRow& row) { loader.Add(0, row, readings.read_at); });
   }
   const store::RunOutcome outcome = loader.Commit({}, [&](store::StagedRun& staged) {
     readings.record(staged.ledger);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "load/follow/batch_maintenance.h"
+#include "load/wiki/hidden_entries.h"
 #include "model/rebuild/rebuild.h"
 #include "sources/wiki/wiki_api.h"
 #include "store/run/writer.h"
@@ -22,6 +23,7 @@ struct Readings {
   // Adds to the ledger, in the same commit.
   std::function<void(store::Ledger&)> record;
   std::vector<std::string> implicit_groups;  // Empty for the table's.
+  HiddenEntries hidden;                      // Their rows are blanked.
 };
 
 store::RunOutcome PublishReadings(const store::Workspace& workspace, const sources::WikiSite& site,

@@ -93,20 +93,10 @@ class WikiSyncJob {
   FollowBatch Poll(std::int64_t most_requests) {
     const auto began = std::chrono::steady_clock::now();
     if (!api_ || runtime_.now() - connected_at_ > kClientLifetime) Connect();
-    CrawlFile file(CrawlPath(workspace_, api_->Site(), "crawl"), runtime_);
-    FollowBatch batch;
     is_rebuilt_ = false;
-    try {
-      Crawl crawl(*api_, file, request_.reading, runtime_);
-      if (rechecks_now_) crawl.Recheck();
-      crawl.Poll(most_requests);
-      batch.outcome = Publish(crawl, file);
-      batch.reached.values.fill(crawl.read_at());
-    } catch (const Error& error) {
-      if (error.cause() != Cause::kCorrupt || file.IsSound()) throw;
-      file.Remove();
-      throw Failure("{}. The crawl file is damaged, and now deleted: run this again", error.what());
-    }
+    std::optional<FollowBatch> read = ReadAndPublish(most_requests, true);
+    if (!read) read = ReadAndPublish(most_requests, false);
+    FollowBatch batch = read.value();
     rechecks_now_ = false;
     if (request_.on_poll && !is_rebuilt_) request_.on_poll(batch);
     batch.took = std::chrono::steady_clock::now() - began;
@@ -115,6 +105,24 @@ class WikiSyncJob {
     report_.rows.added += batch.outcome.counts.added;
     report_.rows.patched += batch.outcome.counts.patched;
     return batch;
+  }
+
+  // Nothing if the crawl file was damaged, and has been deleted.
+  std::optional<FollowBatch> ReadAndPublish(std::int64_t most_requests, bool may_be_damaged) {
+    CrawlFile file(CrawlPath(workspace_, api_->Site(), "crawl"), runtime_);
+    try {
+      Crawl crawl(*api_, file, request_.reading, runtime_);
+      if (rechecks_now_) crawl.Recheck();
+      crawl.Poll(most_requests);
+      FollowBatch batch{.outcome = Publish(crawl, file)};
+      batch.reached.values.fill(crawl.read_at());
+      return batch;
+    } catch (const Error& error) {
+      if (!may_be_damaged || error.cause() != Cause::kCorrupt || file.IsSound()) throw;
+      runtime_.reporter->Warn(fmt::format("{}; reading the wiki afresh", error.what()));
+      file.Remove();
+      return std::nullopt;
+    }
   }
 
   void Connect() {
@@ -197,7 +205,7 @@ class WikiSyncJob {
       return DayOf(crawl.read_at - request_.follow.timing.grace);
     };
     if (after.read_at - before.read_at < kIdleCommitInterval &&
-        covered_day(after) <= covered_day(before) && after.address == before.address) {
+        covered_day(after) <= covered_day(before)) {
       return {};
     }
     return Commit(before, after, end, {.since = after.read_at, .read = [](model::RecordSink&) {}});
