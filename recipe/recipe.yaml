@@ -49,6 +49,9 @@ requirements:
     - libthrift 0.22.*
     - thrift-compiler 0.22.*
     - libboost-headers 1.91.*
+    - expat 2.*
+    - libarchive 3.8.* lgpl_*
+    - openssl 3.*
     - zlib 1.3.*
     - zstd 1.5.*
     - duckdb-cli 1.5.1.*

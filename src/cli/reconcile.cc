@@ -10,6 +10,7 @@ namespace mwhist::cli {
 void AddReconcile(Command& program) {
   struct Options {
     load::ReconcileRequest request;
+    std::optional<Month> month;
     Size target_file_size;
     std::optional<Share> max_loss;
     bool no_drift = false;
@@ -21,11 +22,14 @@ void AddReconcile(Command& program) {
       program.Subcommand("reconcile", "Make a monthly snapshot the baseline: the monthly job");
   command
       .Value("paths", "PATH", request.baseline.paths,
-             "Files or folders of the wide table's Parquet, or of the public .tsv.bz2 dumps")
+             "Files or folders: the wide table's Parquet, .tsv.bz2 dumps, or a wiki's XML")
       .Required();
-  command.Value("--snapshot", "YYYY-MM", request.baseline.month, "The snapshot's month").Required();
+  command.Value("--snapshot", "YYYY-MM", options->month,
+                "The snapshot's month. Optional for XML [where it ends]");
   command.List("--wiki", "NAME", request.baseline.wikis,
-               "Take only these wikis [all in the input]");
+               "Take only these wikis [all in the input]. For XML, the name to give it");
+  command.List("--content-namespaces", "N", request.content_namespaces,
+               "For XML, the numbers of the namespaces that hold content [0]");
   command.Value("--target-file-size", "SIZE", options->target_file_size,
                 "The size of data files [the table's setting: 128MB]");
   command.Value("--task-size", "SIZE", options->task_size,
@@ -40,9 +44,12 @@ void AddReconcile(Command& program) {
   command.Footer(
       "Replaces the snapshot rows of the wikis in the input, and the events rows that it\n"
       "supersedes. Other wikis keep theirs. Events delivered after the month are applied again.\n\n"
-      "  mwhist reconcile dumps/2026-02/simplewiki --snapshot 2026-02");
+      "  mwhist reconcile dumps/2026-02/simplewiki --snapshot 2026-02\n"
+      "  mwhist reconcile history.xml.7z logs.xml.gz --wiki oldwiki");
   command.Run([options](Session& session) {
     load::ReconcileRequest& request = options->request;
+    request.has_month = options->month.has_value();
+    if (options->month) request.baseline.month = *options->month;
     request.target_file_bytes = options->target_file_size.bytes;
     if (options->max_loss) request.max_loss = options->max_loss->fraction;
     request.records_drift = !options->no_drift;

@@ -93,6 +93,8 @@ std::string TextOf(const load::ReconcileReport& report) {
                         FormatCount(report.outcome.counts.patched));
   }
   if (!report.drift.empty()) text += "`mwhist drift` shows how the events rows differed\n";
+  if (report.unknown.empty()) return text;
+  text += fmt::format("The dump cannot tell:\n  {}\n", fmt::join(report.unknown, "\n  "));
   return text;
 }
 
@@ -112,6 +114,7 @@ Json JsonOf(const load::ReconcileReport& report) {
           {"repeated_revisions", report.repeated_revisions},
           {"doubts", JsonOf(report.doubts)},
           {"drift", report.drift.empty() ? Json() : Json::parse(report.drift)},
+          {"unknown", report.unknown},
           {"snapshot_id", report.outcome.snapshot}};
 }
 

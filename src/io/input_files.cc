@@ -105,10 +105,16 @@ constexpr std::array<Packing, 4> kPackings = {{
     {"BZh", ".bz2", Compression::kBzip2, arrow::Compression::BZ2},
 }};
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kOtherPackings = {{
+struct OtherPacking {
+  std::string_view magic;
+  std::string_view format;
+  Compression compression = Compression::kNone;
+};
+
+constexpr std::array<OtherPacking, 4> kOtherPackings = {{
     {"PK\x03\x04", "a zip archive or a spreadsheet workbook"},
-    {"\xfd\x37zXZ", "xz"},
-    {"7z\xbc\xaf", "a 7z archive"},
+    {"\xfd\x37zXZ", "xz", Compression::kXz},
+    {"7z\xbc\xaf", "a 7z archive", Compression::k7z},
     {"\x04\x22\x4d\x18", "lz4"},
 }};
 
@@ -130,17 +136,26 @@ class StoredBytes final : public arrow::io::InputStream {
     if (descriptor_ >= 0) ::close(descriptor_);
   }
 
-  // Before any Read, which yields these bytes again.
-  arrow::Result<std::string_view> PeekAtStart() {
-    ARROW_ASSIGN_OR_RAISE(const std::int64_t size, Read(std::ssize(start_), start_.data()));
+  // At the start. Afterwards, Read yields again what `look` has read.
+  void LookAhead(const std::function<void()>& look) {
+    ++lookers_;
+    look();
+    --lookers_;
     position_ = 0;
-    return peeked_ = {start_.data(), static_cast<std::size_t>(size)};
+  }
+
+  arrow::Result<std::string> PeekAtStart() {
+    std::string start(8, '\0');
+    arrow::Result<std::int64_t> size;
+    LookAhead([&] { size = Read(std::ssize(start), start.data()); });
+    ARROW_RETURN_NOT_OK(size);
+    return start.substr(0, *size);
   }
 
   arrow::Result<std::int64_t> Read(std::int64_t wanted, void* out) override {
     char* const into = static_cast<char*>(out);
-    auto done = static_cast<std::int64_t>(peeked_.copy(into, wanted));
-    peeked_.remove_prefix(done);
+    auto done = static_cast<std::int64_t>(
+        position_ < std::ssize(start_) ? start_.copy(into, wanted, position_) : 0);
     while (done < wanted && !at_end_) {
       ThrowIfStopRequested();
       // A server's failure is thrown, so that it is not taken for damage to the file.
@@ -149,6 +164,7 @@ class StoredBytes final : public arrow::io::InputStream {
       if (count < 0 && errno == EINTR) continue;
       if (count < 0) return arrow::Status::IOError(LastSystemError().message());
       at_end_ = count == 0;
+      if (lookers_ > 0) start_.append(into + done, count);
       done += count;
     }
     position_ += done;
@@ -170,8 +186,8 @@ class StoredBytes final : public arrow::io::InputStream {
   std::string name_;
   std::shared_ptr<arrow::io::InputStream> stream_;  // In place of a descriptor.
   int descriptor_ = -1;
-  std::array<char, 8> start_{};
-  std::string_view peeked_;
+  std::string start_;  // What has been looked at.
+  int lookers_ = 0;
   std::int64_t position_ = 0;
   bool at_end_ = false;
 };
@@ -235,11 +251,28 @@ void RequireText(std::string_view name, std::string_view start) {
   }
 }
 
-InputStream::InputStream(const InputFile& file)
-    : name_(file.name()), stored_(std::make_shared<StoredBytes>(file)), content_(stored_) {
-  const std::string_view start = Unwrap(stored_->PeekAtStart(), name_, ErrorKind::kBadInput);
-  for (const auto& [magic, format] : kOtherPackings) {
+void LimitExpansion(std::string_view name, std::int64_t stored_bytes, std::int64_t content_bytes) {
+  if (content_bytes <= kFreeExpansionBytes + (kMaxExpansion * stored_bytes)) return;
+  throw BadInput(
+      "{}: unpacks to over {} times its size, the limit; if it is sound, unpack it first", name,
+      kMaxExpansion);
+}
+
+void LookAhead(InputFile& file, const std::function<void()>& look) {
+  if (!file.is_pipe) return look();
+  if (!file.opened) file.opened = std::make_shared<StoredBytes>(file);
+  file.opened->LookAhead(look);
+}
+
+InputStream::InputStream(const InputFile& file, bool takes_archives)
+    : name_(file.name()),
+      stored_(file.opened ? file.opened : std::make_shared<StoredBytes>(file)),
+      content_(stored_) {
+  const std::string start = Unwrap(stored_->PeekAtStart(), name_, ErrorKind::kBadInput);
+  for (const auto& [magic, format, compression] : kOtherPackings) {
     if (!start.starts_with(magic)) continue;
+    compression_ = compression;
+    if (takes_archives && compression != Compression::kNone) return;
     throw BadInput("{}: this is {}; give the text itself, plain or as gzip, zstd or bzip2", name_,
                    format);
   }
@@ -263,11 +296,7 @@ std::size_t InputStream::Read(std::span<char> into) {
                    count.status().message());
   }
   content_bytes_read_ += *count;
-  if (content_bytes_read_ > kFreeExpansionBytes + (kMaxExpansion * stored_bytes_read())) {
-    throw BadInput(
-        "{}: unpacks to over {} times its size, the limit; if it is sound, unpack it first", name_,
-        kMaxExpansion);
-  }
+  LimitExpansion(name_, stored_bytes_read(), content_bytes_read_);
   return *count;
 }
 

@@ -13,10 +13,13 @@
 
 namespace mwhist::io {
 
+class StoredBytes;
+
 struct InputFile {
   std::string path;       // `-` for standard input.
   std::int64_t size = 0;  // As stored. 0 for a pipe.
   bool is_pipe = false;
+  std::shared_ptr<StoredBytes> opened;  // Set for a pipe by LookAhead.
 
   // What messages call it.
   std::string name() const { return path == "-" ? "standard input" : path; }
@@ -43,21 +46,27 @@ std::shared_ptr<arrow::io::RandomAccessFile> OpenAtRandom(const InputFile& file)
 // By its name, or else by its first bytes.
 bool IsParquet(const InputFile& file);
 
-enum class Compression : std::uint8_t { kNone, kGzip, kZstd, kBzip2 };
+enum class Compression : std::uint8_t { kNone, kGzip, kZstd, kBzip2, kXz, k7z };
 
 // A compressed file may grow to kFreeExpansionBytes plus kMaxExpansion times its stored bytes.
 // Real files grow 10 to 50 times.
 inline constexpr std::int64_t kMaxExpansion = 1000;
 inline constexpr std::int64_t kFreeExpansionBytes = std::int64_t{256} << 20;
 
-class StoredBytes;
+// Throws BadInput if so many stored bytes have unpacked to more than that.
+void LimitExpansion(std::string_view name, std::int64_t stored_bytes, std::int64_t content_bytes);
+
+// Lets `look` read the start of the file through one InputStream, even if it is a pipe: the next
+// such stream of `file` gives those bytes again.
+void LookAhead(InputFile& file, const std::function<void()>& look);
 
 // A file's content, unpacked. The compression is known by the first bytes, whatever the name, and
 // may have many members. Throws BadInput, naming the file, if it is unreadable, truncated, corrupt,
 // packed in another way or past kMaxExpansion. Not thread-safe.
 class InputStream {
  public:
-  explicit InputStream(const InputFile& file);
+  // With `takes_archives`, xz and 7z are not refused, but can only be read as they are stored.
+  explicit InputStream(const InputFile& file, bool takes_archives = false);
 
   // Fills `into`. Returns less than its size only at the end of the file.
   std::size_t Read(std::span<char> into);

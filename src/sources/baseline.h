@@ -20,6 +20,7 @@ struct BaselineRequest {
   std::vector<std::string> paths;  // Files or folders, of wide Parquet or dumps.
   Month month;
   std::set<std::string, std::less<>> wikis;  // Empty for all in the input.
+  std::vector<io::InputFile> pipes;          // Those of the paths that have been looked into.
 };
 
 // What the input held for one wiki, up to the month's end.

@@ -9,6 +9,9 @@ namespace mwhist::sources {
 // One event, or one line of a dump. Real ones take a few kilobytes.
 inline constexpr std::size_t kMaxRecordBytes = std::size_t{16} << 20;
 
+// A title, a name or a log entry's parameters in an XML dump. A revision's text is never held.
+inline constexpr std::size_t kMaxXmlValueBytes = std::size_t{1} << 20;
+
 // Objects and arrays inside one another. Real events reach 6.
 inline constexpr int kMaxNesting = 64;
 

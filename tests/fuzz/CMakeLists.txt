@@ -43,4 +43,9 @@ foreach(target ${targets})
 endforeach()
 
 find_package(BZip2 REQUIRED)
+set(xml dump_parser elements log_parameters log_times php_value revision_text shared_document
+        titles xml_parser)
+list(TRANSFORM xml REPLACE ".+" "${src}/sources/xml/\\0.cc")
+target_sources(xml_dump_fuzzer PRIVATE ${xml} ${src}/sources/sha1.cc)
+target_link_libraries(xml_dump_fuzzer PRIVATE EXPAT::EXPAT OpenSSL::Crypto)
 target_link_libraries(bzip2_fuzzer PRIVATE BZip2::BZip2)

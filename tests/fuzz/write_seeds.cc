@@ -160,6 +160,32 @@ void AddBzip2(Seeds& seeds) {
   seeds["bzip2"].push_back(all);
 }
 
+void AddXmlDumps(Seeds& seeds) {
+  const auto add = [&](std::string_view items) {
+    seeds["xml_dump"].push_back(fmt::format(
+        R"(@<mediawiki><siteinfo><dbname>a</dbname><base>//a/b</base><namespaces>
+<namespace key="2">Benutzer</namespace></namespaces></siteinfo>{}</mediawiki> <mediawiki/>)",
+        items));
+  };
+  constexpr std::string_view kItem =
+      "<id>2</id><timestamp>2026-01-31T10:00:00Z</timestamp>"
+      "<contributor><username>Zoë</username><id>3</id></contributor>";
+  add(fmt::format(R"(<page><title>Benutzer:A</title><ns>2</ns><id>1</id><revision>{0}<minor/>
+<parentid>1</parentid><text>a &amp; b</text><content><text bytes="1" sha1="b"/></content></revision>
+<revision>{0}<comment deleted=""/><text bytes="-1" deleted=""/><sha1/></revision></page>)",
+                  kItem));
+  for (const auto& [type, parameters] : {
+           std::pair("move", R"(a:2:{s:9:"4::target";s:12:"Benutzerin:B";s:10:"5::noredir";b:1;})"),
+           {"merge", "B\n20260101000000"},
+           {"block", "1 year, 2 weeks\nnocreate"},
+           {"rights", R"(a:2:{s:12:"5::newgroups";a:1:{i:0;s:3:"bot";}i:1;O:1:"A":1:{i:0;N;}})"},
+           {"renameuser", "New_name"},
+       }) {
+    add(fmt::format("<logitem>{}<type>{}</type><logtitle>A</logtitle><params>{}</params></logitem>",
+                    kItem, type, parameters));
+  }
+}
+
 void AddTypedText(Seeds& seeds) {
   seeds["sql"] = {
       R"(-- a;
@@ -201,6 +227,7 @@ int main(int argc, char** argv) {
   mwhist::fuzz::AddRecording(argv[1], seeds);
   mwhist::fuzz::AddTable(seeds);
   mwhist::fuzz::AddBzip2(seeds);
+  mwhist::fuzz::AddXmlDumps(seeds);
   mwhist::fuzz::AddTypedText(seeds);
   seeds["parquet_file"] = mwhist::fuzz::ParquetFileSeeds();
   seeds["parquet_page"] = mwhist::fuzz::ParquetPageSeeds();

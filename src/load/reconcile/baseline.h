@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "iceberg/parquet/sorted_writer.h"
+#include "load/reconcile/doubts.h"
 #include "load/reconcile/reconcile.h"
 #include "store/index/revision_index.h"
 #include "store/run/namespaces.h"
@@ -39,6 +40,9 @@ struct Baseline {
   std::optional<store::HistoryTable> table;
   std::optional<store::IndexUpdate> index;  // Has their rows.
   store::NamespaceSurvey namespaces;
+  bool is_from_xml = false;
+  bool lacks_log = false;
+  std::vector<Doubt> doubts;  // What the reader of one wiki's dump has found.
   // What it was rebuilt with, if that was given.
   model::NamespaceMap given_namespaces;
   std::vector<std::string> given_implicit_groups;

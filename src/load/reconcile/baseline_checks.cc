@@ -28,6 +28,7 @@ BaselineChecks::BaselineChecks(const store::Workspace& workspace, const Reconcil
   std::mutex mutex;
   ForEachWiki([&](const std::string& wiki, const sources::WikiExtent& extent) {
     std::vector<Doubt> doubts = FindDoubts(index_, wiki, extent, baseline.end);
+    doubts.append_range(baseline.doubts);
     const std::scoped_lock lock(mutex);
     if (!doubts.empty()) inner_doubts_[wiki] = std::move(doubts);
   });
@@ -69,13 +70,13 @@ store::Doubts BaselineChecks::Against(const store::StagedRun& staged,
                                       const store::Extents& extents) const {
   const bool lets_months_go = request_.allow_missing_months || request_.assume_complete;
   if (!lets_months_go) RefuseMissingMonths(extents, read_, baseline_.last_month());
-  if (request_.max_loss) RefuseShrunk(extents, read_, request_.max_loss);
+  if (request_.max_loss) RefuseShrunk(extents, baseline_, request_.max_loss);
 
   runtime_.reporter->Stage("Comparing the snapshot with the table", read_.Rows());
   std::mutex mutex;
   std::map<std::string, RevisionLosses> losses;
   ForEachWiki([&](const std::string& wiki, const sources::WikiExtent& extent) {
-    RevisionLosses found(staged.index, index_, wiki, extent, baseline_.end);
+    RevisionLosses found(staged.index, index_, wiki, extent, baseline_);
     const std::scoped_lock lock(mutex);
     losses.emplace(wiki, std::move(found));
   });
@@ -92,7 +93,7 @@ store::Doubts BaselineChecks::Against(const store::StagedRun& staged,
   }
   if (request_.assume_complete) return {};
   if (!lets_months_go) {
-    if (!request_.max_loss) RefuseShrunk(extents, read_, std::nullopt);
+    if (!request_.max_loss) RefuseShrunk(extents, baseline_, std::nullopt);
     if (baseline_.month) RefuseWrongMonth(staged.ledger, read_, doubts, *baseline_.month);
   }
   for (const std::string& warning : warnings | std::views::take(kDoubtsShown))

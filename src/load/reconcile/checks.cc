@@ -28,9 +28,11 @@ std::pair<std::int64_t, std::int64_t> RowsOfOldMonths(const store::Extents& had,
 
 }  // namespace
 
-void RefuseShrunk(const store::Extents& had, const sources::BaselineCounts& read,
+void RefuseShrunk(const store::Extents& had, const Baseline& baseline,
                   std::optional<double> max_loss) {
-  for (const auto& [wiki, extent] : read.wikis) {
+  // The log's rows may be few beside the revisions, and still tell the titles and names of many.
+  if (baseline.lacks_log && !max_loss) max_loss = 0;
+  for (const auto& [wiki, extent] : baseline.read.wikis) {
     const auto [before, now] = RowsOfOldMonths(had, wiki, extent);
     const std::int64_t lost = before - now - (max_loss ? 0 : kRowsOfARealMonth);
     if (static_cast<double>(lost) <=
@@ -38,8 +40,8 @@ void RefuseShrunk(const store::Extents& had, const sources::BaselineCounts& read
       continue;
     throw BadInput(
         "the snapshot has {} rows of {} for months in which the baseline has {}; nothing was "
-        "published. Give the whole snapshot, or allow so great a loss with --max-loss",
-        now, wiki, before);
+        "published. Give {}, or allow so great a loss with --max-loss",
+        now, wiki, before, baseline.lacks_log ? "the log dump too" : "the whole snapshot");
   }
 }
 

@@ -11,7 +11,7 @@ namespace mwhist::load {
 
 // Each throws BadInput.
 void RefuseOlder(const store::Ledger& ledger, const Baseline& baseline);
-void RefuseShrunk(const store::Extents& had, const sources::BaselineCounts& read,
+void RefuseShrunk(const store::Extents& had, const Baseline& baseline,
                   std::optional<double> max_loss);
 void RefuseMissingMonths(const store::Extents& had, const sources::BaselineCounts& read,
                          Month snapshot);

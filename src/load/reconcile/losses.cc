@@ -15,8 +15,9 @@ bool RevisionLosses::Count::Exceeds(double share, std::int64_t strays) const {
 
 RevisionLosses::RevisionLosses(const store::RevisionIndex& table,
                                const store::RevisionIndex& snapshot, std::string_view wiki,
-                               const sources::WikiExtent& extent, Timestamp end)
-    : wiki_(wiki), extent_(&extent) {
+                               const sources::WikiExtent& extent, const Baseline& baseline)
+    : wiki_(wiki), extent_(&extent), is_from_xml_(baseline.is_from_xml) {
+  const Timestamp end = baseline.end;
   const std::unique_ptr<model::WikiPast> ours = table.PastOf(wiki);
   const std::unique_ptr<model::WikiPast> theirs = snapshot.PastOf(wiki);
   Period counted = kNever;
@@ -30,7 +31,11 @@ RevisionLosses::RevisionLosses(const store::RevisionIndex& table,
     }
     ++count->known;
     const model::Key key = model::Key::OfRevision(id);
-    if (theirs->Find(key)) return;
+    // XML dumps of two wikis may well have the same name for them, and the same ids.
+    if (const auto found = theirs->Find(key);
+        found && (!is_from_xml_ || !row.from_snapshot || found->place.time == time)) {
+      return;
+    }
     // One that was imported after the month keeps its row.
     if (!row.from_snapshot && Expiry({key, time}, OriginOf(key, time, *ours)) >= end) return;
     ++count->lost;
@@ -63,9 +68,13 @@ Periods RevisionLosses::Judge(const ReconcileRequest& request, Reporter& reporte
   if ((is_refused || judged.Exceeds(allowed, 0)) &&
       (!request.assume_complete || request.max_loss)) {
     throw BadInput(
-        "{}. The monthly rebuild never drops one: is a file cut short, or missing? Nothing was "
+        "{}. {} Nothing was "
         "published. Give the whole snapshot; or, if those revisions are really gone, pass {}",
-        found, request.max_loss ? "a greater --max-loss" : "--assume-complete");
+        found,
+        is_from_xml_
+            ? "An XML dump has no deleted revisions. Or is a file missing, or of another wiki?"
+            : "The monthly rebuild never drops one: is a file cut short, or missing?",
+        request.max_loss ? "a greater --max-loss" : "--assume-complete");
   }
   reporter.Warn(found);
   return doubtful;

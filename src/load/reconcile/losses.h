@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "base/period.h"
-#include "load/reconcile/reconcile.h"
+#include "load/reconcile/baseline.h"
 #include "store/index/revision_index.h"
 
 namespace mwhist::load {
@@ -16,7 +16,8 @@ class RevisionLosses {
  public:
   // Compares one wiki's revisions in the two indexes.
   RevisionLosses(const store::RevisionIndex& table, const store::RevisionIndex& snapshot,
-                 std::string_view wiki, const sources::WikiExtent& extent, Timestamp end);
+                 std::string_view wiki, const sources::WikiExtent& extent,
+                 const Baseline& baseline);
 
   // Throws BadInput if they are more than the request allows. Returns the months that lose more
   // than a stray few, and warns of any loss.
@@ -31,6 +32,7 @@ class RevisionLosses {
 
   std::string_view wiki_;
   const sources::WikiExtent* extent_;
+  bool is_from_xml_;
   std::map<Month, Count> months_;
   std::int64_t lost_after_its_end_ = 0;
   Period span_ = kNever;  // Of the lost ones.

@@ -63,6 +63,7 @@ RebuiltBaseline::RebuiltBaseline(store::Workspace workspace, const RebuildReques
     }
   }
   if (!request.implicit_groups.empty()) settings.implicit_groups = request.implicit_groups;
+  knows_namespaces_ = !namespaces.empty();
   namespaces.try_emplace(0, true);
   for (const auto& [id, is_content] : namespaces) {
     if (is_content) settings.content_namespaces.insert(id);

@@ -18,6 +18,8 @@ class RebuiltBaseline {
   RebuiltBaseline(store::Workspace workspace, const RebuildRequest& request, Timestamp now);
 
   model::RecordSink& records() { return *rebuild_; }
+  // Whether the request or the table has told which hold content.
+  bool knows_namespaces() const { return knows_namespaces_; }
 
   // Requires the baseline's end. Opens it, and fills the rest with the rows that `is_cut`, if
   // given, does not leave out. Throws BadInput if there are none.
@@ -30,6 +32,7 @@ class RebuiltBaseline {
 
   store::Workspace workspace_;
   RebuildRequest request_;
+  bool knows_namespaces_ = false;
   std::optional<model::Rebuild> rebuild_;
 };
 

@@ -8,6 +8,8 @@
 #include "load/reconcile/checks.h"
 #include "load/reconcile/drift.h"
 #include "load/reconcile/rebuilt_baseline.h"
+#include "load/reconcile/xml_baseline.h"
+#include "sources/xml/file_choice.h"
 #include "store/run/event_buffer.h"
 #include "store/run/remove_wikis.h"
 #include "store/table/companion.h"
@@ -170,20 +172,31 @@ class ReconcileJob {
 
 }  // namespace
 
-ReconcileReport Reconcile(const store::Workspace& workspace, const ReconcileRequest& request) {
-  const Month month = request.baseline.month;
-  if (EndOf(month) > workspace.runtime.now()) {
-    throw UsageError("the month {} has not ended; --snapshot names the snapshot's last month",
-                     FormatMonth(month));
-  }
+ReconcileReport Reconcile(const store::Workspace& workspace, const ReconcileRequest& given) {
+  const Runtime& runtime = workspace.runtime;
+  ReconcileRequest request = given;
   Baseline baseline(workspace);
-  baseline.EndWith(month);
-  const auto write =
-      workspace.runtime.cluster != nullptr ? WriteBaselineOnCluster : WriteBaselineHere;
-  write(workspace, request, baseline);
+  if (request.has_month) baseline.EndWith(request.baseline.month);
+  if (baseline.month && baseline.end > runtime.now()) {
+    throw UsageError("the month {} has not ended; --snapshot names the snapshot's last month",
+                     FormatMonth(*baseline.month));
+  }
+  std::vector<std::string> unknown;
+  if (const auto dumps = sources::xml::ChooseDumps(request.baseline, runtime); !dumps.empty()) {
+    unknown = WriteXmlBaseline(workspace, request, dumps, baseline);
+  } else if (!request.has_month) {
+    throw UsageError("--snapshot is required, as the input is no XML dump of a wiki");
+  } else if (!request.content_namespaces.empty()) {
+    throw UsageError("--content-namespaces is only for XML dumps; other snapshots' rows tell");
+  } else {
+    const auto write = runtime.cluster != nullptr ? WriteBaselineOnCluster : WriteBaselineHere;
+    write(workspace, request, baseline);
+  }
   ReconcileJob job(workspace, baseline);
   job.Check(request);
-  return job.Run();
+  ReconcileReport report = job.Run();
+  report.unknown = std::move(unknown);
+  return report;
 }
 
 ReconcileReport ReconcileRebuilt(const store::Workspace& workspace, const RebuildRequest& request) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,9 @@ namespace mwhist::load {
 
 struct ReconcileRequest {
   sources::BaselineRequest baseline;
+  // If not, the input must be an XML dump, and the baseline ends where that does.
+  bool has_month = true;
+  std::set<int> content_namespaces;    // For an XML dump, which does not tell.
   std::int64_t target_file_bytes = 0;  // 0 is the table's setting.
   // Accepts a snapshot that has no rows for months in which the table has many.
   bool allow_missing_months = false;
@@ -52,7 +56,8 @@ struct ReconcileReport {
   std::int64_t events_rows_kept = 0;
   std::int64_t repeated_revisions = 0;  // Rows left out for repeating another.
   store::Doubts doubts;
-  std::string drift;  // As JSON. Empty if none was measured.
+  std::string drift;                 // As JSON. Empty if none was measured.
+  std::vector<std::string> unknown;  // What its source cannot tell, worded for the user.
   store::RunOutcome outcome;
 };
 

@@ -64,6 +64,8 @@ std::vector<Found> FilesOfSnapshot(const std::string& given, const BaselineReque
           file.name(), by_name ? "name" : "folder's name", FormatMonth(snapshot),
           FormatMonth(month), FormatMonth(month));
     }
+    const auto pipe = std::ranges::find(request.pipes, file.path, &io::InputFile::path);
+    if (pipe != request.pipes.end()) file = *pipe;
     found.push_back({std::move(file), in_folder});
   }
   return found;

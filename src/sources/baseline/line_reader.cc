@@ -72,12 +72,9 @@ Lines LineReader::Join(Part& part) {
   if (part.piece) {
     lines.text = NamingFile(
         name_, [&] { return joiner_.Add(*std::move(part.piece), std::move(part.content)); });
-    expansion_left_ += (io::kMaxExpansion * part.stored_bytes) - std::ssize(lines.text);
-    if (expansion_left_ < 0) {
-      throw BadInput(
-          "{}: unpacks to over {} times its size, the limit; if it is sound, unpack it first",
-          name_, io::kMaxExpansion);
-    }
+    stored_bytes_joined_ += part.stored_bytes;
+    bytes_joined_ += std::ssize(lines.text);
+    io::LimitExpansion(name_, stored_bytes_joined_, bytes_joined_);
   } else if (part.content) {
     lines.text = *std::move(part.content);
   }

@@ -54,7 +54,8 @@ class LineReader {
   Bzip2Joiner joiner_;
   std::string unfinished_line_;
   std::int64_t next_number_ = 1;
-  std::int64_t expansion_left_ = io::kFreeExpansionBytes;
+  std::int64_t stored_bytes_joined_ = 0;
+  std::int64_t bytes_joined_ = 0;
   bool failed_ = false;
 };
 
