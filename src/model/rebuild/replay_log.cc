@@ -96,7 +96,12 @@ class LogReplay {
     if (revision.first_entry != nullptr) return revision.first_entry->title;
     const bool may_be_here = facts.is_deleted && wiki_.At(facts.title).page != nullptr;
     if (next == nullptr || may_be_here) return facts.title;
-    return log_.TitleBefore(*next, facts, steps_left_);
+    const TitleId title = log_.TitleBefore(*next, facts, steps_left_);
+    // A hidden move may be yet to bring the page there.
+    const GroupEntry* first = log_.FirstAtTitle(title, *next);
+    const ReplayedPage* page =
+        first != nullptr && first->title == title ? wiki_.Named(first->page) : nullptr;
+    return page != nullptr && facts.is_backdated() ? page->title : title;
   }
 
   // Times have whole seconds. Within one, a revision is saved as soon as it can have been.
@@ -151,6 +156,7 @@ class LogReplay {
   }
 
   void Apply(const GroupEntry& entry) {
+    wiki_.Fetch(entry);
     if (entry.kind == kRestore) return Restore(entry);
     if (entry.kind == kCreate || (entry.kind == kImport && IsAnotherPage(entry)))
       wiki_.Vacate(entry.title);

@@ -12,16 +12,22 @@ ReplayedPage& ReplayedWiki::Create(TitleId title, std::int64_t first_revision_id
   return *(At(title).page = &pages_.back());
 }
 
+ReplayedPage* ReplayedWiki::Named(PageKey key) {
+  ReplayedPage* page = named_[key];
+  return page != nullptr && !page->is_deleted ? page : nullptr;
+}
+
+void ReplayedWiki::Fetch(const GroupEntry& entry) {
+  ReplayedPage* page = Named(entry.page);
+  if (page == nullptr || At(entry.title).page == page) return;
+  // A suppression sets the id free for a restoration under another title.
+  const bool was_suppressed = entry.kind == GroupEntry::Kind::kRestore &&
+                              At(page->title).page == page && !page->revisions.empty() &&
+                              page->revisions.back()->facts->is_suppressed;
+  was_suppressed ? Delete(page->title) : Move(*page, entry.title);
+}
+
 ReplayedPage& ReplayedWiki::Claim(const GroupEntry& entry) {
-  ReplayedPage*& named = named_[entry.page];
-  if (named != nullptr && named->key == entry.page && !named->is_deleted &&
-      At(entry.title).page != named) {
-    // The page was moved here, or else suppressed, which set its id free for this restoration.
-    const bool is_suppressed =
-        entry.kind == GroupEntry::Kind::kRestore && !named->revisions.empty() &&
-        named->revisions.back()->facts->is_suppressed && At(named->title).page == named;
-    is_suppressed ? Delete(named->title) : Move(*named, entry.title);
-  }
   ReplayedPage* page = At(entry.title).page;
   const auto is_another = [&] {
     return page->is_named && page->key > 0 && entry.page > 0 && page->key != entry.page;
@@ -29,7 +35,7 @@ ReplayedPage& ReplayedWiki::Claim(const GroupEntry& entry) {
   if (page == nullptr || is_another()) page = &Create(entry.title, 0);
   if (page->key < 0) page->key = entry.page;
   page->is_named = true;
-  return *(named = page);
+  return *(named_[entry.page] = page);
 }
 
 void ReplayedWiki::Move(ReplayedPage& page, TitleId target) {

@@ -51,10 +51,14 @@ struct ReplayedTitle {
 class ReplayedWiki {
  public:
   ReplayedTitle& At(TitleId title) { return titles_[title]; }
+  // The page with that key, if an entry has named it and it is not deleted.
+  ReplayedPage* Named(PageKey key);
   std::deque<ReplayedPage>& pages() { return pages_; }
 
   ReplayedPage& Create(TitleId title, std::int64_t first_revision_id);
-  // The page that an entry found at its title. If it is not there, it came with no public entry.
+  // Brings the entry's page to its title, if a hidden move must have done so.
+  void Fetch(const GroupEntry& entry);
+  // The page that an entry found at its title. Makes it, if there is none.
   ReplayedPage& Claim(const GroupEntry& entry);
   void Move(ReplayedPage& page, TitleId target);
   void Delete(TitleId title);

@@ -73,7 +73,7 @@ std::vector<ReplayedRevision*> TakeRestored(ReplayedTitle& title, const GroupEnt
     return std::ranges::upper_bound(archive, odds, {}, &Archived::odds);
   };
   const auto end = std::clamp(archive.begin() + count, end_of(Odds::kYes), end_of(Odds::kOpen));
-  const bool is_guess = end > end_of(Odds::kLikely) && end < end_of(Odds::kOpen);
+  const bool is_guess = end > end_of(Odds::kYes) && end < end_of(Odds::kOpen);
 
   std::vector<ReplayedRevision*> restored;
   for (auto one = archive.begin(); one != archive.end(); ++one) {

@@ -38,6 +38,12 @@ const GroupEntry* TitleLog::NextAtTitle(const GroupEntry& after) const {
   return FirstEntryAfter(EntriesOf(by_title_, after.title), after);
 }
 
+const GroupEntry* TitleLog::FirstAtTitle(TitleId title, const GroupEntry& from) const {
+  const auto entries = EntriesOf(by_title_, title);
+  const auto first = std::ranges::lower_bound(entries, &from);
+  return first == entries.end() ? nullptr : *first;
+}
+
 const GroupEntry* TitleLog::NextOfPage(const GroupEntry& after) const {
   return FirstEntryAfter(EntriesOf(by_page_, after.page), after);
 }

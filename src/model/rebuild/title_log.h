@@ -17,6 +17,7 @@ class TitleLog {
   // Each is null if there is none.
   const GroupEntry* Next(GroupEntry::Kind kind, const GroupEntry& after) const;  // Of its title.
   const GroupEntry* NextAtTitle(const GroupEntry& after) const;  // Moves and merges to it count.
+  const GroupEntry* FirstAtTitle(TitleId title, const GroupEntry& from) const;
   const GroupEntry* NextOfPage(const GroupEntry& after) const;
 
   // The title that a revision had just before an entry, by the moves and merges that lead from

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -20,43 +21,59 @@ class BackwardWalk {
       if (placed.insert(revision.page).second) {
         holders_.try_emplace(revision.title, Holder{revision.page});
       }
-      if (revision.parent_id <= 0) beginnings_.emplace(revision.page, revision.time);
+      edits_.emplace(revision.page, revision.time);
     }
   }
 
   void Undo(GroupEntry& entry) {
     using enum GroupEntry::Kind;
     Holder holder = std::exchange(holders_[entry.kind == kMove ? entry.target : entry.title], {});
-    // A restoration gives a page its old id back. Any other page at the title is a newer one.
-    const bool is_newer = entry.kind == kDelete && !holder.was_restored;
-    if (is_newer || (entry.page != 0 && entry.page != holder.page)) holder = {};
+    if (entry.kind == kRestore || entry.kind == kMerge) holder.may_lack_edits = true;
+    if ((entry.kind == kDelete ? !CameBack(holder, entry) : IsNewer(holder, entry)) ||
+        (entry.page != 0 && entry.page != holder.page))
+      holder = {};
     if (holder.page == 0) holder.page = entry.page != 0 ? entry.page : PageKeyOfEntry(entry.id);
     if (entry.page == 0) {
       entry.page = holder.page;
       if (entry.kind == kDelete || !holder.guesses.empty()) holder.guesses.push_back(&entry);
     }
     if (entry.kind == kCreate) return CheckGuesses(holder, entry);
-    if (entry.kind == kRestore) holder.was_restored = true;
-    if (entry.kind == kDelete || entry.kind == kMove) holder.was_restored = false;
+    if (entry.kind == kRestore) holder.restored = entry.time;
+    if (entry.kind == kDelete || entry.kind == kMove) holder.restored.reset();
     holders_[entry.title] = std::move(holder);
   }
 
  private:
   struct Holder {
     PageKey page = 0;
-    bool was_restored = false;
+    std::optional<Timestamp> restored;
+    bool may_lack_edits = false;  // Its first revisions may be elsewhere today.
     // The entries that have this page only if the restoration after them brought it back.
     std::vector<GroupEntry*> guesses;
   };
 
+  // As is the redirect that a hidden move has left.
+  bool IsNewer(const Holder& holder, const GroupEntry& entry) const {
+    const auto first = edits_.lower_bound({holder.page, Timestamp::min()});
+    return !holder.may_lack_edits && first != edits_.end() && first->first == holder.page &&
+           first->second > entry.time;
+  }
+
+  // A restoration gives a page its old id back, unless a newer page was made in the meantime.
+  bool CameBack(const Holder& holder, const GroupEntry& deletion) const {
+    const auto edit = edits_.upper_bound({holder.page, deletion.time});
+    return holder.restored &&
+           (edit == edits_.end() || *edit >= std::pair(holder.page, *holder.restored));
+  }
+
   // If the restored page lacks the revision of this creation, it is an older page of the title.
   void CheckGuesses(const Holder& holder, const GroupEntry& creation) const {
-    if (beginnings_.contains({holder.page, creation.time})) return;
+    if (edits_.contains({holder.page, creation.time})) return;
     for (GroupEntry* entry : holder.guesses) entry->page = PageKeyOfEntry(creation.id);
   }
 
   std::map<TitleId, Holder> holders_;
-  std::set<std::pair<PageKey, Timestamp>> beginnings_;
+  std::set<std::pair<PageKey, Timestamp>> edits_;
 };
 
 }  // namespace
