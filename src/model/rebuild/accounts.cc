@@ -57,14 +57,15 @@ void Accounts::Add(const UserRecord& user) {
   account.groups = *group_lists_.insert(std::move(packed)).first;
 }
 
-void Accounts::Meet(const Actor& actor, Timestamp time) {
-  if (are_listed_ || actor.id == 0) return;
+Account* Accounts::Meet(const Actor& actor, Timestamp time) {
+  if (are_listed_ || actor.id == 0) return Find(actor.id);
   Account& account = Open(actor.id);
-  if (!account.name.empty() && time < account.named_at) return;
+  if (!account.name.empty() && time < account.named_at) return &account;
   account.name = actor.name;
   account.named_at = time;
   // MediaWiki's default pattern is a tilde, the year and a serial number.
   account.is_temporary = actor.name.starts_with("~2");
+  return &account;
 }
 
 TextList Accounts::GroupsAt(const Account& account, const Moment& moment,

@@ -49,7 +49,8 @@ struct Account {
   std::string_view groups;  // Today's explicit ones, packed.
   std::optional<Timestamp> registered;
   std::optional<Timestamp> first_edit;
-  Timestamp named_at;  // When an actor last had this name, if the source has no users.
+  Timestamp named_at;               // When an actor last had this name, if the source has no users.
+  std::int64_t revision_count = 0;  // So far.
   std::int64_t creation_log_id = 0;
   Creator creator = Creator::kUnknown;
   bool is_temporary = false;
@@ -66,7 +67,8 @@ class Accounts {
   Accounts(std::vector<std::string> implicit_groups, bool are_listed);
 
   void Add(const UserRecord& user);
-  void Meet(const Actor& actor, Timestamp time);
+  // Returns the actor's account, if there is one.
+  Account* Meet(const Actor& actor, Timestamp time);
 
   bool are_listed() const { return are_listed_; }
   std::deque<Account>& all() { return all_; }

@@ -74,6 +74,7 @@ std::vector<bool>::reference PageFinder::IsEventful(std::int64_t title_or_page) 
 }
 
 TitleId PageFinder::GroupOf(TitleId title) {
+  if (!IsEventful(title)) return title;
   TitleId group = title;
   for (auto link = links_.find(group); link != links_.end(); link = links_.find(group)) {
     group = link->second;
@@ -83,6 +84,9 @@ TitleId PageFinder::GroupOf(TitleId title) {
 }
 
 void PageFinder::Link(TitleId one, TitleId other) {
+  if (one == other) return;
+  IsEventful(one) = true;
+  IsEventful(other) = true;
   one = GroupOf(one);
   other = GroupOf(other);
   if (one != other) links_[other] = one;
@@ -103,9 +107,7 @@ void PageFinder::Add(const LogRecord& entry, std::string_view encoded) {
   if (kind == GroupEntry::Kind::kCreate) return;
   IsEventful(title) = true;
   if (entry.page_id != 0) IsEventful(entry.page_id) = true;
-  if (!entry.target) return;
-  IsEventful(IdOfTitle(*entry.target)) = true;
-  Link(title, IdOfTitle(*entry.target));
+  if (entry.target) Link(title, IdOfTitle(*entry.target));
 }
 
 void PageFinder::Add(const RevisionRecord& revision, const PlacedRevision& placed,

@@ -136,16 +136,16 @@ class Rebuild::Work {
 
  private:
   void ReadRevisions(Accounts& accounts, const LoggedTags& tags) {
-    std::unordered_map<std::int64_t, std::int64_t> counts;
+    std::unordered_map<std::int64_t, std::int64_t> unlisted_counts;
     std::string buffer;
     revisions_.Drain([&](RevisionRecord revision, std::string_view encoded) {
       if (hidden_comments_.AddTo(revision)) encoded = EncodeRecord(revision, buffer);
       PlacedRevision placed = Place(revision);
       if (revision.actor && revision.actor->id != 0 && !settings_.since) {
-        accounts.Meet(*revision.actor, revision.time);
-        placed.author_count = ++counts[revision.actor->id];
-        Account* account = placed.author_count == 1 ? accounts.Find(revision.actor->id) : nullptr;
-        if (account != nullptr) account->first_edit = revision.time;
+        Account* account = accounts.Meet(*revision.actor, revision.time);
+        placed.author_count =
+            account != nullptr ? ++account->revision_count : ++unlisted_counts[revision.actor->id];
+        if (account != nullptr && !account->first_edit) account->first_edit = revision.time;
       }
       finder_.Add(revision, placed,
                   tags.AddTo(revision) ? EncodeRecord(revision, buffer) : encoded);

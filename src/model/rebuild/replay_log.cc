@@ -243,7 +243,7 @@ class LogReplay {
            revision.changed_page < std::chrono::floor<std::chrono::seconds>(facts.seen_on_page);
   }
 
-  static void Conclude(const ReplayedRevision& revision) {
+  void Conclude(const ReplayedRevision& revision) const {
     GroupRevision& facts = *revision.facts;
     if (HasFreshHint(revision)) return;
     const ReplayedPage* page = revision.page;
@@ -251,6 +251,12 @@ class LogReplay {
     if (!fits && revision.deleted_from != nullptr) page = revision.deleted_from;
     facts.page = page->key;
     facts.is_in_doubt = revision.other_page != nullptr && revision.other_page->key != page->key;
+    if (fits || revision.deleted_from != nullptr || facts.is_suppressed) return;
+    // The replay has lost its way.
+    const auto deletions = log_.DeletionsOf(facts);
+    if (deletions.empty()) return;
+    facts.page = deletions.back()->page;
+    facts.is_in_doubt = deletions.size() > 1;
   }
 
   TitleGroup& group_;

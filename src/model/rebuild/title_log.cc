@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <span>
 
 namespace mwhist::model {
 namespace {
@@ -48,11 +47,16 @@ const GroupEntry* TitleLog::NextOfPage(const GroupEntry& after) const {
   return FirstEntryAfter(EntriesOf(by_page_, after.page), after);
 }
 
+std::span<const GroupEntry* const> TitleLog::DeletionsOf(const GroupRevision& revision) const {
+  const auto all = EntriesOf(by_kind_, std::pair(revision.title, GroupEntry::Kind::kDelete));
+  return {std::ranges::lower_bound(all, revision.saved, {}, &GroupEntry::time), all.end()};
+}
+
 TitleId TitleLog::TitleBefore(const GroupEntry& entry, const GroupRevision& revision,
                               std::int64_t& steps_left) const {
   using enum GroupEntry::Kind;
   TitleId title = revision.title;
-  const auto deletions = EntriesOf(by_kind_, std::pair(title, kDelete));
+  const auto deletions = DeletionsOf(revision);
   const GroupEntry* last = revision.is_deleted && !deletions.empty() ? deletions.back() : nullptr;
   while (--steps_left >= 0) {
     const auto entries = EntriesOf(by_title_, title);

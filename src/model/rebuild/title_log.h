@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,9 @@ class TitleLog {
   const GroupEntry* NextAtTitle(const GroupEntry& after) const;  // Moves and merges to it count.
   const GroupEntry* FirstAtTitle(TitleId title, const GroupEntry& from) const;
   const GroupEntry* NextOfPage(const GroupEntry& after) const;
+
+  // The deletions of its present title since it was saved.
+  std::span<const GroupEntry* const> DeletionsOf(const GroupRevision& revision) const;
 
   // The title that a revision had just before an entry, by the moves and merges that lead from
   // there to its present title. It takes one of `steps_left` for each entry that it looks at.

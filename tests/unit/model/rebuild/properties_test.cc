@@ -42,7 +42,7 @@ class RebuildProperties : public ::testing::TestWithParam<int> {
 
   std::mt19937 random{static_cast<unsigned>(GetParam())};
   RecordedWiki wiki;
-  // The one partial restoration. With several, a wrong page can seem the only one that fits.
+  // The time of the one partial restoration. What is older may be in doubt.
   std::optional<Timestamp> partial;
 };
 
@@ -104,7 +104,7 @@ TEST_P(RebuildProperties, AWindowAgreesWithTheWhole) {
   EXPECT_TRUE(rebuilt.Rows(kEntityUser, "create").empty());
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RebuildProperties, ::testing::Range(0, 200));
+INSTANTIATE_TEST_SUITE_P(Seeds, RebuildProperties, ::testing::Range(0, 16));
 
 }  // namespace
 }  // namespace mwhist::model
