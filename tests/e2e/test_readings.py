@@ -1,6 +1,7 @@
 """Rows read from a wiki, beside its events. test_invariant.py tries them in every order."""
 
 import tarfile
+from collections import Counter
 from datetime import timedelta
 
 from support import made_events, readings, recording
@@ -16,7 +17,8 @@ def revisions_of(warehouse):
 
 
 def log_kinds(warehouse):
-    return warehouse.rows(f"{TABLE}_ledger", row_filter="section = 'log'", selected_fields=["kind"])
+    entries = warehouse.rows(f"{TABLE}_ledger", row_filter="section = 'log'")
+    return Counter(entry["kind"] for entry in entries)
 
 
 def test_reading_again_what_is_unchanged_changes_no_row(february):
@@ -32,10 +34,11 @@ def test_reading_again_what_is_unchanged_changes_no_row(february):
         and (row["revision_is_deleted_by_page_deletion"] or row["page_is_deleted"] is False)
     ]
     readings.load(february, [Reading(NOON, row) for row in rows])
-    logged = len(log_kinds(february))
+    logged = log_kinds(february)
     readings.load(february, [Reading(NOON + timedelta(minutes=1), row) for row in rows])
     assert_same_rows(february.rows(), before)
-    assert len(log_kinds(february)) == logged + len(rows)
+    # A reading now gives the row of the day's one recovered revision.
+    assert log_kinds(february) - logged == {"revision_reading": len(rows), "origin": 1}
 
 
 def test_a_deleted_revisions_reading_neither_moves_it_nor_shows_its_comment(february):
