@@ -113,5 +113,5 @@ def test_a_table_of_events_need_have_only_what_it_covers(wiki, warehouse):
     people.delete("A")
     day = [e for e in people.events if e.get("revision", {}).get("rev_id") in (first, lost + 1)][:2]
     events = "\n".join(map(json.dumps, day))
-    warehouse.run("ingest", "-", "--day", "2026-03-02", "--complete", stdin=events)
+    warehouse.run("ingest", "-", "--day", "2026-03-02", "--assume-complete", stdin=events)
     assert faults(warehouse, "--api", wiki.api) == {(lost, "missing-revision")}
