@@ -39,7 +39,8 @@ orphans AS (
   ANTI JOIN olds ON olds.wiki = lacking.wiki AND olds.id = lacking.parent),
 gaps AS (
   SELECT wiki, id, orphans.parent AS missing_parent,
-    if(id > start, greatest(start, lag(id) OVER (PARTITION BY wiki ORDER BY id)), id - 1) AS previous
+    if(id > start, greatest(start, lag(id) OVER (PARTITION BY wiki ORDER BY id)), id - 1)
+      AS previous
   FROM news JOIN starts USING (wiki) LEFT JOIN orphans USING (wiki, id))
 )";
 

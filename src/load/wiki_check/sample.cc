@@ -30,14 +30,16 @@ chosen AS MATERIALIZED (
     ORDER BY revision_id IN (FROM recent) DESC, hash(revision_id - {seed}) LIMIT {size})
   USING (revision_id)),
 titles AS (
-  SELECT page_id, list([space::TEXT, title] ORDER BY last_used DESC, space, title)[:{titles}] AS titles
+  SELECT page_id,
+    list([space::TEXT, title] ORDER BY last_used DESC, space, title)[:{titles}] AS titles
   FROM (
     SELECT page_id, page_namespace_historical AS space, page_title_historical AS title,
       max(event_timestamp) AS last_used
     FROM of_wiki SEMI JOIN chosen USING (page_id) WHERE page_id > 0 GROUP BY ALL)
   GROUP BY page_id),
 tried AS (
-  SELECT unnest(range(lowest + {seed} % step, highest, step)) AS revision_id, false AS is_asked FROM span
+  SELECT unnest(range(lowest + {seed} % step, highest, step)) AS revision_id, false AS is_asked
+  FROM span
   UNION ALL SELECT unnest([{looked_up}]::BIGINT[]), true),
 absent AS (
   SELECT revision_id FROM tried ANTI JOIN revisions USING (revision_id) GROUP BY revision_id
