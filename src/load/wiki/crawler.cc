@@ -132,7 +132,7 @@ void Crawler::FollowUpAccount(const model::LogRecord& entry) {
 }
 
 void Crawler::FollowUpDeletion(const model::LogRecord& entry) {
-  if (!scope_.deleted_since || !entry.title) return;
+  if (!scope_.wants_deleted_revisions || !entry.title) return;
   if (api_.Site().shows_deleted_revisions) {
     return file_.Enqueue(Ask::kDeletedUnder, api_.FullTitle(*entry.title));
   }
@@ -219,11 +219,9 @@ ApiParameters Crawler::RequestFor(Ask kind, std::vector<std::string>& subjects) 
   switch (kind) {
     case Ask::kList:
       return nlohmann::json::parse(all).get<ApiParameters>();
-    case Ask::kDeletedUnder: {
-      ApiParameters parameters = {{"prop", "deletedrevisions"}, {"titles", all}};
-      if (scope_.deleted_since > Timestamp()) parameters["drvend"] = ApiTime(*scope_.deleted_since);
-      return parameters;
-    }
+    case Ask::kDeletedUnder:
+      // Of any date: old ones may have been imported, tagged or hidden before the deletion.
+      return {{"prop", "deletedrevisions"}, {"titles", all}};
     case Ask::kRevision:
     case Ask::kUnreadRevision:
       return {{"prop", "revisions"}, {"revids", all}};

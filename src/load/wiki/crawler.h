@@ -16,8 +16,7 @@ inline constexpr std::chrono::minutes kLongestCommit{10};
 struct CrawlScope {
   // The periods whose page events are wanted. Unset for the whole wiki.
   std::optional<Periods> periods;
-  // The time from which deleted revisions are wanted. Unset for none.
-  std::optional<Timestamp> deleted_since = kLongAgo;
+  bool wants_deleted_revisions = true;
 };
 
 // Stores a wiki's answers in a crawl file, and asks what they call for. The API shows states, and

@@ -86,7 +86,7 @@ class FillJob {
     progress_.emplace(fmt::format("Filling the holes of {} from its API", fill_.wiki),
                       plan_.estimated_requests, false, fill_.api, fill_.options, runtime_);
     file_.BeginPoll();
-    Crawler first(fill_.api, file_, {.periods = Periods(), .deleted_since = std::nullopt});
+    Crawler first(fill_.api, file_, {.periods = Periods()});
     Once("missing", first, [&] {
       // Before anything else, so that all is read at this time or later.
       const sources::ApiAnswer clock = fill_.api.Query({{"list", "logevents"}, {"lelimit", "1"}});
@@ -99,9 +99,7 @@ class FillJob {
     const Periods revisions = HolesOf({Stream::kPageChange, Stream::kTags});
     Periods page_events = HolesOf({Stream::kPageChange, Stream::kTags, Stream::kVisibility});
     page_events.append_range(moments_);
-    CrawlScope scope{.periods = page_events, .deleted_since = std::nullopt};
-    if (!revisions.empty()) scope.deleted_since = revisions.front().from;
-    Crawler crawler(fill_.api, file_, std::move(scope));
+    Crawler crawler(fill_.api, file_, {page_events, !revisions.empty()});
     Once("revisions", crawler, [&] {
       for (const Period& period : revisions) crawler.AskRevisions(period);
     });
