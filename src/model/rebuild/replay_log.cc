@@ -117,8 +117,8 @@ class LogReplay {
     const TitleId title = FirstTitle(revision, &entry);
     const bool is_entrys_title = title == entry.title;
     if (wiki_.At(title).page == nullptr) return !is_entrys_title || entry.kind != kCreate;
-    return facts.is_backdated() &&
-           !(is_entrys_title && entry.kind == kDelete && IsAfterDeletion(facts, entry));
+    const bool waits = is_entrys_title && entry.kind == kDelete && IsAfterDeletion(facts, entry);
+    return facts.is_backdated() && !waits;
   }
 
   // Whether an import with no entry made a new page after this deletion.
