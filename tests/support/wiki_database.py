@@ -139,7 +139,11 @@ def assert_has_revisions(rows, wiki, archived=True, ignore=()):
             *(("event_user_id",) if "user" in r.hidden else ()),
             *(("page_id",) if r.page_id in suppressed else ()),
         ]
-        row |= {name: None for name in unknowable if by_id.get(r.id, row)[name] is None}
+        shown = by_id.get(r.id, row)
+        row |= {name: None for name in unknowable if shown[name] is None}
+        # Only those who may read a deleted revision's comment are told that it is hidden.
+        if r.is_archived and "comment" not in (shown["revision_deleted_parts"] or []):
+            row["revision_deleted_parts"] = sorted(r.hidden - {"comment"})
         expected.append(row)
     lists = ("revision_tags", "revision_deleted_parts")
     actual = [

@@ -13,12 +13,11 @@ from support.warehouse import Warehouse
 def lists_of(rows):
     """Settings that make a small wiki answer as a large one does: a part of each list at a time."""
     return f"""
-        $wgHooks['APIGetAllowedParams'][] = static function ( $module, &$parameters ) {{
-            if ( isset( $parameters['limit'] ) ) {{
-                $parameters['limit'][ApiBase::PARAM_MAX] = {rows};
-                $parameters['limit'][ApiBase::PARAM_MAX2] = {rows};
+        foreach ( [ &$_GET, &$_POST ] as &$given ) {{
+            foreach ( preg_grep( '/limit$/', array_keys( $given ) ) as $name ) {{
+                $given[$name] = $given[$name] === 'max' ? {rows} : min( {rows}, $given[$name] );
             }}
-        }};"""
+        }}"""
 
 
 def sync(warehouse, wiki, *args, **options):
@@ -44,8 +43,19 @@ def interrupted(wiki, before):
 
 
 def uniform(warehouse):
+    """Also without what the two sources say differently, as docs/table.md lists it."""
     warehouse.run("sql", "COPY (FROM uniform(history)) TO 'uniform.parquet'")
-    return pq.read_table(warehouse.folder / "uniform.parquet").to_pylist()
+    rows = pq.read_table(warehouse.folder / "uniform.parquet").to_pylist()
+    for row in rows:
+        if row["event_entity"] == "page":
+            row["page_is_deleted"] = None
+        if row["event_type"] != "create":
+            row |= {f"user_is_created_by_{who}": None for who in ("self", "system", "peer")}
+        if row["event_user_is_anonymous"]:
+            row |= {"event_user_is_temporary": None, "event_user_is_permanent": None}
+        if row["revision_is_deleted_by_page_deletion"]:
+            row["revision_deleted_parts"] = sorted(set(row["revision_deleted_parts"]) - {"comment"})
+    return rows
 
 
 def assert_equals_fresh_crawl(warehouse, wiki, **options):

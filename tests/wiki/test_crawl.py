@@ -30,7 +30,7 @@ def crawled(tmp_path_factory):
     folder = tmp_path_factory.mktemp("crawled")
     with mediawiki(folder / "wiki") as wiki:
         history, warehouse = History(wiki, seed=2).run(), Warehouse(folder)
-        warehouse.run("sync", f"{wiki.url}index.php?title=Special:Version")
+        sync(warehouse, wiki)
         yield SimpleNamespace(wiki=wiki, history=history, warehouse=warehouse)
 
 
@@ -129,7 +129,7 @@ def test_new_editors_are_counted(wiki, warehouse):
 
 
 def test_it_says_first_how_long_it_will_take_and_a_long_crawl_needs_a_yes(wiki, warehouse):
-    wiki.sql("UPDATE site_stats SET ss_total_edits = 30000000")
+    wiki.sql("REPLACE INTO site_stats VALUES (1, 30000000, 1, 1, 2, 0, 0)")
     refusal = warehouse.run("sync", wiki.url, code=2).stderr
     assert re.search(r"[\d,]{6} requests and \d.*--yes", refusal, re.DOTALL)
     assert len(wiki.requests()) <= 5
