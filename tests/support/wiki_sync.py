@@ -70,7 +70,10 @@ def assert_equals_fresh_crawl(warehouse, wiki, **options):
         return [
             row
             for row in uniform(table)
-            if row["page_id"] not in pages and row["revision_id"] not in gone
+            if row["page_id"] not in pages
+            and row["revision_id"] not in gone
+            # Scripts make this account with no log entry, so only a recheck comes upon it.
+            and row["user_text_historical"] != "Maintenance script"
         ]
 
     ignore = (*RUN_COLUMNS, "source", "event_meta_id", "event_user_revision_count")

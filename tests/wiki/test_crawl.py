@@ -130,6 +130,7 @@ def test_new_editors_are_counted(wiki, warehouse):
 
 def test_it_says_first_how_long_it_will_take_and_a_long_crawl_needs_a_yes(wiki, warehouse):
     wiki.sql("REPLACE INTO site_stats VALUES (1, 30000000, 1, 1, 2, 0, 0)")
+    wiki.configure(lists_of(1))
     refusal = warehouse.run("sync", wiki.url, code=2).stderr
     assert re.search(r"[\d,]{6} requests and \d.*--yes", refusal, re.DOTALL)
     assert len(wiki.requests()) <= 5
