@@ -136,5 +136,5 @@ def test_it_says_first_how_long_it_will_take_and_a_long_crawl_needs_a_yes(wiki, 
     assert len(wiki.requests()) <= 5
     assert warehouse.head() is None
     done = warehouse.run("sync", wiki.url, "--yes")
-    assert re.search(r"requests and \d", done.stdout + done.stderr)
+    assert re.search(r"requests? and \d", done.stdout + done.stderr)
     assert_equals_wiki(warehouse, wiki)
