@@ -159,6 +159,16 @@ def test_reverting_a_long_page(long_page, after):
     assert reverted == min(after, REVISIONS) - 1
 
 
+@pytest.mark.more
+def test_restoring_a_long_page_into_another(long_page):
+    deletion = page_event("delete", NOON, {"rev_id": REVISIONS})
+    restoration = page_event("undelete", NOON + timedelta(hours=1), {"rev_id": REVISIONS})
+    restoration["page"]["page_id"] = 2
+    run_within_limit(long_page, "ingest", write(long_page, deletion, restoration))
+    assert count(long_page, "revision_id > 0 AND page_id = 2 AND NOT page_is_deleted") == REVISIONS
+    long_page.run("check")
+
+
 def test_tagging_old_rows_and_replaying_that(long_page):
     run_within_limit(long_page, "ingest", write_tags(long_page, REVISIONS))
     assert count(long_page, "revision_tags = ['mw-reverted']") == REVISIONS
