@@ -2,6 +2,7 @@
 
 #include "model/derive.h"
 #include "model/row_codec.h"
+#include "model/row_patch.h"
 
 namespace mwhist::model {
 namespace {
