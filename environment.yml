@@ -30,6 +30,7 @@ dependencies:
   - libboost-headers=1.91
   - expat=2
   - libarchive=3.8=lgpl_*
+  - openssl=3
   - zlib=1.3
   - zstd=1.5
   - duckdb-cli=1.5.1

@@ -40,6 +40,7 @@ std::string Macros(const MetricRequest& request) {
 
 // Rows of (caveat, from, until): each taints the periods that overlap it.
 std::vector<std::string> Taints(const Metric& metric, const Selection& selection,
+                                const store::Ledger& ledger,
                                 const store::Completeness& completeness) {
   std::vector<std::string> taints;
   const auto add = [&](std::string_view caveat, Timestamp from, Timestamp until) {
@@ -63,6 +64,12 @@ std::vector<std::string> Taints(const Metric& metric, const Selection& selection
   for (const model::Stream stream : needed) {
     for (const Period& hole : completeness.Holes({.until = known}, stream)) {
       add("gap", hole.from - window, hole.until);
+    }
+  }
+  for (const std::string& wiki : ledger.without_log) {
+    const bool is_chosen = selection.wikis.empty() || selection.wikis.contains(wiki);
+    if (is_chosen && needed.contains(model::Stream::kUserChange)) {
+      add("gap", kLongAgo, ledger.BaselineEnd(wiki).value_or(kLongAgo));
     }
   }
   const bool looks_back = Heading(metric, "Looks back").has_value();
@@ -149,7 +156,7 @@ SELECT period, measured.* EXCLUDE (period), is_final, caveats
 FROM flags LEFT JOIN measured USING (period) ORDER BY ALL;
 )",
                      Macros(request), metric.sql,
-                     fmt::join(Taints(metric, request.selection, completeness), ",\n"),
+                     fmt::join(Taints(metric, request.selection, ledger, completeness), ",\n"),
                      request.by_day ? "DAY" : "MONTH", query::SqlTime(listed.from),
                      metric.sql.contains("is_content") ? kUnknownNamespaces : "",
                      query::SqlTime(listed.until));

@@ -293,3 +293,14 @@ def test_wikimedias_exports(warehouse, production):
     text = (folder / "content-export-commonswiki.xml").read_text()
     reconcile(warehouse, text.replace("sha1", "unknown"))
     assert sorted(values(warehouse, "revision_id", "revision_text_sha1")) == sorted(stated)
+
+
+def test_without_the_log_new_editors_are_unknown_and_not_zero(warehouse):
+    reconcile(warehouse, dump(PEAR, TALK), args=["--snapshot=2026-01", "--assume-complete"])
+
+    def caveats(metric):
+        [row] = warehouse.json("metric", metric, "--from=2026-01", "--to=2026-01")["rows"]
+        return row["caveats"]
+
+    assert "gap" in caveats("new-editors")
+    assert not caveats("edits")

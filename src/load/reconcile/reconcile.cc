@@ -112,6 +112,8 @@ class ReconcileJob {
       ledger.first_days.erase(wiki);
       ledger.doubts.erase(wiki);
       ledger.crawls.erase(wiki);
+      ledger.without_log.erase(wiki);
+      if (baseline_.lacks_log) ledger.without_log.insert(wiki);
     }
     ledger.doubts.insert_range(report_.doubts);
     if (!ledger.implicit_groups && !baseline_.given_implicit_groups.empty()) {

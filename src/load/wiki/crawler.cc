@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "model/log_entry.h"
 
 namespace mwhist::load {
 namespace {
@@ -41,7 +42,7 @@ bool IsPatch(const model::RevisionRecord& before, const model::RevisionRecord& n
 
 bool RewritesThePast(const model::LogRecord& entry) {
   return entry.type == "import" || entry.type == "merge" || entry.type == "renameuser" ||
-         (entry.type == "delete" && entry.action == "restore");
+         (entry.type == "delete" && (entry.action == "restore" || entry.action == "revision"));
 }
 
 }  // namespace
@@ -68,14 +69,19 @@ void Crawler::Take(const sources::ApiAnswer& answer, bool follows_up) {
   }
 }
 
-// The public cannot see whether a deleted revision's comment is hidden, so the client only guesses.
+// The public cannot see whether a deleted revision's comment is hidden, so it stays as last seen.
+// That does not go for a suppression, which the client recognizes.
 void Crawler::RecallComment(model::RevisionRecord& revision) {
   const std::optional<model::RevisionRecord> known = file_.Revision(revision.id);
-  if (!known) return;
-  const model::Hidden before = known->hidden;
-  model::Hidden& now = revision.hidden;
-  const bool is_as_before = before.text == now.text && before.user == now.user;
-  now.comment = before.comment || (now.comment && !is_as_before);
+  if (known && known->hidden.comment && known->hidden != model::kAllHidden) {
+    revision.hidden.comment = true;
+  }
+}
+
+void Crawler::ForgetHiddenComment(std::int64_t revision_id) {
+  std::optional<model::RevisionRecord> known = file_.Revision(revision_id);
+  if (!known || !std::exchange(known->hidden.comment, false)) return;
+  file_.Put(*known, known->seen_on_page);
 }
 
 void Crawler::TakeRevision(model::RevisionRecord revision, Timestamp now, bool follows_up) {
@@ -147,7 +153,10 @@ void Crawler::FollowUpDeletion(const model::LogRecord& entry) {
 void Crawler::FollowUpPage(const model::LogRecord& entry) {
   if (!entry.title) return;
   AskActor(entry.actor);
-  for (const std::int64_t id : entry.revision_ids) AskRevision(id);
+  for (const std::int64_t id : entry.revision_ids) {
+    if (entry.type == "delete" && !entry.hides_comments) ForgetHiddenComment(id);
+    AskRevision(id);
+  }
   if (entry.type == "tag" && entry.revision_id != 0) AskRevision(entry.revision_id);
   if (entry.type == "delete" && entry.action == "restore") {
     AskHistory(*entry.title);

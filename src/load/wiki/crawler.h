@@ -50,6 +50,7 @@ class Crawler {
 
  private:
   void RecallComment(model::RevisionRecord& revision);
+  void ForgetHiddenComment(std::int64_t revision_id);
   void TakeRevision(model::RevisionRecord revision, Timestamp now, bool follows_up);
   void TakeEntry(const model::LogRecord& entry, bool follows_up);
   void FollowUpAccount(const model::LogRecord& entry);

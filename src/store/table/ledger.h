@@ -103,7 +103,7 @@ struct Crawl {
   std::string file_id;
   std::int64_t file_version = 0;
   // Those that the wiki was asked about and did not fill: of all that the crawl file has, or else
-  // only those in the log's ids since the baseline.
+  // only those in the log's ids, as far as that was read since the last reconcile.
   Gaps gaps;
   std::int64_t last_log_id = 0;
   // The wiki has been asked about the revisions that those up to this id showed to be missing.
@@ -132,6 +132,8 @@ struct Ledger {
   std::map<std::string, std::optional<Timestamp>, std::less<>> wikis;
   // The baselines that are not monthly, and the stamp of their rows.
   std::map<std::string, Timestamp, std::less<>> instant_baselines;
+  // The baselines from XML with no log dump, which do not say when accounts were made.
+  Wikis without_log;
   // For a wiki with no baseline, the first day on which an event of it was delivered.
   std::map<std::string, Day, std::less<>> first_days;
   Doubts doubts;
