@@ -32,7 +32,8 @@ std::tuple<int, bool, bool, std::int64_t> RankOfOrigin(const Origin& origin) {
       if (origin.recovered) return {2, false, false, time};
       return {0, !origin.has_actor, false, time};
     case Reading::kLiveRevision:
-      return {1, false, false, -time};
+      // A later one may have read too little of the log to know the title and name of the time.
+      return {1, !origin.has_actor, false, time};
     case Reading::kDeletedRevision:
       // Its page is a guess, which must not move a row that anything else has given.
       return {3, origin.lacks_subject, false, time};

@@ -98,7 +98,7 @@ void Deriver::Derive(const RebuiltRow& reading, Timestamp read_at, const WikiSet
     StateLoggedDeletion(row, reading.log_id, out);
   }
 
-  // The rank leaves out the time of reading, and so tells that a row is unchanged.
+  // The rank leaves out the time of reading.
   encoded_.clear();
   EncodeRow(row, encoded_);
   origin.content_rank = RankOfContent(encoded_);

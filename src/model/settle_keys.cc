@@ -133,7 +133,7 @@ class KeySettler {
     }
   }
 
-  // Whether the best runner-up that lasts as long is no worse, or is the same row read earlier.
+  // Whether the best runner-up that lasts as long is no worse.
   bool IsLoggedAsGood(const CandidateRow& candidate) {
     const Origin& own = candidate.origin;
     std::optional<Origin> best;
@@ -143,9 +143,7 @@ class KeySettler {
       if (Outlives(candidate.summary, own, ExpiryOf(logged))) continue;
       if (!best || Outranks(logged.origin, *best)) best = logged.origin;
     }
-    return best && (!Outranks(own, *best) ||
-                    (own.reading == Reading::kLiveRevision && best->reading == own.reading &&
-                     best->content_rank == own.content_rank));
+    return best && !Outranks(own, *best);
   }
 
   bool IsNewRow() const { return change_ != nullptr && change_->candidate != nullptr; }

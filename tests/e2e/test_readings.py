@@ -37,8 +37,7 @@ def test_reading_again_what_is_unchanged_changes_no_row(february):
     logged = log_kinds(february)
     readings.load(february, [Reading(NOON + timedelta(minutes=1), row) for row in rows])
     assert_same_rows(february.rows(), before)
-    # A reading now gives the row of the day's one recovered revision.
-    assert log_kinds(february) - logged == {"revision_reading": len(rows), "origin": 1}
+    assert log_kinds(february) - logged == {"revision_reading": len(rows)}
 
 
 def test_a_deleted_revisions_reading_neither_moves_it_nor_shows_its_comment(february):

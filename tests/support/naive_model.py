@@ -132,16 +132,13 @@ class Wiki:
         return [*revisions.values(), *others, *(row for row, _ in told), *read]
 
     def read_revisions(self, is_deleted):
-        """The last reading of a live revision gives its row, and the first of a deleted one."""
+        """The first reading gives a row, but one with an actor, or if deleted a page, goes first."""
+        needed = "page_id" if is_deleted else "event_user_text_historical"
         return winners(
-            (
-                id,
-                (not r.row["page_id"], r.read_at) if is_deleted else self.end - r.read_at,
-                r.as_events_row(),
-            )
+            (id, (not row[needed], r.read_at), row)
             for id, readings in self.revision_readings.items()
             for r in readings
-            if r.is_deleted == is_deleted
+            if r.is_deleted == is_deleted and (row := r.as_events_row())
         )
 
     def pages_joined_by_readings(self, revisions):
