@@ -218,12 +218,13 @@ class LogReplay {
     }
     Timestamp until = entry.until.value_or(entry.time);
     for (const ReplayedRevision* one : target->revisions) until = std::min(until, one->facts->time);
-    // The source keeps a revision, if only the redirect that the merge leaves.
+    // The redirect that a merge leaves may have the very time up to which it reaches.
     const ReplayedRevision* newest = std::ranges::max(source.revisions, {}, [](const auto* one) {
       return HistoryPosition{one->facts->time, one->facts->id};
     });
     for (ReplayedRevision* revision : std::exchange(source.revisions, {})) {
-      const bool stays = revision == newest || revision->facts->time > until;
+      const bool stays = revision->facts->time > until ||
+                         (revision == newest && revision->facts->time >= entry.time);
       ReplayedWiki::Put(*revision, stays ? source : *target, entry.time);
     }
   }
