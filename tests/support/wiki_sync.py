@@ -64,11 +64,14 @@ def assert_equals_fresh_crawl(warehouse, wiki, **options):
     fresh = Warehouse(warehouse.folder / f"fresh-{warehouse.head()}")
     sync(fresh, wiki, **options)
     pages = wiki_database.suppressed_pages(wiki)
-    gone = {r.id for r in wiki_database.revisions(wiki).values() if r.page_id in pages}
+    known = wiki_database.revisions(wiki).values()
+    gone = {r.id for r in known if r.page_id in pages}
+    # A deleted revision that hides this much might be of a suppressed page, and gets no title.
+    untitled = {r.time for r in known if r.is_archived and r.hidden >= {"text", "user"}}
 
     def knowable(table):
         return [
-            row
+            row | {"page_title_historical": None} if row["event_timestamp"] in untitled else row
             for row in uniform(table)
             if row["page_id"] not in pages
             and row["revision_id"] not in gone
