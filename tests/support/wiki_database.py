@@ -141,9 +141,12 @@ def assert_has_revisions(rows, wiki, archived=True, ignore=()):
         ]
         shown = by_id.get(r.id, row)
         row |= {name: None for name in unknowable if shown[name] is None}
-        # Only those who may read a deleted revision's comment are told that it is hidden.
+        # The public is not told whether a deleted revision's comment is hidden. It may be taken to
+        # be if all else is, as on a suppressed page.
         if r.is_archived and "comment" not in (shown["revision_deleted_parts"] or []):
             row["revision_deleted_parts"] = sorted(r.hidden - {"comment"})
+        elif r.is_archived and r.hidden == {"text", "user"}:
+            row["revision_deleted_parts"] = sorted(BITS)
         expected.append(row)
     lists = ("revision_tags", "revision_deleted_parts")
     actual = [
