@@ -44,9 +44,9 @@ FollowingOptions::Declared FollowingOptions::Declare(Command& command) {
   const Option no_api_option =
       command.Flag("--no-api", no_api, "Ask no wiki for what the streams lack").Excludes(api);
   command.Flag("--yes", yes, "Go ahead with over 10 GB of downloads, or over 5,000 requests");
-  command.Flag("--recheck", reading.rechecks_now,
+  command.Flag("--recheck", job.rechecks_now,
                "Read old revisions again now, to find what the wiki has suppressed");
-  command.Value("--recheck-interval", "SECONDS", reading.recheck_interval,
+  command.Value("--recheck-interval", "SECONDS", job.recheck_interval,
                 "Do so at least this often [604800: a week]");
   command.Value("--interval", "SECONDS", request.interval, "How often to publish [60]");
   command.Value("--namespaces", "FILE", request.namespace_paths, "A namespace map, as for ingest");
@@ -84,8 +84,8 @@ load::FollowRequest FollowingOptions::ToFollowRequest() const {
   return result;
 }
 
-load::WikiReading FollowingOptions::ToReading(const Session& session) const {
-  load::WikiReading result = reading;
+load::ApiJobOptions FollowingOptions::ToJobOptions(const Session& session) const {
+  load::ApiJobOptions result = job;
   if (yes) result.most_requests = std::numeric_limits<std::int64_t>::max();
   result.say = [&session](const std::string& line) { session.Announce(Printable(line) + '\n'); };
   return result;
@@ -93,7 +93,7 @@ load::WikiReading FollowingOptions::ToReading(const Session& session) const {
 
 load::LiveRequest FollowingOptions::ToRequest(Session& session, bool is_wikimedia) const {
   load::LiveRequest result{.follow = ToFollowRequest(),
-                           .fill = {.reading = ToReading(session)},
+                           .fill = {.job = ToJobOptions(session)},
                            .open_workspace = [&session] { return session.OpenWorkspace(); }};
   sources::EventStreamsOptions options = service;
   options.url = url.value_or(options.url);

@@ -20,7 +20,7 @@ struct FollowingOptions {
   std::optional<double> retention_days;
   std::optional<std::string> listen;
   WikiOptions wiki;
-  load::WikiReading reading;
+  load::ApiJobOptions job;
   bool no_api = false;
   bool yes = false;
 
@@ -33,7 +33,7 @@ struct FollowingOptions {
 
   // With no feed.
   load::FollowRequest ToFollowRequest() const;
-  load::WikiReading ToReading(const Session& session) const;
+  load::ApiJobOptions ToJobOptions(const Session& session) const;
   // One that reads EventStreams, and prints a line for each batch. Unless `is_wikimedia`, it asks
   // only the wikis that --api names.
   load::LiveRequest ToRequest(Session& session, bool is_wikimedia) const;

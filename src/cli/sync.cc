@@ -90,7 +90,7 @@ void SyncFromApi(const SyncArguments& options, const std::string& address, Sessi
   }
   const store::Workspace workspace = session.OpenWorkspace();
   load::WikiSyncRequest request{.api = options.wiki.For(address),
-                                .reading = options.ToReading(session),
+                                .job = options.ToJobOptions(session),
                                 .keeps_following = options.sync.keeps_following,
                                 .follow = options.ToFollowRequest()};
   if (!request.follow.wikis.empty()) request.wiki = *request.follow.wikis.begin();
@@ -106,7 +106,8 @@ void SyncFromApi(const SyncArguments& options, const std::string& address, Sessi
 
   Json json = {{"rows_added", report.rows.added}, {"rows_patched", report.rows.patched},
                {"commits", report.commits},       {"requests", report.requests},
-               {"rebuilt", report.rebuilt},       {"wikis", Json::object()}};
+               {"rebuilt", report.rebuilt},       {"recheck_due", report.is_rechecking},
+               {"wikis", Json::object()}};
   // A first crawl that was stopped has published nothing.
   if (load::LedgerOf(workspace).wikis.contains(report.wiki))
     AddCoverage(workspace, report.wiki, json);

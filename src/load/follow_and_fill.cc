@@ -10,23 +10,17 @@
 namespace mwhist::load {
 namespace {
 
-// The two threads take turns at the writer slot.
-constexpr std::chrono::minutes kPatienceForOtherThread{1};
+// The threads take turns at the writer slot.
+constexpr std::chrono::minutes kPatienceForOtherThreads{1};
 constexpr std::chrono::seconds kShortestPoll{1};
 
-void Repeat(const std::vector<PeriodicJob>& jobs, Reporter& reporter, const std::stop_token& stop) {
-  using Clock = std::chrono::steady_clock;
-  std::vector<Clock::time_point> due;
-  due.reserve(jobs.size());
-  for (const PeriodicJob& job : jobs) due.push_back(Clock::now() + job.interval);
+void Repeat(const PeriodicJob& job, Reporter& reporter, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any timer;
-  for (;;) {
-    const auto next = std::ranges::min_element(due);
-    if (timer.wait_until(lock, stop, *next, [&] { return stop.stop_requested(); })) break;
-    const PeriodicJob& job = jobs[next - due.begin()];
-    *next = Clock::now() + job.interval;
+  for (auto began = std::chrono::steady_clock::now(); !timer.wait_until(
+           lock, stop, began + job.interval, [&] { return stop.stop_requested(); });) {
+    began = std::chrono::steady_clock::now();
     const std::stop_callback interrupt(stop, RequestStop);
     try {
       job.run();
@@ -36,8 +30,30 @@ void Repeat(const std::vector<PeriodicJob>& jobs, Reporter& reporter, const std:
       reporter.Warn(fmt::format("{}; trying again later", error.what()));
     }
   }
-  TakeStopRequest();
 }
+
+// Runs each job on a thread of its own, for as long as it lives.
+class PeriodicJobs {
+ public:
+  PeriodicJobs(std::vector<PeriodicJob> jobs, Reporter& reporter) : jobs_(std::move(jobs)) {
+    for (const PeriodicJob& job : jobs_) {
+      threads_.emplace_back([&](const std::stop_token& stop) { Repeat(job, reporter, stop); });
+    }
+  }
+  PeriodicJobs(const PeriodicJobs&) = delete;
+  PeriodicJobs& operator=(const PeriodicJobs&) = delete;
+
+  ~PeriodicJobs() {
+    if (threads_.empty()) return;
+    for (std::jthread& thread : threads_) thread.request_stop();
+    threads_.clear();
+    TakeStopRequest();
+  }
+
+ private:
+  std::vector<PeriodicJob> jobs_;
+  std::vector<std::jthread> threads_;
+};
 
 }  // namespace
 
@@ -50,25 +66,23 @@ LiveReport FollowAndFill(const store::Workspace& workspace, const LiveRequest& r
   store::Workspace for_wikis = fills && goes_on ? request.open_workspace() : workspace;
   if (fills && goes_on) {
     for_streams.patience = for_wikis.patience =
-        workspace.patience.value_or(kPatienceForOtherThread);
+        workspace.patience.value_or(kPatienceForOtherThreads);
     for_wikis.runtime.reporter = &quiet;
   }
-  Filler filler(for_wikis, request.fill, request.follow);
+  HoleFiller filler(for_wikis, request.fill, request.follow);
   filler.CheckNamed();
 
   std::vector<PeriodicJob> jobs;
-  if (also) jobs.push_back(*also);
-  if (fills) {
+  if (also && goes_on) jobs.push_back(*also);
+  if (fills && goes_on) {
     jobs.push_back({std::max<std::chrono::milliseconds>(request.follow.interval, kShortestPoll),
                     [&] { filler.FillAll(false); }});
   }
-  std::jthread second;
-  if (goes_on && !jobs.empty()) {
-    second = std::jthread(
-        [&](const std::stop_token& stop) { Repeat(jobs, *workspace.runtime.reporter, stop); });
+  LiveReport report;
+  {
+    const PeriodicJobs running(std::move(jobs), *workspace.runtime.reporter);
+    report.followed = Follow(for_streams, request.follow);
   }
-  LiveReport report{.followed = Follow(for_streams, request.follow)};
-  second = {};
   if (!goes_on && !report.followed.was_stopped) filler.FillAll(true);
   report.filled = filler.report();
   return report;

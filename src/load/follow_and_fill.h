@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "load/follow/follow.h"
-#include "load/wiki/filler.h"
+#include "load/wiki/hole_filler.h"
 
 namespace mwhist::load {
 
@@ -27,8 +27,8 @@ struct LiveReport {
   FillReport filled;
 };
 
-// Follows the feed, and asks the wikis for what it does not bring: on a second thread, which also
-// runs `also`; or at the end, if the feed is only to be caught up with.
+// Follows the feed, and asks the wikis for what it does not bring: at each interval, beside `also`;
+// or at the end, if the feed is only to be caught up with.
 LiveReport FollowAndFill(const store::Workspace& workspace, const LiveRequest& request,
                          const std::optional<PeriodicJob>& also = {});
 

@@ -132,7 +132,7 @@ class Wiki:
         return [*revisions.values(), *others, *(row for row, _ in told), *read]
 
     def read_revisions(self, is_deleted):
-        """The first reading gives a row, but one with an actor, or if deleted a page, goes first."""
+        """The first reading gives the row, preferring one with an actor, or if deleted a page."""
         needed = "page_id" if is_deleted else "event_user_text_historical"
         return winners(
             (id, (not row[needed], r.read_at), row)

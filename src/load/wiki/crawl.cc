@@ -11,8 +11,8 @@
 namespace mwhist::load {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Crawl::State, cursors, round_began, slices, is_whole, is_due,
-                                   is_due_again, rechecked_at, read_at, revisions_checked,
-                                   log_checked)
+                                   has_gap, gap_rechecked_at, rechecked_at, read_at,
+                                   revisions_checked, log_checked)
 
 namespace {
 
@@ -30,12 +30,15 @@ constexpr std::int64_t kNextIdsProbed = 10;
 // Asking for more revisions than this by their ids is left to a round, which reads ten times
 // faster.
 constexpr std::int64_t kMostIdsAsked = 1000;
+// A round of more requests than this waits, after the last for a gap, so long for each of them.
+constexpr std::int64_t kCheapRound = 250;
+constexpr std::chrono::seconds kPausePerRequest{10};
 // More live revisions than this that a round has missed are not a race. The wiki has lost them.
 constexpr std::size_t kMostRaces = 1000;
 
 }  // namespace
 
-Crawl::Crawl(sources::WikiApi& api, CrawlFile& file, const WikiReading& options,
+Crawl::Crawl(sources::WikiApi& api, CrawlFile& file, const ApiJobOptions& options,
              const Runtime& runtime)
     : api_(api), file_(file), options_(options), runtime_(runtime), crawler_(api, file, {}) {
   if (const std::string note = file.Note("crawl"); !note.empty()) {
@@ -50,17 +53,30 @@ void Crawl::Save() {
 
 void Crawl::Recheck() {
   if (!state_.is_whole) return;
-  state_.round_began = 0;
-  state_.is_due = true;
-  state_.is_due_again = false;
+  RequireAffordable("rechecking", RequestsPerRound());
+  BeginDueRound();
 }
 
-// The part of a round that is already read may predate the cause.
-void Crawl::MakeRecheckDue() {
-  const bool is_under_way =
-      !state_.is_whole || (state_.is_due && state_.round_began != 0 && state_.slices > 1);
-  if (!is_under_way) return Recheck();
-  state_.is_due_again = true;
+void Crawl::BeginDueRound() {
+  state_.round_began = 0;
+  state_.is_due = true;
+  state_.has_gap = false;
+}
+
+// Some wikis log privately all day, as when their spam filter stops an edit. A large one is
+// therefore rechecked for that only now and then.
+void Crawl::RecheckForGap(std::int64_t most_requests) {
+  // The part of a round that is already read may predate the gap, which then waits for the next.
+  if (!state_.has_gap || (state_.is_due && state_.round_began != 0 && state_.slices > 1)) return;
+  const std::int64_t requests = RequestsPerRound();
+  const auto pause =
+      std::min<std::chrono::seconds>(requests * kPausePerRequest, std::chrono::days(1));
+  if (requests > std::min(kCheapRound, most_requests) &&
+      runtime_.now() - FromMicros(state_.gap_rechecked_at) < pause) {
+    return;
+  }
+  state_.gap_rechecked_at = ToMicros(runtime_.now());
+  BeginDueRound();
 }
 
 void Crawl::Poll(std::int64_t most_requests) {
@@ -74,6 +90,7 @@ void Crawl::Poll(std::int64_t most_requests) {
   if (runtime_.now() - rechecked_at() >= options_.recheck_interval) state_.is_due = true;
   ReadSlice(true);
   ReadNews();
+  RecheckForGap(most_requests);
   if (state_.is_due && !IsRoundRead()) {
     FinishRound(most_requests);
     ReadNews();
@@ -147,7 +164,7 @@ void Crawl::LookIntoGaps(Timestamp last_read) {
   const std::int64_t last_entry = file_.HighestId(Table::kLog);
   const bool has_gap =
       file_.Count(Table::kLog, state_.log_checked) < last_entry - state_.log_checked;
-  if (crawler_.TakeCallForRecheck() || has_gap) MakeRecheckDue();
+  if (crawler_.TakeCallForRecheck() || has_gap) state_.has_gap = true;
   state_.log_checked = last_entry;
 
   for (std::int64_t asked = 0; file_.HighestId(Table::kRevisions) > state_.revisions_checked;) {
@@ -158,7 +175,10 @@ void Crawl::LookIntoGaps(Timestamp last_read) {
     const bool is_import = last && last->time < last_read - kLongestCommit;
     const std::int64_t until = highest + (is_import ? api_.Site().ids_per_request : 0);
     asked += until - checked - file_.Count(Table::kRevisions, checked);
-    if (asked > kMostIdsAsked) return MakeRecheckDue();
+    if (asked > kMostIdsAsked) {
+      state_.has_gap = true;
+      return;
+    }
     for (std::int64_t id = checked + 1; id <= until; ++id) {
       if (!file_.Has(Table::kRevisions, id)) crawler_.AskRevision(id);
     }
@@ -167,22 +187,25 @@ void Crawl::LookIntoGaps(Timestamp last_read) {
 }
 
 // The lists are read side by side, so the longest decides.
-std::int64_t Crawl::RequestsLeft() {
+std::int64_t Crawl::RequestsPerRound() {
   const sources::WikiSite& site = api_.Site();
   const std::int64_t rows = std::max(
       {site.edits, site.users, file_.HighestId(Table::kRevisions), file_.HighestId(Table::kLog)});
-  if (IsRoundRead()) return 0;
-  return std::max<std::int64_t>((rows / site.rows_per_request) + 1 - state_.slices, 1);
+  return (rows / site.rows_per_request) + 1;
+}
+
+void Crawl::RequireAffordable(std::string_view work, std::int64_t requests) {
+  if (requests <= options_.most_requests) return;
+  throw UsageError("{} {} would take {}; pass --yes to go ahead", work, api_.Site().id,
+                   DescribeCost(api_, requests));
 }
 
 void Crawl::FinishRound(std::int64_t most_requests) {
   const sources::WikiSite& site = api_.Site();
   if (state_.round_began == 0) state_.slices = 0;
-  const std::int64_t requests = RequestsLeft();
-  if (!state_.is_whole && requests > options_.most_requests) {
-    throw UsageError("reading {} would take {}; pass --yes to go ahead", site.id,
-                     DescribeCost(api_, requests));
-  }
+  const std::int64_t requests =
+      IsRoundRead() ? 0 : std::max<std::int64_t>(RequestsPerRound() - state_.slices, 1);
+  if (!state_.is_whole) RequireAffordable("reading", requests);
   // One more request reads what has happened meanwhile.
   RequestProgress progress(
       fmt::format("{} {}", state_.is_whole ? "Rechecking" : "Reading", site.id),
@@ -197,7 +220,7 @@ void Crawl::EndRound() {
   if (state_.is_whole) DropVanished();
   state_.is_whole = true;
   state_.round_began = 0;
-  state_.is_due = std::exchange(state_.is_due_again, false);
+  state_.is_due = false;
   state_.rechecked_at = ToMicros(runtime_.now());
   Save();
 }

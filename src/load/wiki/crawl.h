@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
+#include "load/wiki/api_job.h"
 #include "load/wiki/crawler.h"
-#include "load/wiki/wiki_reading.h"
 
 namespace mwhist::load {
 
@@ -22,23 +22,26 @@ class Crawl {
     std::int64_t round_began = 0;                // In this poll. 0 between rounds.
     std::int64_t slices = 0;                     // The requests that it has taken.
     bool is_whole = false;                       // The first round is over.
-    bool is_due = false;                         // This round is to be finished now,
-    bool is_due_again = false;                   // and then another.
-    std::int64_t rechecked_at = 0;               // When the last round ended, by our clock.
-    std::int64_t read_at = 0;                    // The last reading of the newest, by the wiki's.
+    bool is_due = false;                         // This round is to be finished now.
+    bool has_gap = false;               // The ids show something that only a new round can find.
+    std::int64_t gap_rechecked_at = 0;  // When the last round for a gap began, by our clock.
+    std::int64_t rechecked_at = 0;      // When the last round ended, by our clock.
+    std::int64_t read_at = 0;           // The last reading of the newest, by the wiki's.
     // Gaps in the ids up to these have been looked into.
     std::int64_t revisions_checked = 0;
     std::int64_t log_checked = 0;
   };
 
-  Crawl(sources::WikiApi& api, CrawlFile& file, const WikiReading& options, const Runtime& runtime);
+  Crawl(sources::WikiApi& api, CrawlFile& file, const ApiJobOptions& options,
+        const Runtime& runtime);
 
   // A due recheck gets at most `most_requests`, and goes on in the next poll. The first round is
   // always finished. Throws a usage error if that would take more requests than the options allow.
   void Poll(std::int64_t most_requests);
-  // Starts a new round, to be finished now.
+  // Starts a new round, to be finished now. Throws as Poll does.
   void Recheck();
 
+  bool is_rechecking() const { return state_.is_due || state_.has_gap; }
   Timestamp read_at() const { return FromMicros(state_.read_at); }
   Timestamp rechecked_at() const { return FromMicros(state_.rechecked_at); }
 
@@ -48,8 +51,10 @@ class Crawl {
   std::string RevisionsToProbe();
   void ReadNews();
   void LookIntoGaps(Timestamp last_read);
-  void MakeRecheckDue();
-  std::int64_t RequestsLeft();
+  void RecheckForGap(std::int64_t most_requests);
+  void BeginDueRound();
+  std::int64_t RequestsPerRound();
+  void RequireAffordable(std::string_view work, std::int64_t requests);
   void FinishRound(std::int64_t most_requests);
   void EndRound();
   void DropVanished();
@@ -57,7 +62,7 @@ class Crawl {
 
   sources::WikiApi& api_;
   CrawlFile& file_;
-  const WikiReading& options_;
+  const ApiJobOptions& options_;
   const Runtime& runtime_;
   Crawler crawler_;
   State state_;

@@ -319,18 +319,16 @@ bool CrawlFile::WasPageAdded(std::int64_t page_id, std::int64_t version) {
                          {page_id, version});
 }
 
-std::optional<Timestamp> CrawlFile::EarliestAdded(std::int64_t version) {
-  std::optional<Timestamp> earliest;
-  for (const Table table : {Table::kRevisions, Table::kLog, Table::kUsers}) {
+CrawlFile::Earliest CrawlFile::EarliestAdded(std::int64_t version) {
+  const auto earliest = [&](std::string_view rows) {
     // The plus keeps SQLite from walking the index by time.
-    for (const std::int64_t micros :
-         Ids(On(table,
-                "SELECT time FROM {} WHERE changed > ?1 AND added > ?1 ORDER BY +time LIMIT 1"),
-             {version})) {
-      earliest = std::min(earliest.value_or(Timestamp::max()), FromMicros(micros));
-    }
-  }
-  return earliest;
+    return FromMicros(database_->Number(
+        fmt::format("SELECT coalesce(min(+time), ?2) FROM {} changed > ?1 AND added > ?1", rows),
+        {version, ToMicros(kFarAhead)}));
+  };
+  return {.revision = earliest("revisions WHERE"),
+          .page_or_user_event = std::min({earliest("revisions WHERE parent_id = 0 AND"),
+                                          earliest("log WHERE"), earliest("users WHERE")})};
 }
 
 store::Gaps CrawlFile::CountGaps(std::int64_t version) {

@@ -36,6 +36,12 @@ class CrawlFile {
  public:
   enum class Table : std::uint8_t { kRevisions, kLog, kUsers };
 
+  // Of some records, or the end of time if there are none. A page's first revision counts as both.
+  struct Earliest {
+    Timestamp revision = kFarAhead;
+    Timestamp page_or_user_event = kFarAhead;
+  };
+
   // Starts afresh if the file is damaged or of another release's layout.
   CrawlFile(std::filesystem::path path, const Runtime& runtime);
 
@@ -91,7 +97,7 @@ class CrawlFile {
   bool WasChanged(Table table, std::int64_t id, std::int64_t version);
   bool WasAdded(Table table, std::int64_t id, std::int64_t version);
   bool WasPageAdded(std::int64_t page_id, std::int64_t version);
-  std::optional<Timestamp> EarliestAdded(std::int64_t version);
+  Earliest EarliestAdded(std::int64_t version);
   // It counts the missing parents only of the revisions added after the version.
   store::Gaps CountGaps(std::int64_t version);
 

@@ -18,8 +18,7 @@ struct nlohmann::adl_serializer<mwhist::Period> {
 
 namespace mwhist::load {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FillPlan, holes.values, covers, missing, asked_until,
-                                   recheck_requests, estimated_requests)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FillPlan, holes.values, missing, asked_until, estimated_requests)
 
 namespace {
 
@@ -45,27 +44,44 @@ Periods Widened(const Periods& periods) {
 
 class FillJob {
  public:
-  explicit FillJob(const Fill& fill)
+  explicit FillJob(const FillContext& fill)
       : fill_(fill),
         runtime_(fill.workspace.runtime),
         file_(CrawlPath(fill.workspace, fill.api.Site(), "holes"), runtime_),
         ledger_(LedgerOf(fill.workspace)) {}
 
-  void Start(const FillPlan& plan) { file_.SetNote("plan", nlohmann::json(plan).dump()); }
-
-  store::RunOutcome Run() {
-    store::RunOutcome outcome;
-    if (const std::string note = file_.Note("plan"); !note.empty()) {
-      plan_ = nlohmann::json::parse(note).get<FillPlan>();
-      Read();
-      outcome = Publish();
+  // With no plan, it goes on with the file's.
+  FillOutcome Run(std::optional<FillPlan> plan) {
+    FillOutcome outcome;
+    try {
+      if (plan) file_.SetNote("plan", nlohmann::json(*plan).dump());
+      if (!plan) plan = UnfinishedPlan();
+      if (plan) {
+        plan_ = *std::move(plan);
+        Read();
+        outcome = {Publish(), calls_for_recheck_};
+      }
+    } catch (const Error& error) {
+      if (error.cause() == Cause::kCorrupt && !file_.IsSound()) file_.Remove();
+      throw;
     }
     file_.Remove();
     return outcome;
   }
 
  private:
-  Period Coverable() const { return plan_.covers.Within({.until = began_ - fill_.grace}); }
+  // What was read before the baseline's end is older than the baseline.
+  std::optional<FillPlan> UnfinishedPlan() {
+    const std::optional<Timestamp> began = ParseTimestamp(file_.Note("began"));
+    if (!began || began < ledger_.BaselineEnd(fill_.wiki)) return std::nullopt;
+    return nlohmann::json::parse(file_.Note("plan")).get<FillPlan>();
+  }
+
+  Period Coverable() const { return {.until = began_ - fill_.grace}; }
+  // Outside their holes, these streams tell of nearly all that is hidden.
+  bool MayHaveMissedHiding() const {
+    return !HolesOf({Stream::kPageChange, Stream::kVisibility}).empty();
+  }
 
   Periods HolesOf(std::initializer_list<Stream> streams) const {
     Periods holes;
@@ -83,8 +99,10 @@ class FillJob {
   }
 
   void Read() {
-    progress_.emplace(fmt::format("Filling the holes of {} from its API", fill_.wiki),
-                      plan_.estimated_requests, false, fill_.api, fill_.options, runtime_);
+    progress_.emplace(
+        fmt::format("{} {} from its API",
+                    plan_.recheck_requests > 0 ? "Rechecking" : "Filling the holes of", fill_.wiki),
+        plan_.estimated_requests, false, fill_.api, fill_.options, runtime_);
     file_.BeginPoll();
     Crawler first(fill_.api, file_, {.periods = Periods()});
     Once("missing", first, [&] {
@@ -109,9 +127,11 @@ class FillJob {
     for (const Period& period : page_events) since_ = std::min(since_, period.from);
     Once("log", crawler, [&] { crawler.AskLog({.from = since_}); });
     Recheck(crawler);
-    if (file_.poll() == 1 && fill_.api.requests() - requests_before_ < kBriefRequests) return;
-    crawler.AskLog({.from = began_ - kLongestCommit});
-    crawler.AskAll();
+    if (file_.poll() > 1 || fill_.api.requests() - requests_before_ >= kBriefRequests) {
+      crawler.AskLog({.from = began_ - kLongestCommit});
+      crawler.AskAll();
+    }
+    calls_for_recheck_ = crawler.TakeCallForRecheck() || NewLogGaps() > 0 || MayHaveMissedHiding();
   }
 
   // The event that was lost with a revision may also have moved or created its page.
@@ -142,18 +162,14 @@ class FillJob {
 
   // Looks for suppressions among the revisions and log entries that the table already has.
   void Recheck(Crawler& crawler) {
-    std::int64_t requests = plan_.recheck_requests;
-    // Outside their holes, the streams tell of nearly all.
-    if (crawler.TakeCallForRecheck() || NewLogGaps() > 0) {
-      requests = std::max(requests, kShallowRecheckRequests);
-    }
-    if (!HolesOf({Stream::kPageChange, Stream::kVisibility}).empty()) {
-      const bool has_gaps = file_.CountGaps(file_.version()).log_ids > 0;
-      requests = std::max(requests, has_gaps ? kDeepRecheckRequests : kShallowRecheckRequests);
-    }
-    const sources::ApiParameters lists = {{"list", "allrevisions|alldeletedrevisions|logevents"}};
+    const sources::WikiSite& site = fill_.api.Site();
+    // The deleted revisions are listed by title, so they are of use only if all can be read.
+    const bool reads_all = site.edits / site.rows_per_request < plan_.recheck_requests;
+    const sources::ApiParameters lists = {
+        {"list",
+         reads_all ? "allrevisions|alldeletedrevisions|logevents" : "allrevisions|logevents"}};
     sources::ApiParameters parameters = lists;
-    for (; requests > 0; --requests) {
+    for (std::int64_t left = plan_.recheck_requests; left > 0; --left) {
       sources::ApiAnswer answer = fill_.api.Query(parameters);
       std::erase_if(answer.revisions, [](const auto& revision) { return !revision.hidden.any(); });
       for (model::LogRecord& entry : std::exchange(answer.log, {})) {
@@ -162,6 +178,7 @@ class FillJob {
           hidden_[entry.id] = std::move(entry);
       }
       crawler.Take(answer, false);
+      progress_.value().Advance();
       if (answer.continuation.empty()) break;
       parameters = lists;
       parameters.insert_range(answer.continuation);
@@ -210,9 +227,12 @@ class FillJob {
     if (crawl.rechecked_at == Timestamp() || plan_.recheck_requests >= kDeepRecheckRequests) {
       crawl.rechecked_at = runtime_.now();
     }
+    if (MayHaveMissedHiding() && file_.CountGaps(file_.version()).log_ids > 0) {
+      crawl.rechecked_at = kLongAgo;
+    }
   }
 
-  const Fill& fill_;
+  const FillContext& fill_;
   const Runtime& runtime_;
   CrawlFile file_;
   store::Ledger ledger_;
@@ -222,17 +242,16 @@ class FillJob {
   Timestamp began_;
   Timestamp since_;  // Where the log is read from.
   HiddenEntries hidden_;
+  bool calls_for_recheck_ = false;
   Periods moments_;  // Around the missing revisions that were found.
 };
 
 }  // namespace
 
-store::RunOutcome RunFill(const Fill& fill, const FillPlan& plan) {
-  FillJob job(fill);
-  job.Start(plan);
-  return job.Run();
+FillOutcome RunFill(const FillContext& fill, const FillPlan& plan) {
+  return FillJob(fill).Run(plan);
 }
 
-store::RunOutcome ResumeFill(const Fill& fill) { return FillJob(fill).Run(); }
+FillOutcome ResumeFill(const FillContext& fill) { return FillJob(fill).Run(std::nullopt); }
 
 }  // namespace mwhist::load

@@ -2,14 +2,14 @@
 
 #include "load/follow/follow.h"
 #include "load/reconcile/reconcile.h"
-#include "load/wiki/wiki_reading.h"
+#include "load/wiki/api_job.h"
 
 namespace mwhist::load {
 
 struct WikiSyncRequest {
   sources::WikiApiOptions api;
   std::string wiki;  // Its name in the table. Empty for its database's.
-  WikiReading reading;
+  ApiJobOptions job;
   bool keeps_following = false;
   // For the interval, the grace, the implicit groups, the snapshots to keep and the monitoring.
   FollowRequest follow;
@@ -22,6 +22,7 @@ struct WikiSyncReport {
   std::string wiki;
   std::int64_t requests = 0;
   bool rebuilt = false;
+  bool is_rechecking = false;  // A recheck is due, and not finished.
   std::int64_t commits = 0;
   store::RowCounts rows;
 };

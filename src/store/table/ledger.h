@@ -102,6 +102,7 @@ struct Crawl {
   // it.
   std::string file_id;
   std::int64_t file_version = 0;
+  std::int64_t rebuilt_version = 0;  // The one that the baseline reflects.
   // Those that the wiki was asked about and did not fill: of all that the crawl file has, or else
   // only those in the log's ids, as far as that was read since the last reconcile.
   Gaps gaps;

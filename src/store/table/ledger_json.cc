@@ -19,8 +19,8 @@ namespace mwhist::store {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TopicPosition, logged, delivered, last_event,
                                                 sound_from, first_event, lost_from)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gaps, parents, revision_ids, log_ids)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Crawl, address, api_url, file_id, file_version, gaps,
-                                   last_log_id, asked_until, read_at, rechecked_at)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Crawl, address, api_url, file_id, file_version, rebuilt_version,
+                                   gaps, last_log_id, asked_until, read_at, rechecked_at)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRecord, job, period, finished, rows_added, rows_patched,
                                    rows_removed)
 

@@ -1,4 +1,4 @@
-#include "load/wiki/wiki_reading.h"
+#include "load/wiki/api_job.h"
 
 #include <xxhash.h>
 
@@ -26,7 +26,7 @@ std::string DescribeCost(const sources::WikiApi& api, std::int64_t requests) {
 }
 
 RequestProgress::RequestProgress(std::string work, std::int64_t requests, bool is_always_said,
-                                 const sources::WikiApi& api, const WikiReading& options,
+                                 const sources::WikiApi& api, const ApiJobOptions& options,
                                  const Runtime& runtime)
     : work_(std::move(work)),
       expected_(requests),

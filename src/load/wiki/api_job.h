@@ -17,7 +17,7 @@ namespace mwhist::load {
 // Past this many, a job says what it would cost and asks for --yes.
 inline constexpr std::int64_t kMostRequests = 5000;
 
-struct WikiReading {
+struct ApiJobOptions {
   std::int64_t most_requests = kMostRequests;
   bool rechecks_now = false;
   std::chrono::milliseconds recheck_interval = std::chrono::days(7);
@@ -33,7 +33,8 @@ class RequestProgress {
  public:
   // It first says what the work will cost, unless that is little and not `is_always_said`.
   RequestProgress(std::string work, std::int64_t requests, bool is_always_said,
-                  const sources::WikiApi& api, const WikiReading& options, const Runtime& runtime);
+                  const sources::WikiApi& api, const ApiJobOptions& options,
+                  const Runtime& runtime);
   void Advance();
 
  private:
@@ -41,7 +42,7 @@ class RequestProgress {
   std::int64_t expected_;
   std::int64_t done_ = 0;
   const sources::WikiApi& api_;
-  const WikiReading& options_;
+  const ApiJobOptions& options_;
   Reporter& reporter_;
   std::chrono::steady_clock::time_point last_line_ = std::chrono::steady_clock::now();
 };
