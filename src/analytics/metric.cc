@@ -97,6 +97,11 @@ Period Listed(const MetricRequest& request, const store::Ledger& ledger,
   if (start == kLongAgo && !completeness.doubts().empty()) {
     start = completeness.doubts().front().until - std::chrono::days(1);
   }
+  // The same for a baseline that tells of no accounts.
+  for (const std::string& wiki : ledger.without_log) {
+    if (!wikis.empty() && !wikis.contains(wiki)) continue;
+    start = std::min(start, ledger.BaselineEnd(wiki).value_or(start) - std::chrono::days(1));
+  }
   return {from ? *from : start, std::min(to ? EndOf(*to) : reach, request.now)};
 }
 

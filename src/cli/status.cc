@@ -101,6 +101,9 @@ std::string StatusText(const analytics::Status& status, const store::Workspace& 
     }
   }
   if (!doubts.empty()) AddSection(lines, "Doubts", doubts);
+  if (complete.empty() && !status.ledger.instant_baselines.empty()) {
+    complete.emplace_back("none after the baseline");
+  }
   AddSection(lines, "Complete days", complete);
   AddSection(lines, "Gaps", gaps);
   AddSection(lines, "Events until",

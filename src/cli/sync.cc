@@ -19,6 +19,7 @@ struct SyncArguments : FollowingOptions {
   std::optional<std::string> address;
   std::optional<std::string> dumps_url;
   std::optional<std::string> download_dir;
+  bool assume_complete = false;
 };
 
 // Puts in the JSON how far a wiki is covered, and what it lacks.
@@ -92,6 +93,7 @@ void SyncFromApi(const SyncArguments& options, const std::string& address, Sessi
   load::WikiSyncRequest request{.api = options.wiki.For(address),
                                 .job = options.ToJobOptions(session),
                                 .keeps_following = options.sync.keeps_following,
+                                .assume_complete = options.assume_complete,
                                 .follow = options.ToFollowRequest()};
   if (!request.follow.wikis.empty()) request.wiki = *request.follow.wikis.begin();
   request.on_rebuild = [&](const load::ReconcileReport& report) { session.Say(TextOf(report)); };
@@ -134,6 +136,10 @@ void AddSync(Command& program) {
                     fmt::format("The dumps site, or a mirror [{}]", options->sync.dumps_url));
   command.Value("--download-dir", "DIR", options->download_dir,
                 "Where dumps stay until they are reconciled [<scratch-dir>/downloads]");
+  command
+      .Flag("--assume-complete", options->assume_complete,
+            "With an address: drop the revisions that the wiki has lost")
+      .Needs(address);
   const auto [url, api, no_api] = options->Declare(command);
   address.Excludes(dumps_url).Excludes(url).Excludes(api).Excludes(no_api);
   command.Footer(

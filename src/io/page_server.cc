@@ -31,7 +31,9 @@ PageServer::PageServer(const std::string& host, int port, const Pages& pages)
       response.set_content(page.body, page.type);
     });
   }
-  if (!http.bind_to_port(host, port)) throw Failure("cannot listen on {}:{}", host, port);
+  if (!http.bind_to_port(host, port)) {
+    throw Failure("cannot listen on {}:{}, which is in use or not this machine's", host, port);
+  }
   parts_->listener = std::jthread([&http] { http.listen_after_bind(); });
   http.wait_until_ready();
 }

@@ -304,3 +304,4 @@ def test_without_the_log_new_editors_are_unknown_and_not_zero(warehouse):
 
     assert "gap" in caveats("new-editors")
     assert not caveats("edits")
+    assert "gap" in warehouse.json("metric", "new-editors")["rows"][0]["caveats"]

@@ -2,6 +2,7 @@
 
 import bz2
 import re
+import signal
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from types import SimpleNamespace
@@ -17,7 +18,7 @@ from support.proxy import proxy_to
 from support.warehouse import Warehouse, finish
 from support.wiki_database import assert_equals_wiki, assert_has_log, assert_hides, exported
 from support.wiki_history import PLAIN, STEPS, History
-from support.wiki_sync import sync
+from support.wiki_sync import interrupted, lists_of, sync
 
 MARCH, WEEK, NOW = utc("2026-03-01"), utc("2026-03-13"), utc("2026-03-20T02:00")
 ALL_DAYS = ("wait", "--day=2026-03-01", "--days=19", "--timeout=0")
@@ -211,3 +212,52 @@ def test_a_month_of_every_kind_of_step_has_each_revision_once(warehouse, tmp_pat
         # The dump's page and user rows keep their names until the next dump.
         rows = [r for r in exported(warehouse) if r["source"] == "events" or r["revision_id"]]
         assert_hides(rows, month.wiki)
+
+
+@pytest.mark.more
+def test_a_hole_that_costs_too_much_is_left_with_its_price(warehouse, month, tmp_path):
+    with mediawiki(tmp_path / "busy", copy_of=month.wiki, clock=NOW) as wiki:
+        wiki.sql("UPDATE site_stats SET ss_total_edits = 1000000000")
+        wiki.sql("UPDATE revision SET rev_timestamp = ?", f"{NOW:%Y%m%d%H%M%S}")
+        with streaming(month.events, WEEK) as streams:
+            sources = (*streams, f"--dumps-url={month.dumps_url}", f"--api={wiki.api}")
+            done = warehouse.run("sync", *sources)
+        assert re.search(r"would take about [\d,]+ requests and \d.*--yes", done.stderr)
+        assert len(wiki.requests()) < 20
+    warehouse.run(*ALL_DAYS, code=75)
+
+
+@pytest.mark.more
+def test_a_killed_fill_goes_on_where_it_was(warehouse, month, tmp_path):
+    with mediawiki(tmp_path / "large", copy_of=month.wiki, clock=NOW, settings=lists_of(2)) as wiki:
+        whole = sync_month(Warehouse(tmp_path / "whole"), month, WEEK, f"--api={wiki.api}")
+        stop = whole["requests"] // 2
+        with interrupted(wiki, {stop: lambda: process.kill()}) as api:
+            with streaming(month.events, WEEK) as streams:
+                sources = (*streams, f"--dumps-url={month.dumps_url}", f"--api={api}")
+                process = warehouse.start("sync", *sources)
+                finish(process, code=-signal.SIGKILL)
+            rest = sync_month(warehouse, month, WEEK, f"--api={api}")
+        assert rest["requests"] < whole["requests"]
+        assert_is_whole(warehouse, wiki)
+
+
+@pytest.mark.more
+def test_an_account_that_is_suppressed_after_its_reading_loses_its_name(warehouse, month, tmp_path):
+    with mediawiki(tmp_path / "later", copy_of=month.wiki, clock=NOW) as wiki:
+        history = History(wiki, seed=7)
+        history.register("Private address")
+        for is_shown in (True, False):
+            history.wait(hours=1)
+            sync_month(warehouse, month, WEEK, f"--api={wiki.api}")
+            names = {row["user_text_historical"] for row in exported(warehouse)}
+            assert ("Private address" in names) == is_shown
+            if is_shown:
+                history.suppress_account("Private address")
+
+
+@pytest.mark.more
+def test_the_api_of_another_wiki_is_refused(warehouse, wiki):
+    sources = ("--wiki=otherwiki", "--url=http://127.0.0.1:9", f"--api={wiki.api}", "--listen=off")
+    assert f"is the API of {NAME}" in warehouse.run("follow", *sources, code=2).stderr
+    assert warehouse.head() is None

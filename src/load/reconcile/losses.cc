@@ -20,6 +20,7 @@ RevisionLosses::RevisionLosses(const store::RevisionIndex& table,
   const Timestamp end = baseline.end;
   const std::unique_ptr<model::WikiPast> ours = table.PastOf(wiki);
   const std::unique_ptr<model::WikiPast> theirs = snapshot.PastOf(wiki);
+  const bool compares_times = is_from_xml_ || !baseline.month;
   Period counted = kNever;
   Count* count = nullptr;
   table.VisitRevisions(wiki, [&](std::int64_t id, const model::StoredRow& row) {
@@ -31,9 +32,9 @@ RevisionLosses::RevisionLosses(const store::RevisionIndex& table,
     }
     ++count->known;
     const model::Key key = model::Key::OfRevision(id);
-    // XML dumps of two wikis may well have the same name for them, and the same ids.
+    // Two wikis that are not Wikimedia's may well have the same name, and the same ids.
     if (const auto found = theirs->Find(key);
-        found && (!is_from_xml_ || !row.from_snapshot || found->place.time == time)) {
+        found && (!compares_times || !row.from_snapshot || found->place.time == time)) {
       return;
     }
     // One that was imported after the month keeps its row.
@@ -78,6 +79,21 @@ Periods RevisionLosses::Judge(const ReconcileRequest& request, Reporter& reporte
   }
   reporter.Warn(found);
   return doubtful;
+}
+
+void RevisionLosses::JudgeWiki(bool assume_complete, Reporter& reporter) const {
+  if (span_.empty()) return;
+  Count all;
+  for (const auto& [month, count] : months_) all = {all.known + count.known, all.lost + count.lost};
+  const std::string found = fmt::format(
+      "{} no longer shows {} of the {} revisions that the table has, such as revision {}", wiki_,
+      all.lost, all.known, example_);
+  if (assume_complete || !all.Exceeds(kUsualLoss, kStraysInAMonth)) return reporter.Warn(found);
+  throw BadInput(
+      "{}. Was it purged, restored from a backup or installed anew? Nothing was published. To drop "
+      "those revisions, pass --assume-complete; to keep them, sync it under another name with "
+      "--wiki",
+      found);
 }
 
 }  // namespace mwhist::load

@@ -22,6 +22,8 @@ class RevisionLosses {
   // Throws BadInput if they are more than the request allows. Returns the months that lose more
   // than a stray few, and warns of any loss.
   Periods Judge(const ReconcileRequest& request, Reporter& reporter) const;
+  // The same for a baseline from the wiki's own API.
+  void JudgeWiki(bool assume_complete, Reporter& reporter) const;
 
  private:
   struct Count {

@@ -7,6 +7,7 @@
 #include "load/reconcile/baseline_checks.h"
 #include "load/reconcile/checks.h"
 #include "load/reconcile/drift.h"
+#include "load/reconcile/losses.h"
 #include "load/reconcile/rebuilt_baseline.h"
 #include "load/reconcile/xml_baseline.h"
 #include "sources/xml/file_choice.h"
@@ -35,14 +36,27 @@ class ReconcileJob {
     if (baseline_.month && (request.records_drift || request.max_loss)) WorkOutDrift();
   }
 
-  ReconcileReport Run(const std::function<void(store::StagedRun&)>& record = {}) {
-    const auto build = [&](store::StagedRun& staged) {
+  ReconcileReport Run() {
+    return Publish("reconcile", [&](store::StagedRun& staged) { Build(staged); });
+  }
+
+  ReconcileReport RunRebuilt(const RebuildRequest& request) {
+    store::RevisionIndex rebuilt(workspace_.IndexFolder(baseline_.table->rows), runtime_);
+    rebuilt.Apply(*baseline_.index);
+    return Publish(std::string(kApiJob), [&](store::StagedRun& staged) {
+      RevisionLosses(staged.index, rebuilt, request.wiki, baseline_.read.wikis.at(request.wiki),
+                     baseline_)
+          .JudgeWiki(request.assume_complete, *runtime_.reporter);
       Build(staged);
-      if (record) record(staged);
-    };
+      if (request.record) request.record(staged);
+    });
+  }
+
+ private:
+  ReconcileReport Publish(std::string job, const std::function<void(store::StagedRun&)>& build) {
     store::Workspace patient = workspace_;
     if (!patient.patience) patient.patience = kLeastPatience;
-    report_.outcome = store::Writer(patient, record ? std::string(kApiJob) : "reconcile")
+    report_.outcome = store::Writer(patient, std::move(job))
                           .Run({.period = baseline_.month.transform(FormatMonth).value_or(""),
                                 .build = build,
                                 .prepared = baseline_.files,
@@ -50,7 +64,6 @@ class ReconcileJob {
     return std::move(report_);
   }
 
- private:
   void FinishIndex() {
     runtime_.reporter->Stage("Building the revision index", 0);
     report_.repeated_revisions = DropRepeatedRevisions(workspace_, baseline_);
@@ -187,7 +200,9 @@ ReconcileReport Reconcile(const store::Workspace& workspace, const ReconcileRequ
   if (const auto dumps = sources::xml::ChooseDumps(request.baseline, runtime); !dumps.empty()) {
     unknown = WriteXmlBaseline(workspace, request, dumps, baseline);
   } else if (!request.has_month) {
-    throw UsageError("--snapshot is required, as the input is no XML dump of a wiki");
+    throw UsageError(
+        "the input is no XML dump of a wiki. If it is Wikimedia's monthly snapshot, --snapshot is "
+        "required");
   } else if (!request.content_namespaces.empty()) {
     throw UsageError("--content-namespaces is only for XML dumps; other snapshots' rows tell");
   } else {
@@ -207,7 +222,7 @@ ReconcileReport ReconcileRebuilt(const store::Workspace& workspace, const Rebuil
   request.read(rebuilt.records());
   baseline.end = request.end;
   rebuilt.Write(baseline, 0, {});
-  return ReconcileJob(workspace, baseline).Run(request.record);
+  return ReconcileJob(workspace, baseline).RunRebuilt(request);
 }
 
 }  // namespace mwhist::load

@@ -43,6 +43,7 @@ struct RebuildRequest {
   std::function<void(model::RecordSink&)> read;
   // Optional. Adds to the ledger in the same commit, and is called again if that is retried.
   std::function<void(store::StagedRun&)> record;
+  bool assume_complete = false;  // Accepts the loss of revisions that the table has.
 };
 
 struct ReconcileReport {
@@ -64,8 +65,9 @@ struct ReconcileReport {
 // The monthly job. It takes the writer slot only once the snapshot's files are written.
 ReconcileReport Reconcile(const store::Workspace& workspace, const ReconcileRequest& request);
 
-// The same for rows that are rebuilt from records. The wiki is the authority on itself, so they
-// replace any baseline that it has, unchecked. Throws BadInput if there are none.
+// The same for rows that are rebuilt from records. They replace any baseline that the wiki has,
+// whatever its end. Throws BadInput if there are none, or if they lack revisions that the table
+// has.
 ReconcileReport ReconcileRebuilt(const store::Workspace& workspace, const RebuildRequest& request);
 
 }  // namespace mwhist::load

@@ -256,6 +256,11 @@ std::vector<std::int64_t> CrawlFile::LiveRevisionsOf(std::int64_t page_id) {
   return Ids("SELECT id FROM revisions WHERE page_id = ? AND NOT is_deleted", {page_id});
 }
 
+std::vector<std::int64_t> CrawlFile::LiveUnreadAfter(Timestamp time, std::int64_t most) {
+  return Ids("SELECT id FROM revisions WHERE time > ? AND polled < ? AND NOT is_deleted LIMIT ?",
+             {ToMicros(time), poll_, most});
+}
+
 std::vector<std::int64_t> CrawlFile::UnreadSince(Table table, std::int64_t poll) {
   return Ids(On(table, "SELECT id FROM {} WHERE polled < ?"), {poll});
 }

@@ -80,6 +80,8 @@ class CrawlFile {
   std::int64_t HighestId(Table table);
   std::int64_t Count(Table table, std::int64_t after_id = 0);
   std::vector<std::int64_t> LiveRevisionsOf(std::int64_t page_id);
+  // At most so many live revisions that are later than that time, and that this poll has not read.
+  std::vector<std::int64_t> LiveUnreadAfter(Timestamp time, std::int64_t most);
   // Those that no poll since that one has read.
   std::vector<std::int64_t> UnreadSince(Table table, std::int64_t poll);
   void Erase(Table table, std::int64_t id);

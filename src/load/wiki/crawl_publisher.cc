@@ -70,7 +70,8 @@ store::RunOutcome CrawlPublisher::Rebuild(Step& step) {
        .implicit_groups = request_.follow.implicit_groups,
        .end = end,
        .read = [&](model::RecordSink& sink) { step.file.ReadAll(sink); },
-       .record = [&](store::StagedRun& staged) { staged.ledger.crawls[wiki_] = step.after; }});
+       .record = [&](store::StagedRun& staged) { staged.ledger.crawls[wiki_] = step.after; },
+       .assume_complete = request_.assume_complete});
   next_rebuild_ = began + (kTimeBetweenRebuilds * (std::chrono::steady_clock::now() - began));
   if (request_.on_rebuild) request_.on_rebuild(report);
   // Each rebuild leaves a whole copy of the wiki's rows behind.

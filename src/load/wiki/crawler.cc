@@ -69,6 +69,16 @@ void Crawler::Take(const sources::ApiAnswer& answer, bool follows_up) {
   }
 }
 
+void Crawler::RequireSameTime(const auto& before, const auto& now) {
+  if (!before || before->time == now.time) return;
+  throw OtherHistory(
+      fmt::format("{} has another history than when it was last read: was it restored from a "
+                  "backup, or installed "
+                  "anew? Nothing was published. To replace the rows that the table has of it, pass "
+                  "--assume-complete; to keep them, sync it under another name with --wiki",
+                  api_.Site().api_url));
+}
+
 // The public cannot see whether a deleted revision's comment is hidden, so it stays as last seen.
 // That does not go for a suppression, which the client recognizes.
 void Crawler::RecallComment(model::RevisionRecord& revision) {
@@ -87,6 +97,7 @@ void Crawler::ForgetHiddenComment(std::int64_t revision_id) {
 void Crawler::TakeRevision(model::RevisionRecord revision, Timestamp now, bool follows_up) {
   if (revision.is_deleted && !api_.Site().shows_deleted_history) RecallComment(revision);
   const auto [before, is_news] = file_.Put(revision, now);
+  RequireSameTime(before, revision);
   if (!is_news) return;
   if (before ? !IsPatch(*before, revision) : revision.hidden.any()) file_.MarkRewritten();
   if (!follows_up) return;
@@ -104,6 +115,7 @@ void Crawler::TakeRevision(model::RevisionRecord revision, Timestamp now, bool f
 
 void Crawler::TakeEntry(const model::LogRecord& entry, bool follows_up) {
   const auto [before, is_news] = file_.Put(entry);
+  RequireSameTime(before, entry);
   if (before ? is_news : RewritesThePast(entry)) file_.MarkRewritten();
   if (before || !follows_up || !entry.title) return;
   // No request finds a log entry by its id, or the revisions that once had a tag.
@@ -214,7 +226,19 @@ Timestamp Crawler::ReadNewest(Timestamp last_read) {
   if (!ReachesKnown(Table::kRevisions, answer.revisions)) go_on("allrevisions", "arv");
   if (!ReachesKnown(Table::kLog, answer.log)) go_on("logevents", "le");
   Take(answer);
+  AskVanished(answer);
   return answer.now;
+}
+
+// Most suppressed pages are new ones, which are then missing from among the newest revisions.
+void Crawler::AskVanished(const sources::ApiAnswer& newest) {
+  Timestamp oldest = kLongAgo;
+  if (newest.continuation.contains("arvcontinue") && !newest.revisions.empty()) {
+    oldest = std::ranges::min(newest.revisions, {}, &model::RevisionRecord::time).time;
+  }
+  for (const std::int64_t id : file_.LiveUnreadAfter(oldest, api_.Site().rows_per_request)) {
+    AskRevision(id, Ask::kUnreadRevision);
+  }
 }
 
 // Leaves in `subjects` those that it asks about.
@@ -264,7 +288,7 @@ void Crawler::AskAll(const std::function<void()>& on_request) {
         (parameters.contains("arvend") && ReachesKnown(Table::kRevisions, answer.revisions)) ||
         (parameters.contains("leend") && ReachesKnown(Table::kLog, answer.log));
     Take(answer);
-    if (kind == Ask::kRevision) LookAmongDeleted(subjects, answer);
+    if (kind == Ask::kRevision || kind == Ask::kUnreadRevision) LookAmongDeleted(subjects, answer);
     if (!answer.continuation.empty() && !is_caught_up) {
       for (const auto& [name, value] : answer.continuation) parameters[name] = value;
       AskList(parameters);

@@ -12,6 +12,12 @@ namespace mwhist::load {
 // MediaWiki dates a change before it commits it, so a list can gain rows this far behind its end.
 inline constexpr std::chrono::minutes kLongestCommit{10};
 
+// The wiki has other revisions or log entries under ids that the crawl file knows.
+class OtherHistory : public Error {
+ public:
+  explicit OtherHistory(const std::string& message) : Error(ErrorKind::kBadInput, message) {}
+};
+
 // Which part of a wiki is wanted.
 struct CrawlScope {
   // The periods whose page events are wanted. Unset for the whole wiki.
@@ -49,6 +55,8 @@ class Crawler {
   void AskAll(const std::function<void()>& on_request = {});
 
  private:
+  void RequireSameTime(const auto& before, const auto& now);
+  void AskVanished(const sources::ApiAnswer& newest);
   void RecallComment(model::RevisionRecord& revision);
   void ForgetHiddenComment(std::int64_t revision_id);
   void TakeRevision(model::RevisionRecord revision, Timestamp now, bool follows_up);

@@ -31,7 +31,7 @@ class WikiSyncJob {
 
   WikiSyncReport Run() {
     if (!request_.keeps_following) {
-      Poll(request_.job.most_requests);
+      PollOnce();
       if (report_.is_rechecking) {
         runtime_.reporter->Warn(
             fmt::format("the search for what {} has suppressed is not finished; the next run goes "
@@ -55,6 +55,15 @@ class WikiSyncJob {
     Timestamp read_at;
   };
 
+  void PollOnce() {
+    try {
+      Poll(request_.job.most_requests);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kInterrupted) throw;
+      throw Error(error.kind(), "interrupted; run it again, and it goes on where it was");
+    }
+  }
+
   [[noreturn]] void KeepFollowing() {
     Monitor monitor(request_.follow, store::AllStreams(), runtime_);
     monitor.Disconnected("the wiki is still being read");
@@ -73,9 +82,10 @@ class WikiSyncJob {
       try {
         Show(Poll(kRecheckRequestsPerPoll), monitor);
       } catch (const Error& error) {
-        if (error.kind() == ErrorKind::kInterrupted || error.kind() == ErrorKind::kUsage) throw;
+        if (error.kind() != ErrorKind::kFailed && error.kind() != ErrorKind::kNotYet) throw;
         monitor.FailedToPublish(error.what());
-        batch_reporter_.Warn(fmt::format("{}; trying again", error.what()));
+        batch_reporter_.Warn(
+            fmt::format("this poll has failed, and the next goes on: {}", error.what()));
       }
     }
   }
@@ -95,6 +105,10 @@ class WikiSyncJob {
     rechecks_now_ = false;
     FollowBatch batch{.outcome = outcome.run, .took = std::chrono::steady_clock::now() - began};
     batch.reached.values.fill(read_at);
+    if (!outcome.is_rebuilt) {
+      batch.events[model::Stream::kPageChange] =
+          outcome.run.counts.added + outcome.run.counts.patched;
+    }
     if (request_.on_poll && !outcome.is_rebuilt) request_.on_poll(batch);
     report_.rebuilt = report_.rebuilt || outcome.is_rebuilt;
     report_.requests = earlier_requests_ + api_->requests();
@@ -104,8 +118,8 @@ class WikiSyncJob {
     return batch;
   }
 
-  // Nothing if the crawl file was damaged, and has been deleted.
-  std::optional<Polled> ReadAndPublish(std::int64_t most_requests, bool may_be_damaged) {
+  // Nothing if the crawl file was damaged or outdated, and has been deleted.
+  std::optional<Polled> ReadAndPublish(std::int64_t most_requests, bool is_first_try) {
     CrawlFile file(CrawlPath(workspace_, api_->Site(), "crawl"), runtime_);
     try {
       Crawl crawl(*api_, file, request_.job, runtime_);
@@ -114,8 +128,15 @@ class WikiSyncJob {
       report_.is_rechecking = crawl.is_rechecking();
       return Polled{publisher_.value().Publish(api_->Site(), crawl, file, rechecks_now_),
                     crawl.read_at()};
+    } catch (const OtherHistory&) {
+      // Under a new name, the table has nothing to lose.
+      if (!is_first_try ||
+          (!request_.assume_complete && LedgerOf(workspace_).wikis.contains(report_.wiki)))
+        throw;
+      file.Remove();
+      return std::nullopt;
     } catch (const Error& error) {
-      if (!may_be_damaged || error.cause() != Cause::kCorrupt || file.IsSound()) throw;
+      if (!is_first_try || error.cause() != Cause::kCorrupt || file.IsSound()) throw;
       runtime_.reporter->Warn(fmt::format("{}; reading the wiki afresh", error.what()));
       file.Remove();
       return std::nullopt;
@@ -152,15 +173,22 @@ class WikiSyncJob {
   // Many wikis keep the installer's name for their database, and one must not replace another.
   std::string NameIn(const store::Ledger& ledger, const sources::WikiSite& site) const {
     if (!request_.wiki.empty()) return request_.wiki;
-    for (const auto& [wiki, crawl] : ledger.crawls) {
-      if (crawl.api_url == site.api_url && !crawl.file_id.empty()) return wiki;
+    // The one that was read last, if it has had several names.
+    const std::pair<const std::string, store::Crawl>* known = nullptr;
+    for (const auto& entry : ledger.crawls) {
+      const store::Crawl& crawl = entry.second;
+      if (crawl.api_url != site.api_url || crawl.file_id.empty()) continue;
+      if (known == nullptr || crawl.read_at > known->second.read_at) known = &entry;
     }
+    if (known != nullptr) return known->first;
     const std::string name = LowerCase(site.id);
     if (!ledger.wikis.contains(name)) return name;
+    const auto crawl = ledger.crawls.find(name);
     throw UsageError(
-        "the table has a wiki {0} that was not read from {1}. If it is the same wiki, pass --wiki "
+        "the table has a wiki {0} that was read from {2}, not from {1}. If it is the same wiki, "
+        "pass --wiki "
         "{0} to replace its rows; if not, give this one another name with --wiki",
-        name, site.api_url);
+        name, site.api_url, crawl != ledger.crawls.end() ? crawl->second.api_url : "files");
   }
 
   store::Workspace workspace_;

@@ -11,6 +11,8 @@ struct WikiSyncRequest {
   std::string wiki;  // Its name in the table. Empty for its database's.
   ApiJobOptions job;
   bool keeps_following = false;
+  // Takes the wiki as it is, though it has lost revisions that the table has.
+  bool assume_complete = false;
   // For the interval, the grace, the implicit groups, the snapshots to keep and the monitoring.
   FollowRequest follow;
   // Both are optional. One of them is called after each poll.

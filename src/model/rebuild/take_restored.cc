@@ -82,6 +82,8 @@ std::vector<ReplayedRevision*> TakeRestored(ReplayedTitle& title, const GroupEnt
       revision.other_page = nullptr;
     } else if (is_guess && one->odds == Odds::kOpen && one->is_of_other_page) {
       revision.other_page = one < end ? revision.page : &page;
+      // So that an earlier sighting of it does not settle the matter.
+      revision.changed_page = entry.time;
     }
     (one < end ? restored : title.archive).push_back(&revision);
   }

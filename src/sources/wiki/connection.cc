@@ -43,6 +43,10 @@ auto Patiently(const auto& request) {
     return io::Retrying(request);
   } catch (const io::Transient& failure) {
     ThrowIfStopRequested();
+    if (std::string_view(failure.what()).contains("SSL connect")) {
+      throw io::Transient(fmt::format(
+          "{}; if the wiki has no HTTPS, begin its address with http://", failure.what()));
+    }
     throw io::Transient(fmt::format("{}; the wiki seems down or busy, so try again later, or raise "
                                     "--retry-timeout",
                                     failure.what()),
