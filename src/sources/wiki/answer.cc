@@ -59,8 +59,7 @@ void AddRevisions(const Json& pages, std::string_view key, bool are_deleted, con
 std::int64_t CentralIdOf(const Json& user) {
   simdjson::dom::object ids;
   if (user["centralids"].get(ids) != simdjson::SUCCESS) return 0;
-  for (const std::string_view provider :
-       ids | std::views::transform(&simdjson::dom::key_value_pair::key)) {
+  for (const auto [provider, id] : ids) {
     // An account that is not attached only shares its name with the central one.
     if (provider != "local" && Flag(user["attachedlocal"], provider)) {
       return AsNumber(ids[provider]).value_or(0);
