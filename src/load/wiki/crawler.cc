@@ -169,6 +169,11 @@ void Crawler::FollowUpPage(const model::LogRecord& entry) {
     if (entry.type == "delete" && !entry.hides_comments) ForgetHiddenComment(id);
     AskRevision(id);
   }
+  // Either leaves a revision. With none in the hole, its page is deleted, and maybe suppressed.
+  if ((entry.type == "create" || entry.type == "move") && scope_.periods &&
+      scope_.wants_deleted_revisions && file_.LiveRevisionsOf(entry.page_id).empty()) {
+    file_.Enqueue(Ask::kDeletedUnder, api_.FullTitle(entry.target.value_or(*entry.title)));
+  }
   if (entry.type == "tag" && entry.revision_id != 0) AskRevision(entry.revision_id);
   if (entry.type == "delete" && entry.action == "restore") {
     AskHistory(*entry.title);
