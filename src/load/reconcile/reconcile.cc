@@ -187,30 +187,30 @@ class ReconcileJob {
 
 }  // namespace
 
-ReconcileReport Reconcile(const store::Workspace& workspace, const ReconcileRequest& given) {
+ReconcileReport Reconcile(const store::Workspace& workspace, const ReconcileRequest& request) {
   const Runtime& runtime = workspace.runtime;
-  ReconcileRequest request = given;
+  ReconcileRequest settled = request;
   Baseline baseline(workspace);
-  if (request.has_month) baseline.EndWith(request.baseline.month);
+  if (settled.has_month) baseline.EndWith(settled.baseline.month);
   if (baseline.month && baseline.end > runtime.now()) {
     throw UsageError("the month {} has not ended; --snapshot names the snapshot's last month",
                      FormatMonth(*baseline.month));
   }
   std::vector<std::string> unknown;
-  if (const auto dumps = sources::xml::ChooseDumps(request.baseline, runtime); !dumps.empty()) {
-    unknown = WriteXmlBaseline(workspace, request, dumps, baseline);
-  } else if (!request.has_month) {
+  if (const auto dumps = sources::xml::ChooseDumps(settled.baseline, runtime); !dumps.empty()) {
+    unknown = WriteXmlBaseline(workspace, settled, dumps, baseline);
+  } else if (!settled.has_month) {
     throw UsageError(
         "the input is no XML dump of a wiki. If it is Wikimedia's monthly snapshot, --snapshot is "
         "required");
-  } else if (!request.content_namespaces.empty()) {
+  } else if (!settled.content_namespaces.empty()) {
     throw UsageError("--content-namespaces is only for XML dumps; other snapshots' rows tell");
   } else {
     const auto write = runtime.cluster != nullptr ? WriteBaselineOnCluster : WriteBaselineHere;
-    write(workspace, request, baseline);
+    write(workspace, settled, baseline);
   }
   ReconcileJob job(workspace, baseline);
-  job.Check(request);
+  job.Check(settled);
   ReconcileReport report = job.Run();
   report.unknown = std::move(unknown);
   return report;

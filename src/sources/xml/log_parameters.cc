@@ -35,6 +35,7 @@ std::int64_t IdIn(std::string_view text) {
 // Of an array, or of the older text with commas.
 std::vector<std::string> ListIn(const PhpValue& value) {
   std::vector<std::string> texts;
+  texts.reserve(value.items.size());
   for (const PhpValue& item : value.items) texts.emplace_back(item.text);
   for (const auto part : std::views::split(value.text, ',')) {
     if (const std::string_view text = Trimmed(std::string_view(part)); !text.empty()) {

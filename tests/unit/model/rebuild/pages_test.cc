@@ -16,6 +16,7 @@ class RebuildPages : public ::testing::Test {
   std::vector<std::int64_t> PageIds(const Records& records) const {
     const Rebuilt rebuilt(records, wiki.now);
     std::vector<std::int64_t> ids;
+    ids.reserve(records.revisions.size());
     for (const auto& revision : records.revisions) {
       ids.push_back(rebuilt.Revision(revision.id).page_id.value_or(0));
     }
