@@ -2,7 +2,6 @@
 
 #include <arrow/record_batch.h>
 
-#include <future>
 #include <utility>
 
 #include "base/parallel.h"
@@ -16,7 +15,10 @@ namespace {
 
 // The rebuild, the writer and the index take shares of this. One wiki's rows gain little from more.
 constexpr std::int64_t kMostRebuildBytes = std::int64_t{3} << 29;
-constexpr std::size_t kRebuiltRowsAtOnce = 4096;
+constexpr std::size_t kRebuiltRowsAtOnce = 1024;
+
+// More would each have too little room to sort in.
+int RebuildWorkers(const Runtime& runtime) { return std::min(runtime.threads, 8); }
 
 // Rows that own their text.
 struct HeldRows {
@@ -51,7 +53,8 @@ RebuiltBaseline::RebuiltBaseline(store::Workspace workspace, const RebuildReques
   model::RebuildSettings settings{.wiki = request.wiki,
                                   .implicit_groups = model::kImplicitGroups,
                                   .now = now,
-                                  .space = {runtime.memory_limit / 4, runtime.scratch_dir}};
+                                  .space = {runtime.memory_limit / 4, runtime.scratch_dir},
+                                  .workers = RebuildWorkers(runtime)};
   std::map<std::int32_t, bool> namespaces = request.namespaces;
   if (const auto table = store::HistoryTable::Load(workspace_.catalog, workspace_.table)) {
     if (const auto& groups = table->ledger.implicit_groups) {
@@ -93,37 +96,42 @@ void RebuiltBaseline::Write(Baseline& baseline, std::int64_t target_file_bytes,
   writer.Finish();
 }
 
-// A second thread hands each batch to the writer while this one makes the next.
 void RebuiltBaseline::AddRows(Baseline& baseline, BaselineWriter& writer,
                               const std::function<bool(const model::Row&)>& is_cut) {
+  struct alignas(64) Worker {
+    HeldRows held;
+    sources::WikiExtent extent{.reaches = kLongAgo};
+    std::int64_t rows_cut = 0;
+  };
   const Runtime& runtime = workspace_.runtime;
-  sources::WikiExtent& extent = baseline.read.wikis[request_.wiki] = {.reaches = kLongAgo};
-  HeldRows held;
-  std::future<void> adding;
-  const auto hand_over = [&] {
+  std::vector<Worker> workers(RebuildWorkers(runtime));
+  const auto hand_over = [&](HeldRows& held) {
     ThrowIfStopRequested();
     runtime.reporter->Advance(std::ssize(held.ends));
-    if (adding.valid()) adding.get();
-    adding = std::async(
-        runtime.threads > 1 ? std::launch::async : std::launch::deferred,
-        [&, rows = std::exchange(held, {})] { writer.Add(*rows.ToBatch(baseline.stamp)); });
+    if (!held.ends.empty()) writer.Add(*held.ToBatch(baseline.stamp));
+    held.bytes.clear();
+    held.ends.clear();
   };
-  rebuild_->Finish([&](const model::RebuiltRow& rebuilt) {
+  rebuild_.value().Finish([&](int worker, const model::RebuiltRow& rebuilt) {
+    auto& [held, extent, rows_cut] = workers[worker];
     const model::Row& row = rebuilt.row;
     const Timestamp time = row.event_timestamp.value();
     const bool is_kept = !is_cut || !is_cut(row);
     if (is_kept || row.revision_id) extent.reaches = std::max(extent.reaches, time);
     if (!is_kept) {
-      ++baseline.read.rows_cut;
+      ++rows_cut;
       return;
     }
     ++extent.rows;
     ++extent.rows_by_month[MonthOf(time)];
     held.Add(row);
-    if (held.ends.size() == kRebuiltRowsAtOnce) hand_over();
+    if (held.ends.size() == kRebuiltRowsAtOnce) hand_over(held);
   });
-  if (!held.ends.empty()) hand_over();
-  if (adding.valid()) adding.get();
+  baseline.read.wikis[request_.wiki].reaches = kLongAgo;
+  for (auto& [held, extent, rows_cut] : workers) {
+    hand_over(held);
+    baseline.read.Add({.wikis = {{request_.wiki, extent}}, .rows_cut = rows_cut});
+  }
 }
 
 }  // namespace mwhist::load

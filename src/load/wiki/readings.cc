@@ -22,7 +22,7 @@ store::RunOutcome PublishReadings(const store::Workspace& workspace, const sourc
   {
     model::Rebuild rebuild(std::move(settings));
     readings.read(rebuild);
-    rebuild.Finish([&](const model::RebuiltRow& row) {
+    rebuild.Finish([&](int /*worker*/, const model::RebuiltRow& row) {
       if (readings.is_wanted(row)) loader.Add(0, row, readings.read_at);
     });
   }

@@ -8,6 +8,8 @@
 namespace mwhist::model {
 namespace {
 
+bool IsLowId(std::int64_t id) { return id >= 0 && id < (1 << 22); }
+
 auto FirstChangeAfter(const auto& changes, const Moment& moment) {
   return std::ranges::partition_point(
       changes, [&](const auto& change) { return !change.when.IsAfter(moment); });
@@ -29,13 +31,15 @@ std::string_view Account::NameAt(const Moment& moment) const {
 Accounts::Accounts(std::vector<std::string> implicit_groups, bool are_listed)
     : implicit_groups_(std::move(implicit_groups)), are_listed_(are_listed) {}
 
-Account* Accounts::Find(std::int64_t id) {
-  const auto found = by_id_.find(id);
-  return found == by_id_.end() ? nullptr : found->second;
+Account* Accounts::Find(std::int64_t id) const {
+  if (IsLowId(id)) return id < std::ssize(by_low_id_) ? by_low_id_[id] : nullptr;
+  const auto found = by_other_id_.find(id);
+  return found == by_other_id_.end() ? nullptr : found->second;
 }
 
 Account& Accounts::Open(std::int64_t id) {
-  Account*& account = by_id_[id];
+  if (IsLowId(id) && id >= std::ssize(by_low_id_)) by_low_id_.resize(id + 1);
+  Account*& account = IsLowId(id) ? by_low_id_[id] : by_other_id_[id];
   if (account == nullptr) account = &all_.emplace_back(Account{.id = id});
   return *account;
 }
@@ -81,7 +85,8 @@ TextList Accounts::GroupsAt(const Account& account, const Moment& moment,
   return TextList(packed);
 }
 
-void Accounts::SetActor(Row& row, const std::optional<Actor>& actor, const Moment& moment) {
+void Accounts::SetActor(Row& row, const std::optional<Actor>& actor, const Moment& moment,
+                        std::string& groups) const {
   const Account* account = actor ? Find(actor->id) : nullptr;
   const bool is_from_log = moment.log_id != 0;
   row.event_user_is_cross_wiki = false;
@@ -108,7 +113,7 @@ void Accounts::SetActor(Row& row, const std::optional<Actor>& actor, const Momen
   row.event_user_is_temporary = account->is_temporary;
   row.event_user_is_permanent = !account->is_temporary;
   row.event_user_registration_timestamp = account->registered;
-  row.event_user_groups_historical = GroupsAt(*account, moment, actor_groups_);
+  row.event_user_groups_historical = GroupsAt(*account, moment, groups);
   row.event_user_is_bot_by_historical =
       BotBy(row.event_user_text_historical, row.event_user_groups_historical);
 }

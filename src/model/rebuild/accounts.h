@@ -72,13 +72,14 @@ class Accounts {
 
   bool are_listed() const { return are_listed_; }
   std::deque<Account>& all() { return all_; }
-  Account* Find(std::int64_t id);
+  Account* Find(std::int64_t id) const;
 
   // The list lives in `packed`, or as long as this object.
   TextList GroupsAt(const Account& account, const Moment& moment, std::string& packed) const;
   // Fills the `event_user_` columns but for the count, in a row whose entity is set. Their text
-  // lives until the next call, and no longer than `actor`.
-  void SetActor(Row& row, const std::optional<Actor>& actor, const Moment& moment);
+  // lives no longer than `actor` and `groups`.
+  void SetActor(Row& row, const std::optional<Actor>& actor, const Moment& moment,
+                std::string& groups) const;
 
  private:
   Account& Open(std::int64_t id);
@@ -87,9 +88,10 @@ class Accounts {
   std::vector<std::string> implicit_groups_;
   bool are_listed_;
   std::deque<Account> all_;
-  std::unordered_map<std::int64_t, Account*> by_id_;
+  // Most wikis number their accounts from 1 on, and each revision looks one up.
+  std::vector<Account*> by_low_id_;
+  std::unordered_map<std::int64_t, Account*> by_other_id_;
   std::set<std::string> group_lists_;
-  std::string actor_groups_;
 };
 
 }  // namespace mwhist::model

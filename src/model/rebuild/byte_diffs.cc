@@ -10,6 +10,7 @@ void ByteDiffs::AddSize(std::int64_t revision_id, std::int64_t bytes) {
 }
 
 void ByteDiffs::Hold(const Row& row) {
+  const std::scoped_lock lock(mutex_);
   buffer_.clear();
   EncodeRow(row, buffer_);
   waiting_.Add(*row.revision_parent_id, buffer_);
@@ -22,7 +23,7 @@ void ByteDiffs::WriteRows(const RowOutput& out) {
     if (const auto* size = sizes_.Peek(); size != nullptr && size->key.revision_id == parent_id) {
       made.row.revision_text_bytes_diff = *made.row.revision_text_bytes - size->key.bytes;
     }
-    out.take(made);
+    out.Take(made);
   });
 }
 

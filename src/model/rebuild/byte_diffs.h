@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <string>
 
 #include "base/external_sorter.h"
@@ -17,7 +18,7 @@ class ByteDiffs {
   explicit ByteDiffs(const SortSpace& space) : sizes_(space), waiting_(space) {}
 
   void AddSize(std::int64_t revision_id, std::int64_t bytes);
-  // Requires a row with a parent and a size.
+  // Requires a row with a parent and a size. Safe to call from several threads.
   void Hold(const Row& row);
   void WriteRows(const RowOutput& out);
 
@@ -31,6 +32,7 @@ class ByteDiffs {
 
   ExternalSorter<Size> sizes_;
   ExternalSorter<std::int64_t> waiting_;  // By parent.
+  std::mutex mutex_;
   std::string buffer_;
 };
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "base/parallel.h"
 #include "model/log_entry.h"
 #include "model/rebuild/record_sorter.h"
 
@@ -24,8 +25,8 @@ std::string_view PageRowType(GroupEntry::Kind kind) {
 // The rows of one page.
 class PageRows::Page {
  public:
-  Page(PageRows& rows, Accounts& accounts, const RowOutput& out, PageKey key)
-      : rows_(rows), accounts_(accounts), out_(out), key_(key) {}
+  Page(Share& share, ByteDiffs& diffs, const Accounts& accounts, const RowOutput& out, PageKey key)
+      : share_(share), diffs_(diffs), accounts_(accounts), out_(out), key_(key) {}
 
   void Write() {
     ReadEntries();
@@ -50,7 +51,7 @@ class PageRows::Page {
   };
 
   void ReadEntries() {
-    for (; const auto* next = rows_.entries_.Peek(); rows_.entries_.Pop()) {
+    for (; const auto* next = share_.entries.Peek(); share_.entries.Pop()) {
       const PlacedEntry& placed = next->key;
       if (placed.page != key_) break;
       auto record = DecodeRecord<LogRecord>(next->payload);
@@ -66,14 +67,14 @@ class PageRows::Page {
   }
 
   void ReadRevisions() {
-    for (; const auto* next = rows_.revisions_.Peek(); rows_.revisions_.Pop()) {
+    for (; const auto* next = share_.revisions.Peek(); share_.revisions.Pop()) {
       PlacedRevision revision = next->key;
       if (revision.page != key_) break;
       if (revision.parent_id == GroupRevision::kUnknownParent && !out_.settings.since) {
         revision.parent_id = newest_ ? newest_->id : 0;
       }
-      rows_.judge_.Add({revision.time, revision.id, revision.parent_id, revision.content});
-      rows_.newest_first_.Add(revision, next->payload);
+      share_.judge.Add({revision.time, revision.id, revision.parent_id, revision.content});
+      share_.newest_first.Add(revision, next->payload);
       has_live_ = has_live_ || !revision.is_deleted;
       newest_ = revision;
     }
@@ -115,14 +116,14 @@ class PageRows::Page {
   void WriteRevisions() {
     std::optional<RevisionRecord> oldest;
     PlacedRevision placed;
-    while (const std::optional<Verdict> verdict = rows_.judge_.Next()) {
-      placed = rows_.newest_first_.Peek()->key;
-      oldest = DecodeRecord<RevisionRecord>(rows_.newest_first_.Peek()->payload);
-      rows_.newest_first_.Pop();
+    while (const std::optional<Verdict> verdict = share_.judge.Next()) {
+      placed = share_.newest_first.Peek()->key;
+      oldest = DecodeRecord<RevisionRecord>(share_.newest_first.Peek()->payload);
+      share_.newest_first.Pop();
       WriteRevision(placed, *oldest, *verdict);
     }
-    rows_.judge_.Clear();
-    rows_.newest_first_.Clear();
+    share_.judge.Clear();
+    share_.newest_first.Clear();
 
     const auto logged =
         std::ranges::find(entries_, kCreate, [](const Entry& entry) { return entry.placed.kind; });
@@ -132,9 +133,9 @@ class PageRows::Page {
     } else if (oldest && (is_whole || placed.parent_id == 0) && out_.Covers(oldest->time)) {
       RebuiltRow made = out_.NewRow(kEntityPage, "create", oldest->time);
       made.revision_id = oldest->id;
-      accounts_.SetActor(made.row, oldest->actor, {oldest->time, 0, oldest->id});
+      accounts_.SetActor(made.row, oldest->actor, {oldest->time, 0, oldest->id}, groups_);
       SetPage(made.row, TitleOf(*oldest), placed.is_suppressed);
-      out_.take(made);
+      out_.Take(made);
     }
   }
 
@@ -142,7 +143,7 @@ class PageRows::Page {
                      const Verdict& verdict) {
     RebuiltRow made = out_.NewRow(kEntityRevision, "create", record.time);
     Row& row = made.row;
-    accounts_.SetActor(row, record.actor, {record.time, 0, record.id});
+    accounts_.SetActor(row, record.actor, {record.time, 0, record.id}, groups_);
     if (placed.author_count != 0) row.event_user_revision_count = placed.author_count;
     SetPage(row, TitleOf(record), placed.is_suppressed);
     if (placed.is_in_doubt) {
@@ -167,18 +168,18 @@ class PageRows::Page {
           std::chrono::floor<std::chrono::seconds>(verdict.reverted_by->time - record.time).count();
     }
 
-    if (placed.bytes == kUnknownBytes) return out_.take(made);
+    if (placed.bytes == kUnknownBytes) return out_.Take(made);
     row.revision_text_bytes = placed.bytes;
-    const auto* previous = rows_.newest_first_.Peek();
+    const auto* previous = share_.newest_first.Peek();
     if (placed.parent_id == 0) {
       row.revision_text_bytes_diff = placed.bytes;
     } else if (previous != nullptr && previous->key.id == placed.parent_id) {
       const std::int64_t before = previous->key.bytes;
       if (before != kUnknownBytes) row.revision_text_bytes_diff = placed.bytes - before;
     } else if (placed.parent_id > 0) {
-      return rows_.diffs_.Hold(row);
+      return diffs_.Hold(row);
     }
-    out_.take(made);
+    out_.Take(made);
   }
 
   void WriteEntry(const Entry& entry, std::string_view type) {
@@ -187,13 +188,14 @@ class PageRows::Page {
     RebuiltRow made = out_.NewRow(kEntityPage, type, placed.time);
     made.log_id = placed.log_id;
     made.revision_id = placed.revision.id;
-    accounts_.SetActor(made.row, entry.actor, {placed.time, placed.log_id});
+    accounts_.SetActor(made.row, entry.actor, {placed.time, placed.log_id}, groups_);
     SetPage(made.row, entry.title, placed.hides_title);
-    out_.take(made);
+    out_.Take(made);
   }
 
-  PageRows& rows_;
-  Accounts& accounts_;
+  Share& share_;
+  ByteDiffs& diffs_;
+  const Accounts& accounts_;
   const RowOutput& out_;
   PageKey key_;
   std::vector<Entry> entries_;
@@ -203,21 +205,40 @@ class PageRows::Page {
   bool is_deleted_ = false;
   bool is_suppressed_ = false;
   std::string tags_;
+  std::string groups_;
 };
 
+PageRows::PageRows(const SortSpace& space, int workers) : diffs_(space) {
+  for (int i = 0; i < workers; ++i)
+    shares_.emplace_back(SortSpace{space.memory_bytes / workers, space.scratch_dir});
+}
+
+PageRows::Share& PageRows::ShareOf(PageKey page) {
+  // By a digest, as a wiki with several database servers may have only even ids.
+  return shares_[XXH3_64bits(&page, sizeof page) % shares_.size()];
+}
+
 void PageRows::Add(const PlacedRevision& revision, std::string_view encoded) {
-  revisions_.Add(revision, encoded);
+  ShareOf(revision.page).revisions.Add(revision, encoded);
   diffs_.AddSize(revision.id, revision.bytes);
 }
 
-void PageRows::WriteRows(Accounts& accounts, const RowOutput& out) {
+void PageRows::Add(const PlacedEntry& entry, std::string_view encoded) {
+  ShareOf(entry.page).entries.Add(entry, encoded);
+}
+
+void PageRows::WriteRows(const Accounts& accounts, const RowOutput& out) {
   const auto page_of = [](const auto* next) {
     return next != nullptr ? next->key.page : std::numeric_limits<PageKey>::max();
   };
-  while (revisions_.Peek() != nullptr || entries_.Peek() != nullptr) {
-    const PageKey key = std::min(page_of(revisions_.Peek()), page_of(entries_.Peek()));
-    Page(*this, accounts, out, key).Write();
-  }
+  ParallelFor(static_cast<int>(shares_.size()), shares_.size(), [&](std::size_t worker) {
+    Share& share = shares_[worker];
+    const RowOutput own = {out.settings, out.take_row, static_cast<int>(worker)};
+    while (share.revisions.Peek() != nullptr || share.entries.Peek() != nullptr) {
+      const PageKey key = std::min(page_of(share.revisions.Peek()), page_of(share.entries.Peek()));
+      Page(share, diffs_, accounts, own, key).Write();
+    }
+  });
   diffs_.WriteRows(out);
 }
 

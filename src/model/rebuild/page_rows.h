@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <string>
@@ -51,23 +52,32 @@ struct PlacedEntry {
 // Makes the revision and page rows, a page at a time.
 class PageRows {
  public:
-  // It has seven sorters.
-  explicit PageRows(const SortSpace& space)
-      : revisions_(space), entries_(space), newest_first_(space), judge_(space), diffs_(space) {}
+  // It has seven sorters, of which five are split among the workers.
+  PageRows(const SortSpace& space, int workers);
 
   // Each with its record's encoding.
   void Add(const PlacedRevision& revision, std::string_view encoded);
-  void Add(const PlacedEntry& entry, std::string_view encoded) { entries_.Add(entry, encoded); }
+  void Add(const PlacedEntry& entry, std::string_view encoded);
 
-  void WriteRows(Accounts& accounts, const RowOutput& out);
+  void WriteRows(const Accounts& accounts, const RowOutput& out);
 
  private:
   class Page;
 
-  ExternalSorter<PlacedRevision> revisions_;
-  ExternalSorter<PlacedEntry> entries_;
-  ExternalSorter<PlacedRevision, std::greater<>> newest_first_;  // One page's.
-  RevertJudge judge_;
+  // One worker's pages.
+  struct Share {
+    explicit Share(const SortSpace& space)
+        : revisions(space), entries(space), newest_first(space), judge(space) {}
+
+    ExternalSorter<PlacedRevision> revisions;
+    ExternalSorter<PlacedEntry> entries;
+    ExternalSorter<PlacedRevision, std::greater<>> newest_first;  // One page's.
+    RevertJudge judge;
+  };
+
+  Share& ShareOf(PageKey page);
+
+  std::deque<Share> shares_;
   ByteDiffs diffs_;
 };
 

@@ -89,7 +89,7 @@ class Rebuild::Work {
         revisions_(share_),
         log_(share_),
         users_(share_),
-        page_rows_(share_),
+        page_rows_(share_, settings_.workers),
         finder_(share_, !settings_.since, page_rows_) {}
 
   // Where copies differ, the one that hides more wins.
@@ -112,7 +112,7 @@ class Rebuild::Work {
     users_.Add(user, Timestamp(), 0);
   }
 
-  void Finish(const std::function<void(const RebuiltRow&)>& take) {
+  void Finish(const TakeRow& take) {
     const bool is_dump = !has_users_ && !settings_.since;
     Accounts accounts(settings_.implicit_groups, !is_dump);
     users_.Drain([&](const UserRecord& user, std::string_view) { accounts.Add(user); });
@@ -170,6 +170,6 @@ void Rebuild::Add(const RevisionRecord& revision) { work_->Add(revision); }
 void Rebuild::Add(const LogRecord& entry) { work_->Add(entry); }
 void Rebuild::Add(const UserRecord& user) { work_->Add(user); }
 
-void Rebuild::Finish(const std::function<void(const RebuiltRow&)>& take) { work_->Finish(take); }
+void Rebuild::Finish(const TakeRow& take) { work_->Finish(take); }
 
 }  // namespace mwhist::model

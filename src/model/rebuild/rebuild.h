@@ -29,6 +29,7 @@ struct RebuildSettings {
   // at this time, and reverts are only those among the revisions given.
   std::optional<Timestamp> since;
   SortSpace space;  // For all of its sorters together.
+  int workers = 1;  // The threads that share the pages.
 };
 
 // The order of the records does not matter, and a repeated one counts once. With no user and no
@@ -43,8 +44,10 @@ class Rebuild : public RecordSink {
   void Add(const LogRecord& entry) override;
   void Add(const UserRecord& user) override;
 
-  // Call it once. The rows come in no set order, and their text lasts only for the call.
-  void Finish(const std::function<void(const RebuiltRow&)>& take);
+  // Call it once. The rows come in no set order, and their text lasts only for the call. Calls for
+  // different workers may overlap.
+  using TakeRow = std::function<void(int worker, const RebuiltRow&)>;
+  void Finish(const TakeRow& take);
 
  private:
   class Work;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string_view>
 
 #include "model/rebuild/rebuild.h"
@@ -10,7 +9,10 @@ namespace mwhist::model {
 // Where the rebuild's rows go.
 struct RowOutput {
   const RebuildSettings& settings;
-  const std::function<void(const RebuiltRow&)>& take;
+  const Rebuild::TakeRow& take_row;
+  int worker = 0;
+
+  void Take(const RebuiltRow& row) const { take_row(worker, row); }
 
   RebuiltRow NewRow(std::string_view entity, std::string_view type, Timestamp time) const {
     return {{.source = kSourceSnapshot,

@@ -150,7 +150,7 @@ void UserLog::WriteRow(const RowOutput& out, const Account& account, std::string
   RebuiltRow made = out.NewRow(kEntityUser, type, moment.time);
   made.log_id = moment.log_id;
   Row& row = made.row;
-  accounts_.SetActor(row, actor, moment);
+  accounts_.SetActor(row, actor, moment, actor_groups_);
   row.user_id = account.id;
   if (account.central_id != 0) row.user_central_id = account.central_id;
   const bool is_creation = type == "create";
@@ -171,7 +171,7 @@ void UserLog::WriteRow(const RowOutput& out, const Account& account, std::string
     row.user_is_created_by_system = account.creator == Account::Creator::kSystem;
     row.user_is_created_by_peer = account.creator == Account::Creator::kPeer;
   }
-  out.take(made);
+  out.Take(made);
 }
 
 }  // namespace mwhist::model

@@ -43,6 +43,7 @@ class UserLog {
   ExternalSorter<Order> by_account_;
   std::int64_t last_revision_id_ = 0;
   std::string groups_;
+  std::string actor_groups_;
 };
 
 }  // namespace mwhist::model

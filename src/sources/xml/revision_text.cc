@@ -19,8 +19,12 @@ constexpr std::size_t kHashDigits = 31;
 // Empty for none. The API, and so WikiTeam, gives zeros for a hash that was never worked out.
 std::string HashIn(std::string_view text) {
   if (text.find_first_not_of('0') == std::string_view::npos) return {};
-  const auto is_digit = [](char c) { return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z'); };
-  if (text.size() <= kHashDigits && std::ranges::all_of(text, is_digit)) {
+  // Counted, as a branch on whether each is a letter could not be foreseen.
+  const auto count = [&](char least, char most) {
+    return std::ranges::count_if(
+        text, [&](char c) { return static_cast<unsigned char>(c - least) <= most - least; });
+  };
+  if (text.size() <= kHashDigits && count('0', '9') + count('a', 'z') == std::ssize(text)) {
     std::string hash(kHashDigits, '0');
     text.copy(hash.data() + kHashDigits - text.size(), text.size());
     return hash;

@@ -46,7 +46,7 @@ class RebuildProperties : public ::testing::TestWithParam<int> {
   std::optional<Timestamp> partial;
 };
 
-TEST_P(RebuildProperties, OrderRepeatsAndMemoryChangeNothing) {
+TEST_P(RebuildProperties, OrderRepeatsMemoryAndThreadsChangeNothing) {
   for (const Records& records : {wiki.Api(), wiki.Dump()}) {
     Records mixed = records;
     const auto mix = [&](auto& all) {
@@ -56,7 +56,8 @@ TEST_P(RebuildProperties, OrderRepeatsAndMemoryChangeNothing) {
     mix(mixed.revisions);
     mix(mixed.log);
     mix(mixed.users);
-    EXPECT_EQ(Rebuilt(mixed, wiki.now, {}, 40'000).encoded(), Rebuilt(records, wiki.now).encoded());
+    EXPECT_EQ(Rebuilt(mixed, wiki.now, {}, 40'000, 3).encoded(),
+              Rebuilt(records, wiki.now).encoded());
   }
 }
 

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -28,14 +29,17 @@ struct Records {
 class Rebuilt {
  public:
   Rebuilt(const Records& records, Timestamp now, std::optional<Timestamp> since = {},
-          std::int64_t memory_bytes = 1 << 24) {
+          std::int64_t memory_bytes = 1 << 24, int workers = 1) {
     const testing::TempDir scratch;
-    Rebuild rebuild({"testwiki", {0}, kImplicitGroups, now, since, {memory_bytes, scratch.path()}});
+    Rebuild rebuild(
+        {"testwiki", {0}, kImplicitGroups, now, since, {memory_bytes, scratch.path()}, workers});
     for (const auto& revision : records.revisions) rebuild.Add(revision);
     for (const auto& entry : records.log) rebuild.Add(entry);
     for (const auto& user : records.users) rebuild.Add(user);
     std::multimap<std::pair<Timestamp, std::int64_t>, std::string> by_time;
-    rebuild.Finish([&](const RebuiltRow& made) {
+    std::mutex mutex;
+    rebuild.Finish([&](int /*worker*/, const RebuiltRow& made) {
+      const std::scoped_lock lock(mutex);
       const auto order = std::pair(*made.row.event_timestamp, made.log_id);
       EncodeRow(made.row, by_time.emplace(order, "")->second);
     });
