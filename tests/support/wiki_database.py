@@ -36,6 +36,7 @@ class Revision:
     size: int
     sha1: str
     hidden: frozenset  # Of text, comment and user.
+    is_suppressed: bool  # They are hidden from administrators too.
     tags: tuple
     is_archived: bool
 
@@ -58,6 +59,7 @@ def revisions(wiki):
         FROM archive JOIN actor ON actor_id = ar_actor ORDER BY 1""")
     for row in rows:
         row["time"] = parse_stamp(row["time"])
+        row["is_suppressed"] = bool(row["hidden"] & 8)
         row["hidden"] = frozenset(part for part, bit in BITS.items() if row["hidden"] & bit)
         row["tags"] = tuple(sorted(tags[row["id"]]))
         row |= {flag: bool(row[flag]) for flag in ("is_minor", "is_archived")}
@@ -141,12 +143,14 @@ def assert_has_revisions(rows, wiki, archived=True, ignore=()):
         ]
         shown = by_id.get(r.id, row)
         row |= {name: None for name in unknowable if shown[name] is None}
-        # The public is not told whether a deleted revision's comment is hidden. It may be taken to
+        # The public is not told whether a deleted revision's comment is suppressed. It is taken to
         # be if all else is, as on a suppressed page.
-        if r.is_archived and "comment" not in (shown["revision_deleted_parts"] or []):
-            row["revision_deleted_parts"] = sorted(r.hidden - {"comment"})
-        elif r.is_archived and r.hidden == {"text", "user"}:
-            row["revision_deleted_parts"] = sorted(BITS)
+        if r.is_archived and r.is_suppressed:
+            guess = (
+                r.hidden | {"comment"} if r.hidden >= {"text", "user"} else r.hidden - {"comment"}
+            )
+            if guess == set(shown["revision_deleted_parts"] or []):
+                row["revision_deleted_parts"] = sorted(guess)
         expected.append(row)
     lists = ("revision_tags", "revision_deleted_parts")
     actual = [
