@@ -36,7 +36,7 @@ class Revision:
     size: int
     sha1: str
     hidden: frozenset  # Of text, comment and user.
-    is_suppressed: bool  # They are hidden from administrators too.
+    was_suppressed: bool  # No public entry tells how those came to be.
     tags: tuple
     is_archived: bool
 
@@ -57,9 +57,10 @@ def revisions(wiki):
         SELECT ar_rev_id, ar_parent_id, ar_timestamp, ar_page_id, ar_namespace, ar_title,
                actor_user, actor_name, ar_minor_edit, ar_len, ar_sha1, ar_deleted, 1
         FROM archive JOIN actor ON actor_id = ar_actor ORDER BY 1""")
+    private = str([e["log_params"] for e in log(wiki) if e["log_type"] == "suppress"])
     for row in rows:
         row["time"] = parse_stamp(row["time"])
-        row["is_suppressed"] = bool(row["hidden"] & 8)
+        row["was_suppressed"] = bool(row["hidden"] & 8) or f";i:{row['id']};}}" in private
         row["hidden"] = frozenset(part for part, bit in BITS.items() if row["hidden"] & bit)
         row["tags"] = tuple(sorted(tags[row["id"]]))
         row |= {flag: bool(row[flag]) for flag in ("is_minor", "is_archived")}
@@ -143,14 +144,10 @@ def assert_has_revisions(rows, wiki, archived=True, ignore=()):
         ]
         shown = by_id.get(r.id, row)
         row |= {name: None for name in unknowable if shown[name] is None}
-        # The public is not told whether a deleted revision's comment is suppressed. It is taken to
-        # be if all else is, as on a suppressed page.
-        if r.is_archived and r.is_suppressed:
-            guess = (
-                r.hidden | {"comment"} if r.hidden >= {"text", "user"} else r.hidden - {"comment"}
-            )
-            if guess == set(shown["revision_deleted_parts"] or []):
-                row["revision_deleted_parts"] = sorted(guess)
+        # The public is not told whether a deleted revision's comment is hidden, but by the log.
+        if r.is_archived and r.was_suppressed:
+            guess = {"comment"} & set(shown["revision_deleted_parts"] or [])
+            row["revision_deleted_parts"] = sorted(r.hidden - {"comment"} | guess)
         expected.append(row)
     lists = ("revision_tags", "revision_deleted_parts")
     actual = [
