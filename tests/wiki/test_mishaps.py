@@ -125,3 +125,14 @@ def test_a_revision_that_is_tagged_after_a_move_keeps_its_title(wiki, warehouse)
     assert not sync(warehouse, wiki)["rebuilt"]
     [row] = warehouse.rows(row_filter=f"revision_id = {tagged}")
     assert (row["page_title_historical"], row["revision_tags"]) == ("Harbour", ["kept"])
+
+
+@pytest.mark.more
+def test_a_deleted_revisions_comment_stays_hidden_until_it_is_shown(wiki, warehouse):
+    history = History(wiki)
+    revision = history.edit("Harbour")
+    history.delete("Harbour")
+    for change in ({"hide": ["comment"]}, {"hide": ["user"]}, {"show": ["comment"]}):
+        history.set_visibility(revision, **change)
+        sync(warehouse, wiki)
+        assert_equals_wiki(warehouse, wiki)

@@ -166,7 +166,7 @@ void Crawler::FollowUpPage(const model::LogRecord& entry) {
   if (!entry.title) return;
   AskActor(entry.actor);
   for (const std::int64_t id : entry.revision_ids) {
-    if (entry.type == "delete" && !entry.hides_comments) ForgetHiddenComment(id);
+    if (entry.hides_comments == false) ForgetHiddenComment(id);
     AskRevision(id);
   }
   // Either leaves a revision. With none in the hole, its page is deleted, and maybe suppressed.

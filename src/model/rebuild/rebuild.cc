@@ -49,9 +49,9 @@ class LoggedHiddenComments {
  public:
   // Requires entries from the oldest on.
   void Apply(const LogRecord& entry) {
-    if (entry.type != "delete") return;
+    if (!entry.hides_comments) return;
     for (const std::int64_t id : entry.revision_ids) {
-      entry.hides_comments ? void(ids_.insert(id)) : void(ids_.erase(id));
+      *entry.hides_comments ? void(ids_.insert(id)) : void(ids_.erase(id));
     }
   }
 

@@ -77,7 +77,8 @@ struct LogRecord {
   std::optional<Timestamp> until;
   // The revisions whose visibility changed, or which were tagged.
   std::vector<std::int64_t> revision_ids;
-  bool hides_comments = false;  // Theirs, after a change of visibility.
+  // Whether a change of visibility hid their comments or showed them. Unset if it did neither.
+  std::optional<bool> hides_comments;
   std::vector<std::string> tags_added;
   std::vector<std::string> tags_removed;
   std::int64_t user_id = 0;  // The new account.

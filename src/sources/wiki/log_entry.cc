@@ -74,7 +74,9 @@ void ReadParameters(const Json& parameters, model::LogRecord& entry) {
     // The other kinds name files, log entries or times.
     const auto kind = AsText(parameters["type"]);
     if (kind != "revision" && kind != "oldid") return;
-    entry.hides_comments = Flag(parameters["new"], "comment");
+    // `old` has only the parts that were shown again, and `new` those that were newly hidden.
+    if (Flag(parameters["old"], "comment")) entry.hides_comments = false;
+    if (Flag(parameters["new"], "comment")) entry.hides_comments = true;
     for (const Json& item : Items(parameters["ids"])) {
       if (const auto id = AsNumber(item)) entry.revision_ids.push_back(*id);
     }

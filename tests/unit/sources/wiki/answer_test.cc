@@ -118,7 +118,7 @@ TEST(WikiAnswer, LogParametersComeNamedOrNumbered) {
   EXPECT_THAT(EntryWith("delete", "event", R"({"type": "logging", "ids": [3]})")->revision_ids,
               IsEmpty());
   EXPECT_TRUE(EntryWith("delete", "revision", R"({"type": "revision", "new": {"comment": true}})")
-                  ->hides_comments);
+                  ->hides_comments == true);
   EXPECT_EQ(EntryWith("delete", "restore", R"({"count": {"revisions": 2}})")->restored_count, 2);
   EXPECT_THAT(EntryWith("tag", "update", R"({"revid": 3, "tagsAdded": {"1": "x"}})")->tags_added,
               ElementsAre("x"));
