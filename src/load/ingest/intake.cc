@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "load/ingest/rejects.h"
 
@@ -104,6 +105,8 @@ void NoteFolders(const sources::EventFiles& input, std::span<WorkerIntake> intak
 
 void JudgeInput(const IngestRequest& request, const sources::EventCounts& read,
                 const RejectKeeper& rejects, bool has_folders, Reporter& reporter) {
+  // Ctrl-C also ends the program that writes to a pipe, and that is no fault of the input.
+  ThrowIfStopRequested();
   const std::int64_t events = std::reduce(read.events.values.begin(), read.events.values.end());
   const std::int64_t records = events + read.canaries + read.unrelated + read.rejects;
   if (read.rejects > 0) {
