@@ -52,6 +52,8 @@ requirements:
     - expat 2.*
     - libarchive 3.8.* lgpl_*
     - openssl 3.*
+    - libdeflate 1.*
+    - mimalloc 3.*
     - zlib 1.3.*
     - zstd 1.5.*
     - duckdb-cli 1.5.1.*

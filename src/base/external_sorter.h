@@ -16,6 +16,7 @@
 #include "base/parallel.h"
 #include "base/scratch_file.h"
 #include "base/spilled_run.h"
+#include "base/word_sort.h"
 
 namespace mwhist {
 
@@ -26,7 +27,8 @@ struct SortSpace {
 };
 
 // Sorts any number of keys, each with some bytes, in bounded memory. While they fit it is a vector
-// and touches no file. Equal keys come in no set order. Not thread-safe.
+// and touches no file. Equal keys come in no set order. Not thread-safe. A key that
+// gives its order as `kWords` and `Word(place)` is sorted faster, but in thrice the memory.
 template <typename Key, typename Less = std::less<>>
   requires std::is_trivially_copyable_v<Key>
 class ExternalSorter {
@@ -129,7 +131,12 @@ class ExternalSorter {
   }
 
   void SortHeld() {
-    std::ranges::sort(held_, [](const Entry& a, const Entry& b) { return Less()(a.key, b.key); });
+    if constexpr (requires { Key::kWords; }) {
+      SortByWords(held_, Key::kWords,
+                  [](const Entry& entry, std::size_t place) { return entry.key.Word(place); });
+    } else {
+      std::ranges::sort(held_, [](const Entry& a, const Entry& b) { return Less()(a.key, b.key); });
+    }
   }
 
   void ClearHeld() {

@@ -36,6 +36,8 @@ std::optional<Month> ParseMonth(std::string_view text);  // 2026-03
 
 // RFC 3339, with a fraction only where the time has one.
 std::string FormatTimestamp(Timestamp time);
+// The same, into a string that is used again.
+void FormatTimestampInto(Timestamp time, std::string& text);
 std::string FormatDay(Day day);
 std::string FormatMonth(Month month);
 

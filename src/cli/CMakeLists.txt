@@ -4,6 +4,8 @@ target_compile_options(mwhist_cli PRIVATE ${MWHIST_COLD})
 
 add_executable(mwhist main.cc)
 target_link_libraries(mwhist PRIVATE mwhist_cli)
+# The sanitizers have allocators of their own.
+target_compile_definitions(mwhist PRIVATE $<$<CONFIG:Release>:MWHIST_USES_MIMALLOC>)
 
 # Libraries are looked for in the prefix first, and then where they were at build time.
 set_target_properties(mwhist PROPERTIES INSTALL_RPATH "$ORIGIN/../lib" INSTALL_RPATH_USE_LINK_PATH ON)

@@ -31,12 +31,13 @@ struct SimulateArguments {
 
 simulate::Scenario ScenarioOf(const SimulateArguments& options) {
   const simulate::Scenario profile =
-      options.profile == "wikimedia" ? simulate::kWikimedia : simulate::kSmall;
+      options.profile == "small" ? simulate::kSmall : simulate::kWikimedia;
   return {.seed = options.seed.value_or(profile.seed),
           .rows = options.rows.value_or(profile.rows),
           .wikis = options.wikis.value_or(profile.wikis),
           .months = options.months.value_or(profile.months),
           .snapshot = options.snapshot.value_or(profile.snapshot),
+          .has_locality = options.profile == "wikimedia-local",
           .days = options.days.value_or(profile.days),
           .day_scale = options.day_scale.value_or(profile.day_scale),
           .patches_old_rows = !options.no_old_patches};
@@ -93,7 +94,7 @@ void AddSimulate(Command& program) {
       program.Subcommand("simulate", "Write seeded, realistic snapshots and events of any size");
   command.Value("folder", "DIR", options->folder, "A new folder to write in").Required();
   command.Value("--profile", "NAME", options->profile, "The defaults of the options below")
-      .OneOf({"small", "wikimedia"});
+      .OneOf({"small", "wikimedia", "wikimedia-local"});
   command.Value("--rows", "N", options->rows, "The snapshot's rows, roughly");
   command.Value("--wikis", "N", options->wikis, "How many wikis");
   command.Value("--months", "N", options->months, "How many months of history");
@@ -113,8 +114,11 @@ void AddSimulate(Command& program) {
     return fmt::format("--rows {} --wikis {} --months {} --days {} --day-scale {}", profile.rows,
                        profile.wikis, profile.months, profile.days, profile.day_scale);
   };
-  command.Footer(fmt::format("Profiles:\n  small (default)  {}\n  wikimedia        {}",
-                             describe(simulate::kSmall), describe(simulate::kWikimedia)));
+  command.Footer(
+      fmt::format("Profiles:\n  small (default)  {}\n  wikimedia        {}\n"
+                  "  wikimedia-local  The same, with page ids that grow with time, and most\n"
+                  "                   deletions and reverts on young pages",
+                  describe(simulate::kSmall), describe(simulate::kWikimedia)));
   command.Run([options](Session& session) { Run(*options, session); });
 }
 

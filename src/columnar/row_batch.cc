@@ -159,6 +159,7 @@ void Encode(std::span<const Row> rows, Member<ControlMap> member, arrow::ArrayDa
       key_bytes += model::kStreamNames[stream].size();
     }
   }
+  std::string text;
   TextBuffers keys(count, key_bytes);
   TextBuffers values(count, count * kLongestTime);
   into.buffers.push_back(ListOffsets(rows, member, [&](const ControlMap& times) {
@@ -166,7 +167,8 @@ void Encode(std::span<const Row> rows, Member<ControlMap> member, arrow::ArrayDa
       const auto& time = times[stream];
       if (!time) continue;
       keys.Append(model::kStreamNames[stream]);
-      values.Append(FormatTimestamp(*time));
+      FormatTimestampInto(*time, text);
+      values.Append(text);
     }
     return keys.size();
   }));

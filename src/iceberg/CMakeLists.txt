@@ -14,7 +14,8 @@ set_target_properties(metastore PROPERTIES UNITY_BUILD ${MWHIST_UNITY})
 target_link_libraries(metastore PUBLIC ${THRIFT_LIBRARY})
 
 mwhist_layer(iceberg mwhist_io Parquet::parquet_shared ArrowCompute::arrow_compute_shared
-             nlohmann_json::nlohmann_json ZLIB::ZLIB zstd::libzstd_shared)
+             nlohmann_json::nlohmann_json ZLIB::ZLIB zstd::libzstd_shared
+             libdeflate::libdeflate_shared)
 
 target_include_directories(mwhist_iceberg SYSTEM PRIVATE ${generated})
 target_link_libraries(mwhist_iceberg PUBLIC $<LINK_ONLY:metastore> ${GSSAPI_LIBRARY})

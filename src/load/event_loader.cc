@@ -60,6 +60,24 @@ const model::WikiSettings* EventLoader::EventRouter::Open(std::string_view name,
   return &wiki.settings;
 }
 
+std::size_t EventLoader::EventRouter::PlaceOfRecent(std::int64_t revision_id) const {
+  const std::uint64_t of_wiki = (reinterpret_cast<std::uintptr_t>(to_) * 0x9e3779b97f4a7c15) >> 32;
+  return (of_wiki + static_cast<std::uint64_t>(revision_id)) % kRecentRevisions;
+}
+
+void EventLoader::EventRouter::Add(const model::CandidateRow& row) {
+  loader_.buffer_.Add(worker_, *to_, row);
+  const model::Key key = row.summary.key;
+  if (key.is_revision() && !row.origin.recovered && row.origin.reading == model::Reading::kNone) {
+    recent_[PlaceOfRecent(key.low)] = {to_, key.low, row.origin.delivered};
+  }
+}
+
+bool EventLoader::EventRouter::HasOwnEvent(std::int64_t revision_id, Timestamp time) const {
+  const RecentRevision& recent = recent_[PlaceOfRecent(revision_id)];
+  return recent.partition == to_ && recent.id == revision_id && recent.delivered >= time;
+}
+
 bool EventLoader::EventRouter::Add(const model::Event& event, Day day) {
   const model::WikiSettings* wiki = Open(model::WikiOf(event), event.delivered, day);
   if (wiki != nullptr) deriver_.Derive(event, *wiki, *this);

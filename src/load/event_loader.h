@@ -56,9 +56,18 @@ class EventLoader {
       store::EventBuffer::Partition* partition = nullptr;  // That day's.
     };
 
+    struct RecentRevision {
+      const store::EventBuffer::Partition* partition = nullptr;
+      std::int64_t id = 0;
+      Timestamp delivered;
+    };
+    static constexpr std::size_t kRecentRevisions = 8192;
+
     // Turns to the partition for one event or reading. Null if the wiki's baseline covers it.
     const model::WikiSettings* Open(std::string_view name, Timestamp delivered, Day day);
-    void Add(const model::CandidateRow& row) override { loader_.buffer_.Add(worker_, *to_, row); }
+    void Add(const model::CandidateRow& row) override;
+    bool HasOwnEvent(std::int64_t revision_id, Timestamp time) const override;
+    std::size_t PlaceOfRecent(std::int64_t revision_id) const;
     void Add(const model::LogEntry& entry) override { loader_.buffer_.Add(worker_, *to_, entry); }
 
     EventLoader& loader_;
@@ -66,6 +75,8 @@ class EventLoader {
     model::Deriver deriver_;
     std::unordered_map<std::string, Wiki, TextHash, std::equal_to<>> wikis_;
     store::EventBuffer::Partition* to_ = nullptr;  // That of the event in hand.
+    // Some of the latest. Many edits follow one of those, and need not recover it.
+    std::vector<RecentRevision> recent_ = std::vector<RecentRevision>(kRecentRevisions);
   };
 
   void Stage(store::StagedRun& staged, std::optional<Day> day);

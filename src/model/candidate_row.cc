@@ -20,6 +20,8 @@ constexpr std::uint64_t kLacksSubjectBit = 512;
 constexpr std::uint64_t kLacksDiffBit = 1024;
 constexpr std::uint64_t kMoveRevisionBit = 2048;
 constexpr std::uint64_t kPageBit = 4096;
+constexpr std::uint64_t kTimelessBit = 8192;
+constexpr std::uint64_t kUuidBit = 16384;
 // With the count of values, this fills five bytes of the patch log.
 constexpr int kDigestBits = 28;
 
@@ -44,6 +46,25 @@ std::tuple<int, bool, bool, std::int64_t> RankOfOrigin(const Origin& origin) {
   std::unreachable();
 }
 
+constexpr std::size_t kOriginNumbers = 6;
+
+void PutOrigin(const Origin& origin, bool with_time, RoomEncoder& out) {
+  const auto bit_if = [](bool holds, std::uint64_t bit) { return holds ? bit : 0; };
+  out.Unsigned(
+      BitsOf(origin.hidden) | bit_if(origin.recovered, kRecoveredBit) |
+      bit_if(origin.has_actor, kActorBit) | bit_if(origin.uses_namespace_map, kNamespaceMapBit) |
+      kContentRankBit | (static_cast<std::uint64_t>(origin.reading) << kReadingShift) |
+      bit_if(origin.lacks_subject, kLacksSubjectBit) | bit_if(origin.lacks_diff, kLacksDiffBit) |
+      bit_if(origin.move_revision_id != 0, kMoveRevisionBit) |
+      bit_if(origin.page_id.has_value(), kPageBit) | bit_if(!with_time, kTimelessBit) |
+      bit_if(origin.id.uuid_start.has_value(), kUuidBit));
+  if (with_time) out.Time(origin.delivered);
+  origin.id.uuid_start ? out.Fixed(*origin.id.uuid_start) : out.Text(origin.id.other);
+  out.Unsigned(origin.content_rank);
+  if (origin.move_revision_id != 0) out.Signed(origin.move_revision_id);
+  if (origin.page_id) out.Signed(*origin.page_id);
+}
+
 }  // namespace
 
 std::uint64_t BitsOf(Hidden hidden) {
@@ -55,22 +76,19 @@ Hidden HiddenFromBits(std::uint64_t bits) {
 }
 
 void Origin::Encode(Encoder& out) const {
-  out.Unsigned(BitsOf(hidden) | (recovered ? kRecoveredBit : 0) | (has_actor ? kActorBit : 0) |
-               (uses_namespace_map ? kNamespaceMapBit : 0) | kContentRankBit |
-               (static_cast<std::uint64_t>(reading) << kReadingShift) |
-               (lacks_subject ? kLacksSubjectBit : 0) | (lacks_diff ? kLacksDiffBit : 0) |
-               (move_revision_id != 0 ? kMoveRevisionBit : 0) | (page_id ? kPageBit : 0));
-  out.Time(delivered);
-  out.Text(meta_id);
-  out.Unsigned(content_rank);
-  if (move_revision_id != 0) out.Signed(move_revision_id);
-  if (page_id) out.Signed(*page_id);
+  out.AtMost(kOriginNumbers, id.other.size(),
+             [&](RoomEncoder& room) { PutOrigin(*this, false, room); });
 }
 
-Origin Origin::Decode(Decoder& in) {
+Origin Origin::Decode(Decoder& in, Key key, Timestamp of_entry) {
   const std::uint64_t bits = in.Unsigned();
-  return {.delivered = in.Time(),
-          .meta_id = in.Text(),
+  // Formats 1 and 2 have a whole id, and for every row.
+  const auto read_id = [&] {
+    const EventId id = (bits & kUuidBit) != 0 ? EventId{in.Fixed()} : EventId::Of(in.Text());
+    return key.is_revision() ? id : EventId();
+  };
+  return {.delivered = (bits & kTimelessBit) != 0 ? of_entry : in.Time(),
+          .id = read_id(),
           .recovered = (bits & kRecoveredBit) != 0,
           .has_actor = (bits & kActorBit) != 0,
           .uses_namespace_map = (bits & kNamespaceMapBit) != 0,
@@ -93,9 +111,13 @@ std::uint64_t RankOfContent(std::string_view encoded) {
 bool Outranks(const Origin& first, const Origin& second) {
   // For a recovered revision, the actor only tells a redacted copy of an event from a whole one.
   const auto rank = [](const Origin& origin) {
-    return std::tuple(RankOfOrigin(origin), !origin.has_actor, origin.meta_id, origin.content_rank);
+    return std::tuple(RankOfOrigin(origin), !origin.has_actor);
   };
-  return rank(first) < rank(second);
+  if (const auto order = rank(first) <=> rank(second); order != 0) return order < 0;
+  if (first.id != second.id) {
+    if (const auto order = first.id.Text() <=> second.id.Text(); order != 0) return order < 0;
+  }
+  return first.content_rank < second.content_rank;
 }
 
 std::optional<RowSummary> RowSummary::Of(const Row& row) {
@@ -114,26 +136,29 @@ Timestamp Expiry(const RowSummary& row, const Origin& origin) {
   return std::min(origin.delivered, row.time);
 }
 
-void CandidateRow::Encode(Encoder& out) const {
-  out.Signed(summary.key.high);
-  out.Signed(summary.key.low);
-  out.Time(summary.time);
-  out.Optional(summary.page_id);
-  out.Optional(summary.bytes);
-  out.Signed(summary.parent_id);
-  out.Signed(summary.content);
-  origin.Encode(out);
-  out.Text(row);
+[[gnu::flatten]] void CandidateRow::Encode(Encoder& out) const {
+  out.AtMost(10 + kOriginNumbers, origin.id.other.size() + row.size(), [&](RoomEncoder& room) {
+    room.Signed(summary.key.high);
+    room.Signed(summary.key.low);
+    room.Time(summary.time);
+    room.Optional(summary.page_id);
+    room.Optional(summary.bytes);
+    room.Signed(summary.parent_id);
+    room.Signed(summary.content);
+    PutOrigin(origin, true, room);
+    room.Text(row);
+  });
 }
 
-CandidateRow CandidateRow::Decode(Decoder& in) {
-  return {.summary = {.key = {.high = in.Signed(), .low = in.Signed()},
+[[gnu::flatten]] CandidateRow CandidateRow::Decode(Decoder& in) {
+  const Key key = {.high = in.Signed(), .low = in.Signed()};
+  return {.summary = {.key = key,
                       .time = in.Time(),
                       .page_id = in.Optional(),
                       .bytes = in.Optional(),
                       .parent_id = in.Signed(),
                       .content = in.Signed()},
-          .origin = Origin::Decode(in),
+          .origin = Origin::Decode(in, key),
           .row = in.Text()};
 }
 

@@ -6,6 +6,7 @@
 
 #include "model/codec.h"
 #include "model/event.h"
+#include "model/event_id.h"
 #include "model/key.h"
 
 namespace mwhist::model {
@@ -15,8 +16,8 @@ enum class Reading : std::uint8_t { kNone, kLiveRevision, kDeletedRevision, kPag
 
 // The event or reading that a row came from, as far as ranking and replaying it needs.
 struct Origin {
-  Timestamp delivered;  // Or when it was read.
-  std::string_view meta_id;
+  Timestamp delivered;     // Or when it was read.
+  EventId id;              // Empty for a page or user row, whose key has it.
   bool recovered = false;  // The event only showed the revision, and was not about it.
   bool has_actor = true;
   // The event left it to the namespace map to say whether the page is content.
@@ -33,8 +34,9 @@ struct Origin {
 
   bool takes_diff_from_parent() const { return recovered || lacks_diff; }
 
+  // As the payload of a log entry, which has `delivered` as its own time.
   void Encode(Encoder& out) const;
-  static Origin Decode(Decoder& in);
+  static Origin Decode(Decoder& in, Key key, Timestamp of_entry = {});
   bool operator==(const Origin&) const = default;
 };
 

@@ -183,7 +183,7 @@ class Deriver::Work {
 
   void Recover(const PageChange& change, const RevisionState& shown) {
     if (!NonZero(shown.id) || shown.sha1.value_or("").empty() || !shown.time ||
-        wiki_.Covers(*shown.time)) {
+        wiki_.Covers(*shown.time) || out_.HasOwnEvent(*shown.id, *shown.time)) {
       return;
     }
     Offer(RevisionRow(change.page_id, PageBefore(change), shown),
@@ -207,7 +207,7 @@ class Deriver::Work {
     if (!summary) return;
     if (parent_id) summary->parent_id = *parent_id;
     origin.delivered = event_.delivered;
-    origin.meta_id = event_.meta_id;
+    if (summary->key.is_revision()) origin.id = EventId::Of(event_.meta_id);
     origin.has_actor = row.event_user_is_anonymous.has_value();
     origin.uses_namespace_map = row.page_id && !row.page_namespace_is_content_historical;
     buffers_.encoded_.clear();

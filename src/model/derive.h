@@ -30,6 +30,9 @@ class RowSink {
   virtual ~RowSink() = default;
   virtual void Add(const CandidateRow& candidate) = 0;
   virtual void Add(const LogEntry& entry) = 0;
+  // Whether it surely holds that revision's own event, delivered no earlier than `time`. The row
+  // that this event would recover could then neither beat that one nor outlive it.
+  virtual bool HasOwnEvent(std::int64_t /*revision_id*/, Timestamp /*time*/) const { return false; }
 };
 
 // The stream's own wiki, but for a user changed from another wiki.

@@ -19,11 +19,13 @@ auto TieBreak(TextList list) {
 }  // namespace
 
 void LogEntry::Encode(Encoder& out) const {
-  out.Unsigned(static_cast<std::uint64_t>(kind));
-  out.Signed(subject.high);
-  out.Signed(subject.low);
-  out.Time(delivered);
-  out.Text(payload);
+  out.AtMost(5, payload.size(), [&](RoomEncoder& room) {
+    room.Unsigned(static_cast<std::uint64_t>(kind));
+    room.Signed(subject.high);
+    room.Signed(subject.low);
+    room.Time(delivered);
+    room.Text(payload);
+  });
 }
 
 LogEntry LogEntry::Decode(Decoder& in) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -67,6 +68,11 @@ struct LogEntry {
   void Encode(Encoder& out) const;
   static LogEntry Decode(Decoder& in);
   bool operator==(const LogEntry&) const = default;
+};
+
+struct WikiLogEntries {
+  std::string_view wiki;
+  std::span<const LogEntry> entries;
 };
 
 struct Tags {

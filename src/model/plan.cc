@@ -1,11 +1,26 @@
 #include "model/plan.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include "model/planner.h"
 #include "model/row_codec.h"
 
 namespace mwhist::model {
+namespace {
+
+using ViewBytes = std::array<char, sizeof(std::string_view)>;
+
+// Makes a candidate's row ready for its patches.
+void StartRow(Row& row, std::optional<std::int64_t> page_id, const Origin& origin,
+              const NamespaceMap& namespaces) {
+  row.page_id = page_id;
+  ResetPatches(row, origin.hidden);
+  ApplyNamespaces(row, origin, namespaces);
+}
+
+}  // namespace
 
 Change& Planner::Append(Key key) {
   Assert(plan.changes.empty() || plan.changes.back().key < key, "keys are settled in order");
@@ -63,14 +78,40 @@ std::optional<LogEntry> LogEntryOf(const Change& change, const Row& stored, Aren
 Row Apply(const Change& change, const Row* stored, const NamespaceMap& namespaces) {
   Assert(change.candidate != nullptr || stored != nullptr,
          "a change has a candidate or a stored row");
-  Row row = change.candidate != nullptr ? DecodeRow(change.candidate->row) : *stored;
-  if (change.candidate != nullptr) {
+  const CandidateRow* candidate = change.candidate;
+  Row row = candidate != nullptr ? DecodeRow(candidate->row) : *stored;
+  if (candidate != nullptr) {
     if (stored != nullptr && row.other_columns.empty()) row.other_columns = stored->other_columns;
-    row.page_id = change.candidate->summary.page_id;
-    ResetPatches(row, change.candidate->origin.hidden);
-    ApplyNamespaces(row, change.candidate->origin, namespaces);
+    StartRow(row, candidate->summary.page_id, candidate->origin, namespaces);
   }
   ApplyPatch(row, change.patch);
+  return row;
+}
+
+void PackAddition(const Change& change, std::string& out) {
+  Assert(change.candidate != nullptr && !change.stored, "an addition has only a candidate");
+  const CandidateRow& candidate = *change.candidate;
+  Encoder encoder(out.append(std::bit_cast<ViewBytes>(candidate.row).data(), sizeof(ViewBytes)));
+  encoder.Optional(candidate.summary.page_id);
+  encoder.Unsigned(candidate.origin.uses_namespace_map ? 1 : 0);
+  encoder.Unsigned(BitsOf(candidate.origin.hidden));
+  change.patch.Encode(encoder);
+}
+
+std::string_view RowOfAddition(std::string_view packed) {
+  ViewBytes bytes{};
+  packed.copy(bytes.data(), bytes.size());
+  return std::bit_cast<std::string_view>(bytes);
+}
+
+Row ApplyAddition(std::string_view packed, const NamespaceMap& namespaces) {
+  Row row = DecodeRow(RowOfAddition(packed));
+  Decoder in(packed.substr(sizeof(ViewBytes)));
+  const std::optional<std::int64_t> page_id = in.Optional();
+  const Origin origin = {.uses_namespace_map = in.Unsigned() != 0,
+                         .hidden = HiddenFromBits(in.Unsigned())};
+  StartRow(row, page_id, origin, namespaces);
+  ApplyPatch(row, RowPatch::Decode(in));
   return row;
 }
 
@@ -89,7 +130,7 @@ Origin OriginOf(Key key, Timestamp time, WikiPast& past) {
   for (const LogEntryKind kind : {LogEntryKind::kOrigin, LogEntryKind::kContestableOrigin}) {
     for (const LogEntry& entry : past.LogEntries(kind, key)) {
       Decoder payload(entry.payload);
-      const Origin origin = Origin::Decode(payload);
+      const Origin origin = Origin::Decode(payload, key, entry.delivered);
       // An origin is logged again to add its page.
       if (!best || (origin.page_id ? !Outranks(*best, origin) : Outranks(origin, *best))) {
         best = origin;

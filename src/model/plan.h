@@ -39,6 +39,8 @@ class WikiPast {
   virtual ~WikiPast() = default;
 
   virtual std::optional<StoredRow> Find(Key key) = 0;
+  // False only if there are none.
+  virtual bool MayHaveLogEntries(LogEntryKind kind) = 0;
   // Valid until the next call for that kind.
   virtual std::span<const LogEntry> LogEntries(LogEntryKind kind, Key subject) = 0;
 
@@ -86,7 +88,7 @@ struct Plan {
   std::deque<Change> changes;  // In order of key. PlanWiki leaves none that only patches.
   std::vector<LogEntry> log;   // What the patch log gains.
   std::deque<Origin> origins;
-  std::deque<CandidateRow> readings;  // Those taken from the patch log.
+  std::deque<CandidateRow> candidates;  // Such as those taken from the patch log.
   Arena text;
 };
 
@@ -116,6 +118,13 @@ std::optional<LogEntry> LogEntryOf(const Change& change, const Row& stored, Aren
 
 // The row after the change, not yet stamped. `stored` may be null only if it has a candidate.
 Row Apply(const Change& change, const Row* stored, const NamespaceMap& namespaces);
+
+// A change that adds a row, in a tenth of the space that it and its candidate take. It points to
+// the candidate's row, and lasts only as long as that.
+void PackAddition(const Change& change, std::string& out);
+std::string_view RowOfAddition(std::string_view packed);
+// As Apply.
+Row ApplyAddition(std::string_view packed, const NamespaceMap& namespaces);
 
 // Lets the map say whether an events row's page is content, unless its event has said so.
 void ApplyNamespaces(Row& row, const Origin& origin, const NamespaceMap& namespaces);

@@ -8,11 +8,19 @@
 namespace mwhist::model {
 namespace {
 
-void Put(Encoder& out, std::string_view value) { out.Text(value); }
-void Put(Encoder& out, TextList value) { out.Text(value.packed()); }
-void Put(Encoder& out, Timestamp value) { out.Time(value); }
-void Put(Encoder& out, std::int64_t value) { out.Signed(value); }
-void Put(Encoder& out, const ControlMap& value) {
+// What a value can take beside one number.
+std::size_t ExtraBytes(std::string_view value) { return value.size(); }
+std::size_t ExtraBytes(TextList value) { return value.packed().size(); }
+std::size_t ExtraBytes(const ControlMap& value) {
+  return value.values.size() * (1 + kLongestNumber);
+}
+std::size_t ExtraBytes(const auto& /*number*/) { return 0; }
+
+void Put(RoomEncoder& out, std::string_view value) { out.Text(value); }
+void Put(RoomEncoder& out, TextList value) { out.Text(value.packed()); }
+void Put(RoomEncoder& out, Timestamp value) { out.Time(value); }
+void Put(RoomEncoder& out, std::int64_t value) { out.Signed(value); }
+void Put(RoomEncoder& out, const ControlMap& value) {
   for (const std::optional<Timestamp>& time : value.values) {
     out.Unsigned(time ? 1 : 0);
     if (time) out.Time(*time);
@@ -55,18 +63,28 @@ std::string_view PresenceOf(std::string_view row) {
 }  // namespace
 
 [[gnu::flatten]] void EncodeRow(const Row& row, std::string& out) {
-  std::array<char, ByteOf(kLastId) + 1> present{};
+  std::array<std::uint32_t, ByteOf(kLastId) + 1> present{};
+  std::size_t most = (kLastId * kLongestNumber) + present.size() + row.other_columns.size();
   ForEachColumn([&](auto column) {
-    present[ByteOf(column.id)] |= row.*column.member ? BitOf(column.id) : 0;
+    const auto& value = row.*column.member;
+    present[ByteOf(column.id)] |= value ? BitOf(column.id) : 0;
+    if (value) most += ExtraBytes(*value);
   });
   std::size_t last = present.size() - 1;
   while (last > 0 && present[last] == 0) --last;
-  for (std::size_t i = 0; i < last; ++i) present[i] |= kMore;
-  Encoder encoder(out.append(present.data(), last + 1));
-  ForEachColumn([&](auto column) {
-    if (const auto& value = row.*column.member) Put(encoder, *value);
+  const std::size_t start = out.size();
+  out.resize_and_overwrite(start + most, [&](char* bytes, std::size_t) {
+    Room room(bytes + start);
+    for (std::size_t i = 0; i <= last; ++i) {
+      room.push_back(static_cast<char>(present[i] | (i < last ? kMore : 0)));
+    }
+    RoomEncoder encoder(room);
+    ForEachColumn([&](auto column) {
+      if (const auto& value = row.*column.member) Put(encoder, *value);
+    });
+    room.append(row.other_columns);
+    return room.end() - bytes;
   });
-  if (!row.other_columns.empty()) out += row.other_columns;
 }
 
 [[gnu::flatten]] Row DecodeRow(std::string_view bytes) {

@@ -116,16 +116,24 @@ void RowPatch::Merge(const RowPatch& later) {
 }
 
 void RowPatch::Encode(Encoder& out) const {
+  std::uint64_t present = 0;
+  std::uint64_t bit = 1;
   ForEachAspect(*this, [&](const auto& aspect) {
-    out.Unsigned(aspect ? 1 : 0);
+    if (aspect) present |= bit;
+    bit <<= 1;
+  });
+  out.Unsigned(present);
+  ForEachAspect(*this, [&](const auto& aspect) {
     if (aspect) PutAspect(out, *aspect);
   });
 }
 
 RowPatch RowPatch::Decode(Decoder& in) {
   RowPatch patch;
+  std::uint64_t present = in.Unsigned();
   ForEachAspect(patch, [&](auto& aspect) {
-    if (in.Unsigned() != 0) GetAspect(in, aspect.emplace());
+    if ((present & 1) != 0) GetAspect(in, aspect.emplace());
+    present >>= 1;
   });
   return patch;
 }

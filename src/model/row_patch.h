@@ -56,7 +56,7 @@ struct RowPatch {
   // Takes on each aspect that a later patch speaks of.
   void Merge(const RowPatch& later);
 
-  // For scratch files only. The decoded tags point into the bytes.
+  // For memory and scratch files only. The decoded tags point into the bytes.
   void Encode(Encoder& out) const;
   static RowPatch Decode(Decoder& in);
 };

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/prefetch.h"
+#include "base/word_sort.h"
 #include "model/planner.h"
 #include "model/revision_statements.h"
 
@@ -113,7 +115,7 @@ class KeySettler {
       const RowSummary row = {.key = key_, .time = stored_->place.time};
       if (!wins()) return KeepRunnersUp(Expiry(row, *incumbent));
       if (Outlives(row, *incumbent, ExpiryOf(best))) {
-        incumbent->meta_id = planner_.plan.text.Keep(incumbent->meta_id);
+        incumbent->id.other = planner_.plan.text.Keep(incumbent->id.other);
         Touch().displaced = &planner_.plan.origins.emplace_back(*incumbent);
       }
     }
@@ -271,21 +273,36 @@ class KeySettler {
 
 void SettleKeys(std::span<const CandidateRow> candidates, std::span<const LogEntry> entries,
                 Planner& planner) {
-  std::vector<Statement> statements;
-  statements.reserve(candidates.size() + entries.size());
-  for (const CandidateRow& candidate : candidates) {
-    if (candidate.origin.reading == Reading::kPageOrUser) continue;
-    statements.push_back({candidate.summary.key, &candidate, nullptr});
-  }
-  for (const LogEntry& entry : entries) {
-    if (entry.subject.is_revision()) statements.push_back({entry.subject, nullptr, &entry});
-  }
-  std::ranges::sort(statements, {}, &Statement::key);
+  const auto statement_at = [&](std::size_t i) -> Statement {
+    if (i < candidates.size()) return {candidates[i].summary.key, &candidates[i], nullptr};
+    return {entries[i - candidates.size()].subject, nullptr, &entries[i - candidates.size()]};
+  };
+  const WordSort order(candidates.size() + entries.size(), 2,
+                       [&](std::size_t i, std::size_t place) {
+                         return place == 0 ? statement_at(i).key.high : statement_at(i).key.low;
+                       });
 
-  planner.plan.log.reserve(statements.size());
+  planner.plan.log.reserve(order.size());
   KeySettler settler(planner);
-  const auto same_key = [](const Statement& a, const Statement& b) { return a.key == b.key; };
-  for (const auto group : statements | std::views::chunk_by(same_key)) settler.Settle(group);
+  std::vector<Statement> of_key;
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    if (place + kPrefetchDistance < order.size()) {
+      const std::size_t soon = order[place + kPrefetchDistance];
+      soon < candidates.size() ? Prefetch(&candidates[soon])
+                               : Prefetch(&entries[soon - candidates.size()]);
+    }
+    const Statement statement = statement_at(order[place]);
+    const bool is_settled_here = statement.candidate != nullptr
+                                     ? statement.candidate->origin.reading != Reading::kPageOrUser
+                                     : statement.key.is_revision();
+    if (!is_settled_here) continue;
+    if (!of_key.empty() && of_key.front().key != statement.key) {
+      settler.Settle(of_key);
+      of_key.clear();
+    }
+    of_key.push_back(statement);
+  }
+  if (!of_key.empty()) settler.Settle(of_key);
   settler.SettleDiffs();
 }
 

@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <utility>
 
+#include "base/prefetch.h"
+#include "base/word_sort.h"
 #include "model/deletions.h"
 #include "model/planner.h"
 #include "model/revision_statements.h"
@@ -65,15 +68,19 @@ class PageSettler {
       if (change.has_statements) PlaceCandidate(change);
       if (const auto page_id = change.page_id()) news_.push_back({*page_id, &change, true});
     }
-    std::ranges::sort(news_, {}, &PageNews::page_id);
+    SortNews();
     bool has_moves = false;
     for (PageNews& item : news_) {
-      if (!item.arrives || item.change->has_statements || !deletions_.HasAny(item.page_id))
+      if (!item.arrives || !deletions_.HasAny(item.page_id) || item.change->has_statements)
         continue;
       PlaceCandidate(*item.change);
       has_moves |= std::exchange(item.page_id, *item.change->page_id()) != item.change->page_id();
     }
-    if (has_moves) std::ranges::sort(news_, {}, &PageNews::page_id);
+    if (has_moves) SortNews();
+  }
+
+  void SortNews() {
+    SortByWords(news_, 1, [](const PageNews& item, std::size_t) { return item.page_id; });
   }
 
   void PlaceCandidate(Change& change) {
@@ -166,6 +173,10 @@ class PageSettler {
       page.arrivals.clear();
       page.departures.clear();
       for (; item != news_.end() && item->page_id == page.page_id; ++item) {
+        if (std::cmp_greater(news_.end() - item, 2 * kPrefetchDistance)) {
+          Prefetch(&item[2 * kPrefetchDistance].change->candidate);
+          Prefetch(item[kPrefetchDistance].change->candidate);
+        }
         item->arrives ? page.arrivals.push_back(item->change)
                       : page.departures.push_back(item->change);
       }

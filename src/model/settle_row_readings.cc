@@ -109,7 +109,7 @@ class RowReadingSettler {
       Decoder payload(planner_.plan.text.Keep(entry.payload));
       const CandidateRow logged = CandidateRow::Decode(payload);
       if (best.candidate == nullptr || Outranks(logged.origin, best.candidate->origin)) {
-        best = RowReading::Of(planner_.plan.readings.emplace_back(logged));
+        best = RowReading::Of(planner_.plan.candidates.emplace_back(logged));
       }
     }
     return best;
@@ -158,6 +158,7 @@ class RowReadingSettler {
 
   // The plan's new page and user rows, of the subjects that have readings.
   void TakeEvents() {
+    if (subjects_.empty() && !past_.MayHaveLogEntries(LogEntryKind::kReadingOfSubject)) return;
     std::vector<std::pair<SubjectId, ToldEvent>> events;
     for (const Change& change : planner_.plan.changes | std::views::reverse) {
       if (change.key.is_revision()) break;

@@ -18,6 +18,10 @@ constexpr double kVisibilityChanges = 2'700;
 constexpr double kUserChanges = 20'000;
 
 constexpr int kTries = 40;
+// A young page was made within this last part of its wiki's revisions. Both shares are guesses.
+constexpr double kYoungShareOfHistory = 0.02;
+constexpr double kShareOnYoungPages = 0.9;
+constexpr int kTriesForYoung = 400;
 constexpr Seconds kYear = 366 * 86'400;
 // How far back, in events, a follow-up edit or a quick revert reaches.
 constexpr std::size_t kRecent = 5'000;
@@ -111,11 +115,16 @@ void Planner::ChangeSomePage() {
   if (!EditPage()) CreatePage();
 }
 
+bool Planner::WantsYoungPage() {
+  return scenario_.has_locality && random_.Chance(kShareOnYoungPages);
+}
+
 const Wiki& Planner::PickWiki() { return wikis_[PickWeighted(wiki_weights_, random_)]; }
 
 Planner::Page& Planner::Load(const Wiki& wiki, std::uint32_t rank) {
   const auto [place, is_new] = pages_.try_emplace(KeyOf(wiki, rank), &wiki, rank);
   Page& page = place->second;
+  if (is_new) page.id = wiki.PageId(rank);
   if (is_new && rank < wiki.pages()) {
     const History history = DeriveHistory(wiki, rank);
     page.moves = history.moves;
@@ -147,7 +156,8 @@ Planner::Page* Planner::PickAnyPage(Test fits) {
 }
 
 template <typename Test>
-Planner::Page* Planner::PickOldPage(std::uint32_t shortest, std::uint32_t longest, Test fits) {
+Planner::Page* Planner::PickOldPage(std::uint32_t shortest, std::uint32_t longest, bool is_young,
+                                    Test fits) {
   for (int i = 0; i < kTries; ++i) {
     const Wiki& wiki = PickWiki();
     const auto first_rank = [&](std::uint32_t at_most) {
@@ -158,7 +168,12 @@ Planner::Page* Planner::PickOldPage(std::uint32_t shortest, std::uint32_t longes
     const std::uint32_t first = first_rank(longest);
     const std::uint32_t count = first_rank(shortest - 1) - first;
     if (count == 0) continue;
-    Page& page = Load(wiki, first + random_.Below(count));
+    std::uint32_t rank = first + random_.Below(count);
+    for (int left = is_young ? kTriesForYoung : 0; left > 0; --left) {
+      if (wiki.RevisionIds(rank).front() > (1 - kYoungShareOfHistory) * wiki.revisions()) break;
+      rank = first + random_.Below(count);
+    }
+    Page& page = Load(wiki, rank);
     if (!page.is_deleted && fits(page)) return &page;
   }
   return nullptr;
@@ -180,7 +195,7 @@ Editor Planner::AnyEditor(const Page& page) {
 Editor Planner::AnyAdmin(const Wiki& wiki) { return wiki.PickAdmin(wiki.revisions(), random_); }
 
 PageEvent Planner::About(const Page& page, const Revision& revision, Editor performer) const {
-  return {{page.wiki, millis_, performer}, page.wiki->PageId(page.rank), page.moves, revision};
+  return {{page.wiki, millis_, performer}, page.id, page.moves, revision};
 }
 
 void Planner::Announce(const Page& page, Kind kind, Editor performer) {
@@ -235,7 +250,7 @@ bool Planner::RevertOldEdits() {
   if (!scenario_.patches_old_rows) return RevertFreshEdit();
   History history;
   std::size_t restored = 0;
-  Page* page = PickOldPage(4, 1000, [&](const Page& p) {
+  Page* page = PickOldPage(4, 1000, WantsYoungPage(), [&](const Page& p) {
     if (p.last.id > p.wiki->revisions()) return false;
     history = DeriveHistory(*p.wiki, p.rank);
     restored = history.revisions.size() - 2 - (random_.Chance(0.3) ? 1 : 0);
@@ -262,7 +277,7 @@ bool Planner::MovePage() {
 
 bool Planner::DeletePage() {
   Page* page = scenario_.patches_old_rows && random_.Chance(0.5)
-                   ? PickOldPage(1, 13, kAny)
+                   ? PickOldPage(1, 13, WantsYoungPage(), kAny)
                    : PickAmong(created_today_, kRecent, kAny);
   if (page == nullptr) return false;
   page->is_deleted = true;
@@ -302,7 +317,7 @@ void Planner::HideSomeText() {
   };
   const Page* page = nullptr;
   if (scenario_.patches_old_rows && random_.Chance(0.46)) {
-    page = PickOldPage(2, 1000, [&](const Page& p) {
+    page = PickOldPage(2, 1000, /*is_young=*/false, [&](const Page& p) {
       const std::vector<Revision> revisions = DeriveHistory(*p.wiki, p.rank).revisions;
       const Revision& revision = revisions[random_.Below(revisions.size() - 1)];
       return revision.time + kYear < Now() && claim(p, revision);

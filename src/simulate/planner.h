@@ -63,6 +63,7 @@ class Planner {
   struct Page {
     const Wiki* wiki = nullptr;
     std::uint32_t rank = 0;
+    Id id = 0;
     std::uint32_t moves = 0;
     Revision last;
     Revision before_last;
@@ -97,9 +98,12 @@ class Planner {
   template <typename Test>
   Page* PickAnyPage(Test fits);
   template <typename Test>
-  Page* PickOldPage(std::uint32_t shortest, std::uint32_t longest, Test fits);
+  Page* PickOldPage(std::uint32_t shortest, std::uint32_t longest, bool is_young, Test fits);
   template <typename Test>
   Page* PickAmong(const std::vector<Page*>& pages, std::size_t latest, Test fits);
+
+  // Whether the next deletion or revert of old revisions is of a young page.
+  bool WantsYoungPage();
 
   Seconds Now() const { return static_cast<Seconds>(millis_ / 1000); }
   bool IsFromToday(const Revision& revision) const { return revision.time >= today_; }

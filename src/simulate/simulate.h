@@ -11,7 +11,7 @@
 
 namespace mwhist::simulate {
 
-// What is simulated. Equal scenarios give equal bytes. The snapshot depends on the first five
+// What is simulated. Equal scenarios give equal bytes. The snapshot depends on the first six
 // members only, and a day does not depend on how many follow it.
 struct Scenario {
   std::int64_t seed = 1;
@@ -19,6 +19,9 @@ struct Scenario {
   int wikis = 5;
   int months = 36;
   Month snapshot = std::chrono::year(2025) / 12;
+  // As on a real wiki, page ids grow with time, a short page's revisions lie close together, and
+  // most deletions and reverts are of young pages. If false, all are spread over history.
+  bool has_locality = false;
 
   int days = 3;
   double day_scale = 0.001;  // 1 is a day of all Wikimedia.

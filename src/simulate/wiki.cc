@@ -18,6 +18,10 @@ constexpr double kRowsPerRevision = 1.2;
 constexpr std::uint32_t kRevisionsPerAccount = 15;
 constexpr std::uint32_t kGiantLength = 130'000;
 constexpr Seconds kHour = 3600;
+constexpr std::uint32_t kMostEras = 100;
+constexpr std::uint32_t kLongestInOneEra = 20;
+// So many neighbouring sittings of short pages go to one era.
+constexpr std::uint32_t kSittingsTogether = 32;
 
 // Wikidata's, English Wikipedia's and Commons' shares of all rows.
 constexpr std::array kLargestShares = {0.206, 0.203, 0.09};
@@ -50,7 +54,8 @@ Wiki::Wiki(const Scenario& scenario, int index, double share)
       end_(ToSeconds(EndOf(scenario.snapshot))),
       revisions_(2 * static_cast<std::uint32_t>(std::max(
                          2.0, static_cast<double>(scenario.rows) * share / kRowsPerRevision / 2))),
-      accounts_(1 + revisions_ / kRevisionsPerAccount) {
+      accounts_(1 + revisions_ / kRevisionsPerAccount),
+      has_locality_(scenario.has_locality) {
   if (std::cmp_less(index, kLargestShares.size()) && revisions_ >= 6000) {
     AddClass(std::min(revisions_ / 6, kGiantLength), 1 + revisions_ / 5'000'000);
   }
@@ -64,6 +69,31 @@ Wiki::Wiki(const Scenario& scenario, int index, double share)
   AddClass(1, revisions_ - slots_);
   sittings_ = Shuffle(revisions_ / 2, RandomFor(Topic::kSittings));
   page_ids_ = Shuffle(pages_, RandomFor(Topic::kPageIds));
+  if (!has_locality_) return;
+  eras_ = std::clamp(revisions_ / 2 / kSittingsTogether / 10, 1U, kMostEras);
+  const std::uint32_t round = eras_ * kSittingsTogether;
+  era_sittings_ = revisions_ / 2 / round * kSittingsTogether;
+  const auto is_short = [](const LengthClass& kin) { return kin.length <= kLongestInOneEra; };
+  const auto first_short = std::ranges::find_if(classes_, is_short);
+  spread_sittings_ =
+      (first_short != classes_.end() ? first_short->first_slot : slots_) / 2 / round * round;
+  sittings_ = Shuffle(era_sittings_, RandomFor(Topic::kSittings));
+}
+
+std::uint32_t Wiki::SittingOf(std::uint32_t pair_of_slots) const {
+  if (!has_locality_) return sittings_(pair_of_slots);
+  // The few that do not fill a round of the eras come last.
+  if (pair_of_slots >= eras_ * era_sittings_) return pair_of_slots;
+  const std::uint32_t together = pair_of_slots < spread_sittings_ ? 1 : kSittingsTogether;
+  const std::uint32_t turn = pair_of_slots / together;
+  const std::uint32_t era = turn % eras_;
+  const std::uint32_t in_era = (turn / eras_ * together) + (pair_of_slots % together);
+  return (era * era_sittings_) + sittings_((in_era + era) % era_sittings_);
+}
+
+Id Wiki::PageId(std::uint32_t rank) const {
+  if (!has_locality_) return 1 + (rank < pages_ ? page_ids_(rank) : rank);
+  return rank < pages_ ? RevisionIds(rank).front() : revisions_ + 1 + (rank - pages_);
 }
 
 void Wiki::AddClass(std::uint32_t length, std::uint32_t pages) {
@@ -91,7 +121,7 @@ std::vector<Id> Wiki::RevisionIds(std::uint32_t rank) const {
   std::vector<Id> ids(border(rank - kin.first_rank + 1) - first);
   for (std::uint32_t i = 0; i < ids.size(); ++i) {
     const std::uint32_t slot = first + i;
-    ids[i] = slot % 2 == 1 && i > 0 ? ids[i - 1] + 1 : 1 + 2 * sittings_(slot / 2) + slot % 2;
+    ids[i] = slot % 2 == 1 && i > 0 ? ids[i - 1] + 1 : 1 + 2 * SittingOf(slot / 2) + slot % 2;
   }
   std::ranges::sort(ids);
   return ids;

@@ -52,6 +52,7 @@ struct LengthClass {
 //
 // Revision ids are dense and rise with time. They come in sittings of two, minutes apart. Each page
 // owns a run of slots, and a shuffle of the sittings turns those into ids from all over history.
+// With locality, history has eras, and neighbouring slots of short pages go to the same one.
 class Wiki {
  public:
   enum class Kind : std::uint8_t { kItems, kMedia, kText };
@@ -74,7 +75,7 @@ class Wiki {
   }
 
   // Ranks from pages() on belong to pages made after the snapshot.
-  Id PageId(std::uint32_t rank) const { return 1 + (rank < pages_ ? page_ids_(rank) : rank); }
+  Id PageId(std::uint32_t rank) const;
   std::vector<Id> RevisionIds(std::uint32_t rank) const;  // Rising.
   Seconds RevisionTime(Id revision) const;
 
@@ -88,6 +89,7 @@ class Wiki {
 
  private:
   void AddClass(std::uint32_t length, std::uint32_t pages);
+  std::uint32_t SittingOf(std::uint32_t pair_of_slots) const;
   // When that part of the wiki's history had passed. Activity grows linearly.
   double TimeAt(double part) const;
   std::uint32_t AccountsAt(Id revision) const;
@@ -105,6 +107,10 @@ class Wiki {
   std::vector<LengthClass> classes_;
   Shuffle sittings_;
   Shuffle page_ids_;
+  bool has_locality_;
+  std::uint32_t eras_ = 1;
+  std::uint32_t era_sittings_ = 0;
+  std::uint32_t spread_sittings_ = 0;  // Those of the long pages, which have part in every era.
 };
 
 std::vector<Wiki> MakeWikis(const Scenario& scenario);

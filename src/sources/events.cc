@@ -21,7 +21,7 @@ constexpr std::size_t kChunkBytes = std::size_t{256} << 10;
 // Stored bytes that are worth starting another thread for.
 constexpr std::int64_t kBytesPerThread = 32 << 10;
 
-// Some of a file's bytes and the records in them, or some of its rows.
+// Some of a file's bytes and the records in them, or one of its row groups.
 class Chunk {
  public:
   // Room for `size` bytes and the parser's padding. Pages that are never read into stay untouched.
@@ -34,8 +34,9 @@ class Chunk {
   }
 
   FramedRecords framed;
-  std::shared_ptr<arrow::RecordBatch> rows;
-  std::int64_t row_number = 0;
+  std::shared_ptr<const EventTable> table;
+  int row_group = 0;
+  std::int64_t stored_bytes = 0;
 
  private:
   std::unique_ptr<char[]> bytes_;  // NOLINT(modernize-avoid-c-arrays)
@@ -50,18 +51,19 @@ class SharedFile {
   std::string name() const { return file_.name(); }
 
   // Returns false once the file is used up, or has failed on another thread.
-  bool Next(Chunk& chunk, Reporter& reporter) {
+  bool Next(Chunk& chunk) {
     chunk.framed.records.clear();
     chunk.framed.joined.clear();
-    chunk.rows.reset();
+    chunk.table.reset();
     const std::scoped_lock lock(mutex_);
     if (finished_) return false;
     finished_ = true;  // Stays so if anything below throws.
-    if (!stream_ && !table_ && IsParquet(file_)) table_.emplace(file_);
+    if (!stream_ && !table_ && IsParquet(file_)) table_ = std::make_shared<EventTable>(file_);
     const bool at_end = table_ ? ReadRows(chunk) : ReadText(chunk);
     const std::int64_t position =
-        table_ ? table_->stored_bytes_read() : stream_->stored_bytes_read();
-    reporter.Advance(position - std::exchange(reported_, position));
+        table_ ? file_.size * row_groups_taken_ / std::max(table_->row_groups(), 1)
+               : stream_->stored_bytes_read();
+    chunk.stored_bytes = position - std::exchange(reported_, position);
     if (at_end) {
       stream_.reset();
       table_.reset();
@@ -74,9 +76,10 @@ class SharedFile {
  private:
   // Both return whether the file is used up.
   bool ReadRows(Chunk& chunk) {
-    chunk.row_number = table_->rows_read();
-    chunk.rows = table_->Next();
-    return !chunk.rows;
+    if (row_groups_taken_ == table_->row_groups()) return true;
+    chunk.table = table_;
+    chunk.row_group = row_groups_taken_++;
+    return false;
   }
 
   bool ReadText(Chunk& chunk) {
@@ -95,7 +98,8 @@ class SharedFile {
   io::InputFile file_;
   std::mutex mutex_;
   std::optional<io::InputStream> stream_;
-  std::optional<EventTable> table_;
+  std::shared_ptr<const EventTable> table_;
+  int row_groups_taken_ = 0;
   RecordFramer framer_;
   std::string unframed_;
   std::int64_t reported_ = 0;
@@ -136,12 +140,15 @@ class EventReader {
   bool ReadChunk(std::size_t index, Worker& worker) {
     SharedFile& file = files_[index];
     if (sink_.turn_to) sink_.turn_to(worker.index, index);
-    if (!file.Next(worker.chunk, reporter_)) return false;
+    if (!file.Next(worker.chunk)) return false;
     for (const Record& record : worker.chunk.framed.records) Take(record, file, worker);
-    if (!worker.chunk.rows) return true;
-    ParseEventRows(*worker.chunk.rows, now_, [&](const auto& parsed, std::string_view json) {
-      Deliver(parsed, {json, ++worker.chunk.row_number}, file, worker);
-    });
+    if (const std::shared_ptr<const EventTable>& table = worker.chunk.table) {
+      table->Read(worker.chunk.row_group, now_,
+                  [&](const auto& parsed, std::string_view json, std::int64_t row) {
+                    Deliver(parsed, {json, row}, file, worker);
+                  });
+    }
+    reporter_.Advance(worker.chunk.stored_bytes);
     return true;
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <parquet/arrow/reader.h>
+#include <parquet/exception.h>
 
 #include <cstdint>
 #include <memory>
@@ -13,7 +14,8 @@
 
 namespace mwhist::sources {
 
-// A Parquet file that a user gave, read in bounded memory. Damage is BadInput. Not thread-safe.
+// A Parquet file that a user gave, read in bounded memory. Damage is BadInput. Threads may share
+// only the library's lower layer, each with a row group of its own.
 class ParquetInput {
  public:
   ParquetInput(const io::InputFile& file, std::int64_t batch_rows) : name_(file.name()) {
@@ -39,6 +41,17 @@ class ParquetInput {
     }
     throw BadInput("{}: the Parquet file is truncated or corrupt ({}); fetch it again", name_,
                    status.message());
+  }
+
+  // For work on the Parquet library's lower layer, which throws.
+  void Reading(auto work) const {
+    try {
+      work();
+    } catch (const parquet::ParquetStatusException& error) {
+      CheckSound(error.status());
+    } catch (const parquet::ParquetException& error) {
+      CheckSound(arrow::Status::Invalid(error.what()));
+    }
   }
 
   template <typename T>

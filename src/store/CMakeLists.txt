@@ -1,1 +1,1 @@
-mwhist_layer(store mwhist_columnar mwhist_iceberg)
+mwhist_layer(store mwhist_columnar mwhist_iceberg mimalloc)

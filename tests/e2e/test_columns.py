@@ -206,7 +206,7 @@ def test_an_earlier_release_reads_such_a_table_but_does_not_write(february):
     assert "upgrade mwhist" in february.ingest(*recording.MARCH, code=1).stderr
 
 
-@pytest.mark.parametrize("has_ids", [True, False], ids=["format 2", "format 1"])
+@pytest.mark.parametrize("has_ids", [True, False], ids=["with ids", "format 1"])
 def test_a_dropped_column_is_not_brought_back_by_its_name(february, has_ids):
     """Its flags would read as NULL, and so hide nothing."""
     name, table = "revision_deleted_parts", february.table()

@@ -176,6 +176,43 @@ def test_uuids_nested_dictionaries_and_maps_give_the_rows_of_json(tmp_path):
     assert_same_rows(typed.rows(), plain.rows())
 
 
+LAYOUTS = {
+    "small pages": {"data_page_size": 300, "write_batch_size": 7, "dictionary_pagesize_limit": 500},
+    "not compressed": {"compression": "none", "use_dictionary": False, "max_rows_per_page": 100},
+    "deltas": {
+        "use_dictionary": False,
+        "data_page_version": "2.0",
+        "column_encoding": {
+            "meta.id": "DELTA_BYTE_ARRAY",
+            "revision.editor.groups.list.element": "DELTA_BYTE_ARRAY",
+            "revision.rev_id": "DELTA_BINARY_PACKED",
+        },
+    },
+    "row groups": {"row_group_size": 600, "use_compliant_nested_type": False},
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_long_file_in_any_layout_gives_the_rows_of_json(tmp_path, layout):
+    events = [e for e in recording.events() if "page_change_kind" in e and "page" in e][:1400]
+    plain, typed = Warehouse(tmp_path / "plain"), Warehouse(tmp_path / "typed")
+    plain.ingest(events=recording.write_events(tmp_path / "events.json", events))
+    table = pa.Table.from_struct_array(pa.array([as_hive_has_it(event, False) for event in events]))
+    assert len(table) > 1024
+    pq.write_table(table, tmp_path / "events.parquet", **LAYOUTS[layout])
+    typed.ingest(events=tmp_path / "events.parquet")
+    assert_same_rows(typed.rows(), plain.rows())
+
+
+def test_a_damaged_page_is_refused(february, tables):
+    table = pq.read_table(next(tables.glob("*tags*/*/*/*/day=2/*/0*")), partitioning=None)
+    path = february.folder / "damaged.parquet"
+    pq.write_table(table, path, compression="none", write_page_checksum=True)
+    wiki = table["database"][0].as_py().encode()
+    path.write_bytes(path.read_bytes().replace(wiki, wiki.upper(), 1 + table.num_rows * 4))
+    assert "damaged.parquet: the Parquet file is" in february.ingest(events=path, code=65).stderr
+
+
 def test_a_bad_row_is_kept_as_json_and_a_snapshot_is_sent_to_reconcile(february, tables):
     file = next((tables / PAGE_CHANGES).glob("day=2/*/0*"))
     table = pq.read_table(file, partitioning=None)

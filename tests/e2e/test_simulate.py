@@ -1,7 +1,9 @@
 """Simulated data is judged by the naive model, which shares no code with the simulator."""
 
 import json
+import statistics
 from collections import defaultdict
+from itertools import batched
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,7 +19,10 @@ DAYS = ("--from", "2026-01-01", "--to", "2026-01-02")
 
 
 def simulate(warehouse, name, *options):
-    made = warehouse.json("simulate", warehouse.folder / name, *WORLD, *options)
+    defaults = [
+        part for pair in batched(WORLD, 2, strict=True) if pair[0] not in options for part in pair
+    ]
+    made = warehouse.json("simulate", warehouse.folder / name, *defaults, *options)
     return SimpleNamespace(
         folder=warehouse.folder / name,
         result=made,
@@ -118,6 +123,29 @@ def test_the_table_is_the_naive_models_and_has_patched_old_rows(world):
         r for r in world.rows if r["source"] == "snapshot" and r["row_update_dt"].year > 2025
     ]
     assert len(patched) > 80
+
+
+def test_the_local_profile_has_a_real_wikis_locality(warehouse):
+    size = ("--rows", 24_000, "--wikis", 1, "--day-scale", 0.0002)
+    made = simulate(warehouse, "out", "--profile", "wikimedia-local", *size)
+    baseline, rows = load(warehouse, made)
+    pages = [history for _, history in sorted(histories(baseline).items())]
+    created = [history[0]["event_timestamp"] for history in pages]
+    assert created == sorted(created)
+    ids = sorted(row["revision_id"] for history in pages for row in history)
+    assert ids == list(range(1, len(ids) + 1))
+    lives = [
+        (h[-1]["event_timestamp"] - h[0]["event_timestamp"]).days
+        for h in pages
+        if 4 <= len(h) <= 13
+    ]
+    assert statistics.median(lives) < 30
+    patched = [
+        row["event_timestamp"]
+        for row in rows
+        if row["source"] == "snapshot" and row["row_update_dt"].year > 2025
+    ]
+    assert statistics.median_low(patched).strftime("%Y-%m") == "2025-12"
 
 
 def test_days_can_leave_old_rows_alone(warehouse):

@@ -49,11 +49,13 @@ def test_a_stored_table_opens_and_carries_on(tmp_path, monkeypatch, archive, ind
     carry_on(fresh)
     assert_same_rows(stored.rows(), fresh.rows())
     stored.run("check")
-    assert stored.table().properties["mwhist.format-version"] == "2"
+    assert stored.table().properties["mwhist.format-version"] == "3"
+    for name, value in fresh.table().properties.items():
+        assert "parquet" not in name or stored.table().properties[name] == value
 
 
 def test_a_table_of_a_newer_format_is_refused(february):
     with february.table().transaction() as change:
-        change.set_properties({"mwhist.format-version": "3"})
+        change.set_properties({"mwhist.format-version": "4"})
     for command in (["status"], ["ingest", recording.EVENTS], ["maintain"]):
         assert "upgrade mwhist" in february.run(*command, code=1).stderr

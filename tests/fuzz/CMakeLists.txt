@@ -12,10 +12,11 @@ endif()
 set(src ${PROJECT_SOURCE_DIR}/src)
 file(GLOB sources CONFIGURE_DEPENDS ${src}/base/*.cc ${src}/io/*.cc ${src}/iceberg/spec/*.cc
      ${src}/iceberg/parquet/point/*.cc ${src}/sources/events/*.cc ${src}/sources/namespaces/*.cc)
-list(FILTER sources EXCLUDE REGEX "event_table|page_server")
+list(FILTER sources EXCLUDE REGEX "event_table|event_column|page_server")
 foreach(name iceberg/actions/clauses iceberg/parquet/arrow_schema iceberg/parquet/byte_buffer
              iceberg/parquet/column_builder query/text sources/live/topics
-             sources/baseline/bzip2_blocks sources/baseline/dump_line sources/baseline/file_names
+             sources/baseline/bzip2_blocks sources/baseline/bzip2_decoder
+             sources/baseline/dump_line sources/baseline/file_names
              sources/baseline/projection sources/sha1 sources/wiki/address sources/wiki/answer
              sources/wiki/log_entry sources/wiki/reply sources/wiki/site)
   list(APPEND sources ${src}/${name}.cc)
@@ -24,7 +25,7 @@ add_library(parsers STATIC ${sources})
 target_include_directories(parsers PUBLIC ${src})
 target_link_libraries(parsers PUBLIC ArrowCompute::arrow_compute_shared Parquet::parquet_shared CURL::libcurl
                                      fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson ZLIB::ZLIB
-                                     zstd::libzstd_shared ${XXHASH_LIBRARY})
+                                     zstd::libzstd_shared libdeflate::libdeflate_shared ${XXHASH_LIBRARY})
 
 add_executable(write_seeds parquet_seeds.cc write_seeds.cc)
 target_include_directories(write_seeds PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support import readers, recording
+from support import large_pages, readers, recording
 from support.compare import assert_same_rows
 from support.served import OnHdfs
 
@@ -60,6 +60,11 @@ def many_deletes(tmp_path_factory, hadoop):
     return warehouse
 
 
+@pytest.fixture(scope="module")
+def framed(tmp_path_factory, hadoop):
+    return large_pages.load(OnHdfs(tmp_path_factory.mktemp("framed"), hadoop))
+
+
 @pytest.fixture(scope="module", params=[readers.old_spark, readers.trino])
 def query(request, tmp_path_factory, patched):
     with request.param(tmp_path_factory.mktemp("reader"), patched.metastore) as engine:
@@ -94,6 +99,13 @@ def test_counts_and_filters(query, patched):
         totals = "count(*) AS n, sum(revision_id) AS ids"
         assert_agrees(query, patched, f"SELECT {totals} FROM {{}} WHERE {condition}")
     assert_agrees(query, patched, "SELECT count(*) AS n FROM {}")
+
+
+@pytest.mark.servers
+def test_pages_of_several_frames(query, framed):
+    assert_agrees(query, framed, large_pages.TOTALS)
+    # With a list among its columns, Spark does not take its vectorised path.
+    assert_agrees(query, framed, "SELECT * FROM {} WHERE revision_id % 50 = 0")
 
 
 def test_a_file_with_over_100_000_deletes(query, many_deletes):

@@ -408,7 +408,9 @@ def minus(left, right):
 
 
 def rank(event, actor):
-    return not actor, delivered(event), event["meta"].get("id", "")
+    name = event["meta"].get("id", "")
+    is_uuid = re.fullmatch(r"[0-9a-f]{4}.{4}(-.{4}){3}-.{12}", name)
+    return not actor, delivered(event), name[:4] if is_uuid else name
 
 
 def winners(candidates):

@@ -22,7 +22,7 @@ class PagedFile {
   PagedFile(std::string_view bytes, iceberg::Schema schema)
       : schema_(std::move(schema)),
         file_(std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(bytes)),
-              "made.parquet"),
+              "made.parquet", /*is_ours=*/true),
         footer_(iceberg::point::ReadFooter(file_)),
         stored_(LocateFields(footer_, schema_)) {}
 

@@ -8,6 +8,7 @@
 #include "iceberg/actions/dropped_refs.h"
 #include "iceberg/actions/reachable_files.h"
 #include "iceberg/spec/locations.h"
+#include "iceberg/table/manifest_cache.h"
 #include "iceberg/table/transaction.h"
 
 namespace mwhist::iceberg {
@@ -210,6 +211,7 @@ CommitOutcome ExpireSnapshots(Table& table, const ExpiryPlan& plan, const Runtim
   for (const SnapshotId id : plan.snapshots) {
     Assert(table.metadata().FindSnapshot(id) == nullptr, "files go only after their snapshots");
   }
+  for (const std::string& path : plan.manifests) table.manifests().Forget(path);
   std::vector<std::string> paths;
   for (const auto* list : {&plan.data_files, &plan.delete_files, &plan.manifests,
                            &plan.manifest_lists, &plan.statistics_files}) {

@@ -1,6 +1,7 @@
 #include "iceberg/actions/reachable_files.h"
 
 #include <mutex>
+#include <unordered_set>
 
 #include "base/parallel.h"
 #include "iceberg/table/manifest_cache.h"
@@ -25,12 +26,16 @@ void ForEachLiveFile(const Table& table, const ManifestSet& manifests, int threa
   std::vector<const ManifestFile*> order;
   order.reserve(manifests.size());
   for (const auto& [path, manifest] : manifests) order.push_back(&manifest);
+  // A process that commits often holds the same few files in many manifests.
+  constexpr std::size_t kMostSeen = 4096;
+  std::unordered_set<DataFilePtr> seen;
   std::mutex mutex;
   ParallelFor(threads, order.size(), [&](std::size_t i) {
     const ManifestEntries entries = table.manifests().Entries(*order[i], table.metadata());
     const std::scoped_lock lock(mutex);
     for (const ManifestEntry& entry : *entries) {
-      if (entry.live()) visit(*entry.file);
+      if (seen.size() == kMostSeen) seen.clear();
+      if (entry.live() && seen.insert(entry.file).second) visit(*entry.file);
     }
   });
 }

@@ -13,7 +13,7 @@ namespace {
 
 // A bin-packed group is cut into lanes of about this many files, each written by one thread. Fewer
 // would leave the files' sizes to the estimate that the cut is made by.
-constexpr std::int64_t kFilesPerLane = 4;
+constexpr std::int64_t kFilesPerLane = 2;
 
 // Files that one task rewrites: a group, or a lane of one.
 struct Job {

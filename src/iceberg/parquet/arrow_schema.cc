@@ -224,11 +224,13 @@ std::shared_ptr<arrow::RecordBatch> Conform(const arrow::RecordBatch& batch,
     throw Failure("rows of {} columns do not fit a table of {}", batch.num_columns(),
                   schema->num_fields());
   }
+  const bool is_exact = batch.schema()->Equals(*schema);
   arrow::ArrayDataVector columns;
   for (int i = 0; i < batch.num_columns(); ++i) {
     const arrow::Field& field = *schema->field(i);
     try {
-      columns.push_back(Convert(batch.column_data(i), field.type(), nullptr));
+      columns.push_back(is_exact ? batch.column_data(i)
+                                 : Convert(batch.column_data(i), field.type(), nullptr));
     } catch (const Error& error) {
       throw Failure("column {}: {}", field.name(), error.what());
     }

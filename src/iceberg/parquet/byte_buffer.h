@@ -23,7 +23,7 @@ T Load(const void* unaligned) {
 class ByteBuffer {
  public:
   // This many bytes past the end may be read or overwritten, so that codecs can move whole words.
-  static constexpr std::size_t kSlack = 16;
+  static constexpr std::size_t kSlack = 32;
 
   // Returns the new bytes, which are not initialised. Ends the life of earlier pointers.
   char* Extend(std::size_t count) {
@@ -38,6 +38,7 @@ class ByteBuffer {
   void Put(T value) {
     std::memcpy(Extend(sizeof value), &value, sizeof value);
   }
+  void Shorten(std::size_t count) { size_ -= count; }
   void Clear() { size_ = 0; }
 
   char* data() const { return data_; }

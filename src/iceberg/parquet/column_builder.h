@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -38,6 +39,38 @@ class ColumnBuilder {
     valid_.Put(true);
     values_.Append(bytes);
     if (layout_ == Layout::kBytes) offsets_.Put(end_ += bytes.size());
+  }
+  // The same for many, NULLs too: room for a byte of 0 or 1 and a number for each.
+  struct Room {
+    char* valid;
+    char* values;
+  };
+  Room ExtendNumbers(std::size_t count) {
+    return {valid_.Extend(count), values_.Extend(count * width_)};
+  }
+  // For kBytes: `value_of(0)` and so on, which lie in a ByteBuffer and take at most `most_bytes`.
+  void AppendBytes(std::size_t count, std::size_t most_bytes, auto value_of) {
+    char* const valid = valid_.Extend(count);
+    char* const ends = offsets_.Extend(count * sizeof end_);
+    char* at = values_.Extend(most_bytes);
+    std::uint32_t end = end_;
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::optional<std::string_view> value = value_of(i);
+      valid[i] = value ? 1 : 0;
+      if (value) {
+        // A copy of a fixed size needs no call.
+        if (value->size() <= ByteBuffer::kSlack) {
+          std::memcpy(at, value->begin(), ByteBuffer::kSlack);
+        } else {
+          value->copy(at, value->size());
+        }
+        at += value->size();
+        end += value->size();
+      }
+      std::memcpy(ends + (i * sizeof end), &end, sizeof end);
+    }
+    values_.Shorten(values_.data() + values_.size() - at);
+    end_ = end;
   }
   // The elements or fields are appended to the children, before or after.
   void AppendList(std::uint32_t elements) {

@@ -1,22 +1,21 @@
 #include "iceberg/parquet/file_writer.h"
 
-#include <arrow/chunked_array.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/util/byte_size.h>
-#include <parquet/arrow/writer.h>
 #include <parquet/file_writer.h>
+#include <parquet/metadata.h>
+#include <parquet/page_index.h>
 #include <parquet/properties.h>
-#include <zstd.h>
 
-#include <algorithm>
-#include <map>
 #include <utility>
 #include <vector>
 
 #include "base/arrow_status.h"
 #include "iceberg/parquet/arrow_schema.h"
+#include "iceberg/parquet/encode/chunk_writer.h"
+#include "iceberg/parquet/encode/shredder.h"
 #include "iceberg/parquet/metrics.h"
 #include "iceberg/parquet/parquet_errors.h"
 #include "iceberg/parquet/parquet_footer.h"
@@ -30,59 +29,11 @@ constexpr std::int64_t kIndexBytesPerPage = 48;
 constexpr std::int64_t kFooterBytesPerChunk = 200;
 // How much worse than the rows before them held rows are assumed to compress.
 constexpr double kCompressionMargin = 1.3;
-
-arrow::Compression::type CodecNamed(const std::string& name) {
-  static const std::map<std::string, arrow::Compression::type> kCodecs = {
-      {"zstd", arrow::Compression::ZSTD},     {"snappy", arrow::Compression::SNAPPY},
-      {"gzip", arrow::Compression::GZIP},     {"lz4", arrow::Compression::LZ4_HADOOP},
-      {"brotli", arrow::Compression::BROTLI}, {"uncompressed", arrow::Compression::UNCOMPRESSED},
-  };
-  const auto found = kCodecs.find(name);
-  if (found != kCodecs.end()) return found->second;
-  throw Failure(
-      "the table's write.parquet.compression-codec is '{}'. Set it to zstd, snappy, gzip, lz4, "
-      "brotli or uncompressed.",
-      name);
-}
-
-// Version 1 pages keep to PLAIN and dictionary values, which every engine's reader takes.
-std::shared_ptr<parquet::WriterProperties> ToWriterProperties(
-    const WriterOptions& options, const Schema& schema,
-    const std::shared_ptr<parquet::schema::GroupNode>& root) {
-  const auto codec = CodecNamed(options.codec);
-  parquet::WriterProperties::Builder builder;
-  builder.data_page_version(parquet::ParquetDataPageVersion::V1)
-      ->compression(codec)
-      ->data_pagesize(options.page_bytes)
-      ->max_rows_per_page(options.page_rows)
-      ->dictionary_pagesize_limit(options.dictionary_bytes)
-      // Pages and dictionaries are measured once for each batch of this many values.
-      ->write_batch_size(std::clamp<std::int64_t>(options.page_bytes / 16, 16, 1024))
-      ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
-      ->enable_page_checksum()
-      ->enable_write_page_index();
-  if (codec == arrow::Compression::ZSTD) {
-    // Many engines ignore Parquet's checksums, but all verify zstd's.
-    const auto checked = std::make_shared<arrow::util::ZstdCodecOptions>();
-    checked->compression_context_params = {{ZSTD_c_checksumFlag, 1}};
-    checked->compression_level = options.compression_level.value_or(checked->compression_level);
-    builder.codec_options(checked);
-  } else if (arrow::util::Codec::SupportsCompressionLevel(codec) && options.compression_level) {
-    builder.compression_level(*options.compression_level);
-  } else if (codec == arrow::Compression::GZIP) {
-    builder.compression_level(6);  // Arrow's own default is the slowest.
-  }
-  parquet::SchemaDescriptor columns;
-  columns.Init(root);
-  const std::vector<LeafField> leaves = LeafFields(schema);
-  for (int i = 0; i < std::ssize(leaves); ++i) {
-    if (leaves[i].repeated) builder.disable_statistics(columns.Column(i)->path());
-  }
-  return builder.build();
-}
+constexpr std::int64_t kStepsPerRowGroup = 4;
 
 }  // namespace
 
+// The pages are our own work, and the footer and the page indexes the library's.
 struct FileWriter::State {
   io::Storage& storage;
   NewFile file;
@@ -90,30 +41,63 @@ struct FileWriter::State {
   WriterOptions options;
   std::shared_ptr<arrow::Schema> arrow_schema = ToArrow(schema);
   MetricsCollector metrics{schema, options.metrics_modes};
-  std::int64_t columns = std::ssize(LeafFields(schema));
   io::UncommittedFiles unfinished{storage};
-  std::shared_ptr<ChecksummedOutput> output;
-  std::unique_ptr<parquet::arrow::FileWriter> writer;
+  std::optional<ChecksummedOutput> output;
+  std::optional<encode::PageWriter> pages;
+  parquet::SchemaDescriptor columns;
+  std::unique_ptr<parquet::FileMetaDataBuilder> footer;
+  std::unique_ptr<parquet::PageIndexBuilder> page_index;
 
-  arrow::RecordBatchVector held;
+  std::vector<encode::LeafValues> held;
+  std::int64_t held_rows = 0;
   std::int64_t rows = 0;
   std::int64_t row_groups = 0;
-  // In Arrow's form.
+  // As LeafValues counts them.
   std::int64_t held_bytes = 0;
   std::int64_t encoded_bytes = 0;
   // In the file.
   std::int64_t stored_bytes = 0;
 
   void Open() {
-    const auto root = ToParquet(schema);
-    auto properties = ToWriterProperties(options, schema, root);
-    output = std::make_shared<ChecksummedOutput>(storage.Create(file.path));
+    columns.Init(ToParquet(schema));
+    for (int i = 0; i < columns.num_columns(); ++i) {
+      held.emplace_back(*columns.Column(i), options.dictionary_bytes);
+    }
+    output.emplace(storage.Create(file.path));
     unfinished.Add(file.path);
-    Check(parquet::arrow::FileWriter::Make(
-              arrow::default_memory_pool(),
-              parquet::ParquetFileWriter::Open(output, root, std::move(properties)), arrow_schema,
-              parquet::default_arrow_writer_properties(), &writer),
-          file.path);
+    pages.emplace(options, *output);
+    footer = parquet::FileMetaDataBuilder::Make(
+        &columns, parquet::WriterProperties::Builder().compression(pages->codec())->build());
+    page_index = parquet::PageIndexBuilder::Make(&columns);
+    Check(output->Write("PAR1"), file.path);
+  }
+
+  void WriteRowGroup() {
+    parquet::RowGroupMetaDataBuilder& group = *footer->AppendRowGroup();
+    page_index->AppendRowGroup();
+    std::int64_t bytes = 0;
+    for (int i = 0; i < columns.num_columns(); ++i) {
+      held[i].Finish();
+      bytes += WriteChunk(held[i], held_rows, options, *pages,
+                          {*group.NextColumnChunk(), *page_index->GetColumnIndexBuilder(i),
+                           *page_index->GetOffsetIndexBuilder(i)});
+      held[i].Clear();
+    }
+    group.set_num_rows(std::exchange(held_rows, 0));
+    group.Finish(bytes);
+    ++row_groups;
+    encoded_bytes += std::exchange(held_bytes, 0);
+    stored_bytes = pages->position();
+  }
+
+  std::unique_ptr<parquet::FileMetaData> WriteFooter() {
+    page_index->Finish();
+    const auto written = page_index->WriteTo(&*output);
+    footer->SetIndexLocations(parquet::IndexKind::kColumnIndex, written.column_index_locations);
+    footer->SetIndexLocations(parquet::IndexKind::kOffsetIndex, written.offset_index_locations);
+    std::unique_ptr<parquet::FileMetaData> metadata = footer->Finish();
+    output->Finish([&] { parquet::WriteFileMetaData(*metadata, &*output); });
+    return metadata;
   }
 };
 
@@ -130,34 +114,23 @@ void FileWriter::Write(const arrow::RecordBatch& batch) {
   if (batch.num_rows() == 0) return;
   const auto rows = Conform(batch, state.arrow_schema);
   state.metrics.Observe(*rows);
-  const std::int64_t bytes = Unwrap(arrow::util::ReferencedBufferSize(*rows));
-  // A batch larger than a row group is cut evenly.
-  const std::int64_t parts = bytes / state.options.row_group_bytes + 1;
+  // A large batch is cut evenly, so that a row group ends soon after it is full.
+  const std::int64_t parts =
+      (kStepsPerRowGroup * arrow::util::TotalBufferSize(*rows) / state.options.row_group_bytes) + 1;
   const std::int64_t step = (rows->num_rows() + parts - 1) / parts;
   for (std::int64_t first = 0; first < rows->num_rows(); first += step) {
-    if (state.held_bytes + bytes / parts > state.options.row_group_bytes) EndRowGroup();
-    state.held.push_back(parts == 1 ? rows : rows->Slice(first, step));
-    state.held_bytes += bytes / parts;
+    const auto part = parts == 1 ? rows : rows->Slice(first, step);
+    encode::Shred(*part, state.held);
+    state.held_rows += part->num_rows();
+    state.held_bytes = 0;
+    for (const encode::LeafValues& leaf : state.held) state.held_bytes += leaf.bytes();
+    if (state.held_bytes >= state.options.row_group_bytes) EndRowGroup();
   }
   state.rows += rows->num_rows();
 }
 
 void FileWriter::EndRowGroup() {
-  State& state = *state_;
-  if (state.held.empty()) return;
-  WithParquetErrors(state.file.path, [&] {
-    Check(state.writer->NewRowGroup(), state.file.path);
-    for (int column = 0; column < state.arrow_schema->num_fields(); ++column) {
-      arrow::ArrayVector chunks;
-      for (const auto& batch : state.held) chunks.push_back(batch->column(column));
-      Check(state.writer->WriteColumnChunk(std::make_shared<arrow::ChunkedArray>(chunks)),
-            state.file.path);
-    }
-  });
-  state.held.clear();
-  ++state.row_groups;
-  state.encoded_bytes += std::exchange(state.held_bytes, 0);
-  state.stored_bytes = Unwrap(state.output->Tell(), state.file.path);
+  if (state_->held_rows > 0) WithParquetErrors(state_->file.path, [&] { state_->WriteRowGroup(); });
 }
 
 std::int64_t FileWriter::EstimatedBytes() const {
@@ -166,19 +139,19 @@ std::int64_t FileWriter::EstimatedBytes() const {
                            ? 1
                            : kCompressionMargin * static_cast<double>(state.stored_bytes) /
                                  static_cast<double>(state.encoded_bytes);
+  const std::int64_t columns = std::ssize(state.held);
   const std::int64_t pages = (state.encoded_bytes + state.held_bytes) / state.options.page_bytes +
-                             state.columns * state.rows / state.options.page_rows;
+                             columns * state.rows / state.options.page_rows;
   return state.stored_bytes +
          static_cast<std::int64_t>(ratio * static_cast<double>(state.held_bytes)) +
-         pages * kIndexBytesPerPage + state.columns * (state.row_groups + 1) * kFooterBytesPerChunk;
+         pages * kIndexBytesPerPage + columns * (state.row_groups + 1) * kFooterBytesPerChunk;
 }
 
 DataFile FileWriter::Close() {
   State& state = *state_;
   EndRowGroup();
   DataFile result = WithParquetErrors(state.file.path, [&] {
-    state.output->Finish([&] { Check(state.writer->Close(), state.file.path); });
-    const auto footer = state.writer->metadata();
+    const auto footer = state.WriteFooter();
     Assert(footer->num_rows() == state.rows, "a file holds the rows that it was given");
     return DataFile{.path = state.file.path,
                     .spec_id = state.file.spec_id,

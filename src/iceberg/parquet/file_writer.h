@@ -30,7 +30,7 @@ class FileWriter {
              const WriterOptions& options);
   ~FileWriter();
 
-  // Columns match the schema by position. The batch's memory is held until its row group is full.
+  // Columns match the schema by position. The rows are held until their row group is full.
   void Write(const arrow::RecordBatch& batch);
 
   // Writes out the rows held so far.

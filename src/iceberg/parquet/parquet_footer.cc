@@ -96,8 +96,8 @@ ParquetFooter ReadParquetFooter(arrow::io::RandomAccessFile& input, const std::s
   }
 }
 
-void VerifyParquetFooter(arrow::io::RandomAccessFile& input, const std::string& path) {
-  ReadVerified(input, path);
+bool VerifyParquetFooter(arrow::io::RandomAccessFile& input, const std::string& path) {
+  return ReadVerified(input, path).has_checksum;
 }
 
 arrow::Status ChecksummedOutput::Write(const void* data, std::int64_t size) {

@@ -22,9 +22,10 @@ struct ParquetFooter {
   bool has_checksum = false;
 };
 
-// Both throw if the footer is missing or fails its checksum. The second does not parse it.
+// Both throw if the footer is missing or fails its checksum. The second does not parse it, and
+// returns whether it has one.
 ParquetFooter ReadParquetFooter(arrow::io::RandomAccessFile& input, const std::string& path);
-void VerifyParquetFooter(arrow::io::RandomAccessFile& input, const std::string& path);
+bool VerifyParquetFooter(arrow::io::RandomAccessFile& input, const std::string& path);
 
 // Stands between the Parquet library and a new file, to add the footer's checksum.
 class ChecksummedOutput final : public arrow::io::OutputStream {

@@ -43,6 +43,11 @@ void CheckKey(const Field& field, std::size_t key, std::span<const Probe> probes
   }
 }
 
+point::RangeReader OpenVerified(io::Storage& storage, const DataFile& file) {
+  const auto input = OpenParquet(storage, file);
+  return {input, file.path, VerifyParquetFooter(*input, file.path)};
+}
+
 }  // namespace
 
 // Each operation first tries the decoder of single pages, and leaves to the library what that finds
@@ -52,8 +57,7 @@ struct PointReader::State {
       : file{
             .path = data_file.path, .spec_id = data_file.spec_id, .partition = data_file.partition},
         projection(columns),
-        ranges(OpenParquet(storage, data_file), data_file.path) {
-    VerifyParquetFooter(*ranges.input(), file.path);
+        ranges(OpenVerified(storage, data_file)) {
     try {
       footer = point::ReadFooter(ranges);
       stored = point::LocateFields(footer, projection.schema());

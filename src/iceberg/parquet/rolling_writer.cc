@@ -6,8 +6,6 @@
 #include <cmath>
 #include <utility>
 
-#include "base/arrow_status.h"
-
 namespace mwhist::iceberg {
 namespace {
 
@@ -32,7 +30,7 @@ RollingWriter::RollingWriter(const Table& table, Options options, const Runtime&
     : table_(table), options_(std::move(options)), runtime_(runtime) {}
 
 void RollingWriter::Write(const std::shared_ptr<arrow::RecordBatch>& batch) {
-  const std::int64_t bytes = Unwrap(arrow::util::ReferencedBufferSize(*batch));
+  const std::int64_t bytes = arrow::util::TotalBufferSize(*batch);
   const std::int64_t parts = bytes * kStepsPerFile / options_.layout.target_file_bytes + 1;
   const std::int64_t step = (batch->num_rows() + parts - 1) / parts;
   for (std::int64_t first = 0; first < batch->num_rows(); first += step) {

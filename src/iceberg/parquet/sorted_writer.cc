@@ -1,6 +1,7 @@
 #include "iceberg/parquet/sorted_writer.h"
 
 #include <arrow/record_batch.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <functional>
@@ -13,6 +14,7 @@
 
 #include "base/parallel.h"
 #include "base/scratch_file.h"
+#include "base/text.h"
 #include "iceberg/parquet/arrow_schema.h"
 #include "iceberg/parquet/sort/row_codec.h"
 #include "iceberg/parquet/sort/run.h"
@@ -24,11 +26,13 @@ using sort::PackedRow;
 
 // Rows are packed, and later unpacked, in steps that fit a core's cache.
 constexpr std::size_t kStepBytes = 4 << 20;
-constexpr std::int64_t kMergedBatchRows = 8192;
+constexpr std::size_t kUsualRowBytes = 256;
+constexpr std::int64_t kMergedBatchRows = 4096;
 // One thread writes this many target sizes of packed rows at a go: about three files.
 constexpr std::int64_t kTargetsPerRange = 8;
 constexpr std::int64_t kSamplesPerRange = 256;
 constexpr std::int64_t kPieceOverhead = 256;
+constexpr std::int64_t kMostRunBytes = 128 << 20;
 constexpr std::int64_t kLeastRowGroupBytes = 16 << 20;
 // What the program, the readers that feed the writer and the allocator's slack take.
 constexpr std::int64_t kBesideWriter = 176 << 20;
@@ -37,12 +41,15 @@ std::int64_t DefaultBudget(std::int64_t limit) {
   return std::clamp(limit - kBesideWriter, limit / 4, limit / 2);
 }
 
-// How the memory budget is spent. Half holds rows that wait. The rest goes first to the runs being
-// sorted, and then to the frames being merged and the row groups being written.
+// How the memory budget is spent. Half, or a fixed amount for each thread if that is less, goes
+// first to the runs being sorted, and then to the frames being merged and the row groups being
+// written. The rest holds rows that wait.
 struct Limits {
   Limits(std::int64_t budget, int threads, const WriterOptions& layout)
-      : waiting_bytes(budget / 2),
-        run_bytes(std::min<std::int64_t>(budget / 4 / threads, 128 << 20)),
+      : waiting_bytes(
+            std::max(budget / 2,
+                     budget - (threads * std::max(2 * kMostRunBytes, 3 * layout.row_group_bytes)))),
+        run_bytes(std::min<std::int64_t>(budget / 4 / threads, kMostRunBytes)),
         frame_bytes(std::clamp<std::int64_t>(run_bytes / 256, 4 << 10, 128 << 10)),
         merged_runs(std::max<std::int64_t>(run_bytes / 2 / frame_bytes, 4)),
         writers(static_cast<int>(
@@ -63,6 +70,7 @@ struct Bucket {
   std::vector<ByteBuffer> pieces;  // Not yet sorted.
   std::int64_t waiting_bytes = 0;
   std::vector<sort::Run> runs;
+  std::vector<ByteBuffer> sorted_pieces;  // Those that runs point into.
   // Bodies of rows chosen by their hash, and so whatever the order of arrival.
   std::vector<std::string> samples;
 
@@ -86,6 +94,8 @@ struct Share {
   ByteBuffer piece;
   std::vector<std::string> samples;
 };
+
+using Shares = std::unordered_map<std::string, Share, TextHash, std::equal_to<>>;
 
 // What one thread writes.
 struct WriteTask {
@@ -128,16 +138,17 @@ struct SortedWriter::State {
   std::optional<ScratchFile> scratch;
 
   // Packs rows from `row` on, until a step is full or the batch ends.
-  std::unordered_map<std::string, Share> PackStep(const arrow::RecordBatch& batch,
-                                                  std::int64_t& row) const {
+  Shares PackStep(const arrow::RecordBatch& batch, std::int64_t& row) const {
     const sort::RowPacker packer(batch, schema, options.order);
     std::vector<sort::TransformedColumn> columns;
     columns.reserve(spec.fields.size());
     for (const PartitionField& field : spec.fields) {
       columns.emplace_back(batch, schema, field.source_id, field.transform);
     }
-    std::unordered_map<std::string, Share> shares;
+    Shares shares;
     ByteBuffer packed;
+    packed.Extend(std::min<std::size_t>(kStepBytes, kUsualRowBytes * (batch.num_rows() - row)));
+    packed.Clear();
     ByteBuffer key;
     Partition partition(columns.size());
     for (; row < batch.num_rows() && packed.size() < kStepBytes; ++row) {
@@ -146,7 +157,8 @@ struct SortedWriter::State {
         partition[i] = columns[i].At(row);
         sort::AppendKey(partition[i], {}, key);
       }
-      Share& share = shares[std::string(key.view())];
+      const auto found = shares.find(key.view());
+      Share& share = found != shares.end() ? found->second : shares[std::string(key.view())];
       if (share.starts.empty()) share.partition = partition;
       share.starts.push_back(packed.size());
       packer.Append(row, packed);
@@ -160,7 +172,7 @@ struct SortedWriter::State {
         const PackedRow packed_row(packed.data() + start);
         const std::string_view body = packed_row.body();
         into = std::ranges::copy(packed_row.whole(), into).out;
-        if (std::hash<std::string_view>()(body) % bytes_per_sample < body.size()) {
+        if (XXH3_64bits(body.begin(), body.size()) % bytes_per_sample < body.size()) {
           share.samples.emplace_back(body);
         }
       }
@@ -168,7 +180,7 @@ struct SortedWriter::State {
     return shares;
   }
 
-  void Keep(std::unordered_map<std::string, Share> shares) {
+  void Keep(Shares shares) {
     const std::scoped_lock lock(mutex);
     for (auto& [key, share] : shares) {
       Bucket& bucket = buckets.try_emplace(key, std::move(share.partition)).first->second;
@@ -187,12 +199,13 @@ struct SortedWriter::State {
       Bucket& bucket = (next_to_spill++)->second;
       if (bucket.waiting_bytes * std::ssize(buckets) < waiting_bytes) continue;
       if (!scratch) scratch.emplace(runtime.scratch_dir);
-      sort::RunWriter spill(&*scratch, limits.frame_bytes);
+      sort::RunWriter spill(*scratch, limits.frame_bytes);
       waiting_bytes -= bucket.waiting_bytes;
       std::vector<ByteBuffer> pieces = bucket.TakePieces(limits.run_bytes);
       waiting_bytes += bucket.waiting_bytes;
       lock.unlock();
-      sort::Run run = sort::SortPieces(std::exchange(pieces, {}), std::move(spill));
+      sort::Run run = SpillRun(sort::SortPieces(pieces), std::move(spill));
+      pieces.clear();
       lock.lock();
       bucket.runs.push_back(std::move(run));
     }
@@ -205,10 +218,11 @@ struct SortedWriter::State {
       while (!bucket.pieces.empty()) tasks.emplace_back(&bucket, bucket.TakePieces(run_bytes));
     }
     ParallelFor(runtime.threads, tasks.size(), [&](std::size_t i) {
-      sort::Run run = sort::SortPieces(std::exchange(tasks[i].second, {}),
-                                       sort::RunWriter(nullptr, limits.frame_bytes));
+      auto& [bucket, pieces] = tasks[i];
+      sort::Run run = HoldRun(sort::SortPieces(pieces));
       const std::scoped_lock lock(mutex);
-      tasks[i].first->runs.push_back(std::move(run));
+      bucket->runs.push_back(std::move(run));
+      std::ranges::move(pieces, std::back_inserter(bucket->sorted_pieces));
     });
   }
 
@@ -218,7 +232,7 @@ struct SortedWriter::State {
       ThrowIfStopRequested();
       const std::int64_t count =
           std::min(limits.merged_runs, std::ssize(runs) - limits.merged_runs + 1);
-      sort::RunWriter merged(&*scratch, limits.frame_bytes);
+      sort::RunWriter merged(*scratch, limits.frame_bytes);
       sort::Merger merger({runs.begin(), runs.begin() + count}, {});
       while (const auto row = merger.Next()) merged.Append(*row);
       runs.erase(runs.begin(), runs.begin() + count);

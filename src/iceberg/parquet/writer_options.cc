@@ -15,6 +15,8 @@ constexpr const char* kRowGroupBytes = "write.parquet.row-group-size-bytes";
 constexpr const char* kPageBytes = "write.parquet.page-size-bytes";
 constexpr const char* kPageRows = "write.parquet.page-row-limit";
 constexpr const char* kDictionaryBytes = "write.parquet.dict-size-bytes";
+constexpr const char* kFrameBytes = "mwhist.parquet.frame-size-bytes";
+constexpr std::string_view kPageRowsOfColumn = "mwhist.parquet.page-row-limit.column.";
 
 }  // namespace
 
@@ -29,6 +31,7 @@ WriterOptions WriterOptions::From(const Properties& table_properties) {
   read_size(kPageBytes, options.page_bytes);
   read_size(kPageRows, options.page_rows);
   read_size(kDictionaryBytes, options.dictionary_bytes);
+  if (table_properties.contains(kFrameBytes)) read_size(kFrameBytes, options.frame_bytes.emplace());
   options.codec = LowerCase(TextProperty(table_properties, kCodec).value_or(options.codec));
   if (table_properties.contains(kLevel)) {
     options.compression_level = static_cast<int>(NumberProperty(table_properties, kLevel, 0));
@@ -36,18 +39,24 @@ WriterOptions WriterOptions::From(const Properties& table_properties) {
   for (const auto& property : table_properties) {
     if (property.first.starts_with("write.metadata.metrics."))
       options.metrics_modes.insert(property);
+    if (property.first.starts_with(kPageRowsOfColumn)) {
+      read_size(property.first,
+                options.page_rows_of_column[property.first.substr(kPageRowsOfColumn.size())]);
+    }
   }
   return options;
 }
 
-Properties PointFetchProperties() {
+Properties PointFetchProperties(std::string_view searched_column) {
   return {
       {kCodec, "zstd"},
       {kTargetFileBytes, std::to_string(128 << 20)},
-      {kRowGroupBytes, std::to_string(64 << 20)},
-      {kPageBytes, "2048"},
-      {kPageRows, "4096"},
-      {kDictionaryBytes, "16384"},
+      {kRowGroupBytes, std::to_string(32 << 20)},
+      {kPageBytes, std::to_string(128 << 10)},
+      {kPageRows, "20000"},
+      {std::string(kPageRowsOfColumn).append(searched_column), "2048"},
+      {kDictionaryBytes, std::to_string(1 << 20)},
+      {kFrameBytes, std::to_string(8 << 10)},
   };
 }
 

@@ -63,6 +63,14 @@ ManifestEntries ManifestCache::Entries(const ManifestFile& manifest, const Table
   return entries;
 }
 
+void ManifestCache::Forget(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = by_path_.extract(path)) {
+    bytes_ -= found.mapped()->bytes;
+    items_.erase(found.mapped());
+  }
+}
+
 void ManifestCache::Remember(const std::string& path, ManifestEntries entries) {
   std::size_t bytes = sizeof(Item) + (2 * path.size());
   for (const ManifestEntry& entry : *entries) {

@@ -28,6 +28,8 @@ class ManifestCache {
 
   // Saves reading back a manifest that has just been written.
   void Remember(const std::string& path, ManifestEntries entries);
+  // For one that has been deleted.
+  void Forget(const std::string& path);
 
  private:
   struct Item {

@@ -41,7 +41,7 @@ store::IndexUpdate NewIndex(const store::Workspace& workspace, const iceberg::Ta
 
 void Baseline::Open(const store::Workspace& workspace) {
   table = store::OpenOrCreateHistory(workspace);
-  store::AddNewColumns(table->rows, workspace.runtime);
+  store::UpgradeLayout(table->rows, workspace.runtime);
   index = NewIndex(workspace, table->rows);
   const std::shared_ptr<arrow::Schema> schema = ToArrow(table->rows.metadata().schema());
   std::vector<std::string> names;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/arrow_status.h"
+#include "sources/baseline/bzip2_decoder.h"
 
 namespace mwhist::sources {
 namespace {
@@ -96,6 +97,29 @@ std::string AsStream(const Bzip2Piece& block) {
   return stream;
 }
 
+std::optional<std::string> UnpackByLibrary(const Bzip2Piece& block) {
+  const std::string stream = AsStream(block);
+  const auto codec = Unwrap(arrow::util::Codec::Create(arrow::Compression::BZ2));
+  const auto decompressor = Unwrap(codec->MakeDecompressor());
+  std::string content;
+  std::int64_t read = 0;
+  std::int64_t written = 0;
+  while (!decompressor->IsFinished()) {
+    constexpr std::int64_t kUsualContentBytes = std::int64_t{1280} << 10;
+    if (written == std::ssize(content)) content.resize(std::max(kUsualContentBytes, 2 * written));
+    const auto step = decompressor->Decompress(
+        std::ssize(stream) - read, reinterpret_cast<const std::uint8_t*>(stream.data()) + read,
+        std::ssize(content) - written, reinterpret_cast<std::uint8_t*>(content.data()) + written);
+    if (!step.ok() || step->bytes_read + step->bytes_written == 0) return std::nullopt;
+    read += step->bytes_read;
+    written += step->bytes_written;
+  }
+  // A damaged block may be followed by a damaged mark and so hold the stream's end as well.
+  if (read != std::ssize(stream)) return std::nullopt;
+  content.resize(written);
+  return content;
+}
+
 }  // namespace
 
 Bzip2Splitter::Bzip2Splitter(Reader read) : read_(std::move(read)), start_bit_(kHeader.size() * 8) {
@@ -132,26 +156,11 @@ Bzip2Piece Bzip2Splitter::Next() {
 
 std::optional<std::string> UnpackBlock(const Bzip2Piece& piece) {
   if (!OpensWith(piece, kBlockMark)) return std::nullopt;
-  const std::string stream = AsStream(piece);
-  const auto codec = Unwrap(arrow::util::Codec::Create(arrow::Compression::BZ2));
-  const auto decompressor = Unwrap(codec->MakeDecompressor());
-  std::string content;
-  std::int64_t read = 0;
-  std::int64_t written = 0;
-  while (!decompressor->IsFinished()) {
-    constexpr std::int64_t kUsualContentBytes = std::int64_t{1280} << 10;
-    if (written == std::ssize(content)) content.resize(std::max(kUsualContentBytes, 2 * written));
-    const auto step = decompressor->Decompress(
-        std::ssize(stream) - read, reinterpret_cast<const std::uint8_t*>(stream.data()) + read,
-        std::ssize(content) - written, reinterpret_cast<std::uint8_t*>(content.data()) + written);
-    if (!step.ok() || step->bytes_read + step->bytes_written == 0) return std::nullopt;
-    read += step->bytes_read;
-    written += step->bytes_written;
-  }
-  // A damaged block may be followed by a damaged mark and so hold the stream's end as well.
-  if (read != std::ssize(stream)) return std::nullopt;
-  content.resize(written);
-  return content;
+  // Hadoop randomises a block that is slow to sort, and only libbz2 has the table to undo that.
+  const bool is_randomised =
+      BitsAt(piece.bytes, piece.first_bit + kMarkBits + kChecksumBits, 1) != 0;
+  if (is_randomised) return UnpackByLibrary(piece);
+  return DecodeBzip2Block(piece.bytes, piece.first_bit + kMarkBits, piece.end_bit);
 }
 
 bool Bzip2Joiner::EndsStream(const Bzip2Piece& piece) const {

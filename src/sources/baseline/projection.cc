@@ -12,27 +12,6 @@ namespace {
 
 constexpr std::size_t kMaxWikiNameBytes = 255;
 
-std::optional<Timestamp> ParseUsualTime(std::string_view text) {
-  constexpr std::string_view kShape = "0000-00-00 00:00:00.0";
-  if (text.size() != kShape.size()) return std::nullopt;
-  bool fits = text[4] == '-' && text[7] == '-' && text[10] == ' ' && text[13] == ':' &&
-              text[16] == ':' && text[19] == '.' && text[20] == '0';
-  const auto pair_at = [&](std::size_t at) {
-    const auto tens = static_cast<unsigned>(text[at] - '0');
-    const auto ones = static_cast<unsigned>(text[at + 1] - '0');
-    fits &= std::max(tens, ones) <= 9;
-    return (tens * 10) + ones;
-  };
-  const auto year = static_cast<int>((pair_at(0) * 100) + pair_at(2));
-  const std::chrono::year_month_day date{std::chrono::year(year), std::chrono::month(pair_at(5)),
-                                         std::chrono::day(pair_at(8))};
-  const unsigned hour = pair_at(11);
-  const unsigned minute = pair_at(14);
-  const unsigned second = pair_at(17);
-  if (!fits || !date.ok() || hour > 23 || minute > 59 || second > 59) return std::nullopt;
-  return Day(date) + std::chrono::seconds((((hour * 60) + minute) * 60) + second);
-}
-
 }  // namespace
 
 std::string_view WideName(std::string_view column) {
@@ -53,8 +32,7 @@ model::Row BlankBaselineRow(Month month) {
 }
 
 std::optional<Timestamp> ParseWideTime(std::string_view text) {
-  std::optional<Timestamp> time = ParseUsualTime(text);
-  if (!time) time = ParseTimestamp(text);
+  const std::optional<Timestamp> time = ParseTimestamp(text);
   return time && IsPlausible(*time) ? time : std::nullopt;
 }
 

@@ -8,6 +8,7 @@
 #include <arrow/scalar.h>
 #include <arrow/util/string.h>
 #include <fmt/ranges.h>
+#include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 #include <parquet/schema.h>
 #include <parquet/statistics.h>
@@ -22,6 +23,7 @@
 #include "sources/baseline/file_names.h"
 #include "sources/baseline/projection.h"
 #include "sources/baseline/readers.h"
+#include "sources/baseline/text_column.h"
 #include "sources/baseline/wide_columns.h"
 #include "sources/parquet_input.h"
 
@@ -102,13 +104,25 @@ class WideFile {
   // `blank` has the values of columns that the file lacks.
   void Read(const RowGroup& group, const arrow::RecordBatch& blank, Tally& tally,
             const TakeBatch& take, Reporter& reporter) const {
-    std::vector<int> leaves;
-    leaves.reserve(leaves_.size());
-    for (const auto& [name, leaf] : leaves_) leaves.push_back(leaf);
+    const auto pages = input_.reader().parquet_reader()->RowGroup(group.index);
+    std::map<std::string, TextColumn> texts;
+    std::vector<int> others;
+    for (const auto& [name, leaf] : leaves_) {
+      if (TextColumn::CanRead(*metadata_->schema()->Column(leaf))) {
+        input_.Reading(
+            [&] { texts.try_emplace(metadata_->schema()->Column(leaf)->name(), *pages, leaf); });
+      } else {
+        others.push_back(leaf);
+      }
+    }
     const auto batches =
-        input_.OrDamaged(input_.reader().GetRecordBatchReader({group.index}, leaves));
+        input_.OrDamaged(input_.reader().GetRecordBatchReader({group.index}, others));
     std::int64_t first_row = group.first_row;
-    while (const BatchPtr wide = input_.OrDamaged(batches->Next())) {
+    while (BatchPtr wide = input_.OrDamaged(batches->Next())) {
+      for (auto& [name, text] : texts) {
+        input_.Reading(
+            [&] { wide = Unwrap(wide->AddColumn(0, name, text.Next(wide->num_rows()))); });
+      }
       ThrowIfStopRequested();
       BatchPtr batch = Select(Project(*wide, blank, first_row), *wide, first_row, tally);
       if (batch->num_rows() > 0) take(std::move(batch));

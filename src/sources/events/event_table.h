@@ -1,6 +1,6 @@
 #pragma once
 
-#include <arrow/record_batch.h>
+#include <parquet/arrow/schema.h>
 
 #include <functional>
 
@@ -9,31 +9,23 @@
 
 namespace mwhist::sources {
 
-// A Parquet file of one of Hive's event tables. Throws BadInput if it is damaged. Not thread-safe.
+// A Parquet file of one of Hive's event tables. Throws BadInput if it is damaged.
 class EventTable {
  public:
   explicit EventTable(const io::InputFile& file);
 
-  // The next rows, with only the fields that events are made from. Null at the end.
-  std::shared_ptr<arrow::RecordBatch> Next();
+  int row_groups() const { return static_cast<int>(rows_before_.size()) - 1; }
 
-  std::int64_t rows_read() const { return rows_read_; }
-  std::int64_t stored_bytes_read() const {
-    return rows_read_ == rows_ ? bytes_ : bytes_ / rows_ * rows_read_;
-  }
+  // A reject comes with its JSON, to be mended and ingested like any other. Rows count from 1.
+  using Visitor = std::function<void(const ParsedRecord&, std::string_view json, std::int64_t row)>;
+  // Shows each row in turn. Several threads may each read a row group.
+  void Read(int row_group, Timestamp now, const Visitor& visit) const;
 
  private:
   ParquetInput input_;
-  std::int64_t bytes_;
-  std::vector<int> leaves_;
-  int row_group_ = 0;
-  std::unique_ptr<arrow::RecordBatchReader> batches_;
-  std::int64_t rows_ = 0;
-  std::int64_t rows_read_ = 0;
+  parquet::arrow::SchemaField root_;
+  std::vector<int> leaves_;  // Those that events are made from.
+  std::vector<std::int64_t> rows_before_ = {0};
 };
-
-// Shows each row in turn. A reject comes with its JSON, to be mended and ingested like any other.
-void ParseEventRows(const arrow::RecordBatch& rows, Timestamp now,
-                    const std::function<void(const ParsedRecord&, std::string_view json)>& visit);
 
 }  // namespace mwhist::sources

@@ -23,23 +23,28 @@ class IndexedPast : public model::WikiPast {
     return found;
   }
 
+  bool MayHaveLogEntries(model::LogEntryKind kind) override {
+    return !kinds_[static_cast<std::size_t>(kind)].cursor.empty();
+  }
+
   std::span<const model::LogEntry> LogEntries(model::LogEntryKind kind,
                                               model::Key subject) override {
     EntriesOfKind& of_kind = kinds_[static_cast<std::size_t>(kind)];
-    if (!of_kind.found.empty()) of_kind.payloads.Clear();
+    if (of_kind.cursor.empty()) return {};
+    of_kind.payloads.Clear();
     of_kind.found.clear();
     const std::int64_t prefix = LogPrefix(wiki_, kind);
     of_kind.cursor.Visit({prefix, subject.high, subject.low, kLeast},
                          {prefix, subject.high, subject.low, kMost}, [&](const Record& record) {
-                           of_kind.found.push_back(
-                               {kind, subject, TimeOf(record), of_kind.payloads.Keep(record.blob)});
+                           of_kind.found.push_back({kind, subject, TimeOf(record),
+                                                    PayloadOf(record, of_kind.payloads)});
                          });
     return of_kind.found;
   }
 
   void RevisionsSince(std::int64_t page_id, Timestamp time, const RevisionVisitor& visit) override {
     // For a fresh edit no segment reaches that far, and nothing is read.
-    const std::size_t oldest = by_page_.OldestReaching(SecondsOf(time));
+    const std::size_t oldest = by_page_.OldestReaching(ToMicros(time));
     by_page_.Visit(
         {wiki_, page_id, kLeast, kLeast}, {wiki_, page_id, kMost, kMost},
         [&](const Record& record) {
@@ -63,8 +68,11 @@ class IndexedPast : public model::WikiPast {
 
   std::vector<model::Key> RowsAbout(model::SubjectId subject) override {
     std::vector<model::Key> keys;
-    VisitList(kBySubject, subject,
-              [&](const Record& record) { keys.push_back({record.key[2], record.key[3]}); });
+    VisitList(kBySubject, subject, [&](const Record& listed) {
+      const std::int64_t high = listed.key[2];
+      by_key_.Visit({wiki_, high, kLeast, 0}, {wiki_, high, kMost, 0},
+                    [&](const Record& record) { keys.push_back({high, record.key[2]}); });
+    });
     return keys;
   }
 

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "base/prefetch.h"
+#include "base/word_sort.h"
 #include "store/index/contents.h"
 
 namespace mwhist::store {
@@ -26,6 +28,25 @@ void ListDeletion(WikiNumber wiki, const model::Row& row, std::int64_t flags,
   const std::int64_t time = ToMicros(row.event_timestamp.value_or(Timestamp()));
   records.push_back({{wiki + kDeletedByPage, *row.page_id, time, title}, {flags}});
   records.push_back({{wiki + kDeletedByTitle, title, *row.page_id, time}, {flags}});
+}
+
+void WriteLogOfWiki(WikiNumber wiki, std::span<const model::LogEntry> entries,
+                    SegmentWriter& writer) {
+  const WordSort order(entries.size(), RecordKey::kSize, [&](std::size_t i, std::size_t place) {
+    const model::LogEntry& entry = entries[i];
+    // Only the last number takes work, and it is seldom needed.
+    if (place + 1 == RecordKey::kSize) return LogRecord(wiki, entry).key[place];
+    return RecordKey{LogPrefix(wiki, entry.kind), entry.subject.high, entry.subject.low}[place];
+  });
+  RecordKey last = kFirstKey;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    if (i + kPrefetchDistance < order.size()) {
+      const std::string_view payload = entries[order[i + kPrefetchDistance]].payload;
+      Prefetch(payload.begin(), payload.size());
+    }
+    const Record record = LogRecord(wiki, entries[order[i]]);
+    if (std::exchange(last, record.key) != record.key) writer.Add(record);
+  }
 }
 
 }  // namespace
@@ -72,7 +93,7 @@ struct IndexUpdate::State {
       }
       by_key.emplace_back(KeyRecord(number, *summary, from_snapshot)).values[0] |= flags;
       if (const model::Key key = summary->key; !key.is_revision()) {
-        by_page.push_back({{number + kBySubject, SubjectIdOf(row), key.high, key.low}, {flags}});
+        by_page.push_back({{number + kBySubject, SubjectIdOf(row), key.high, 0}, {flags}});
         continue;
       }
       const model::Revision revision = {.time = summary->time,
@@ -125,10 +146,19 @@ void IndexUpdate::AddLogEntries(std::string_view wiki, std::span<const model::Lo
   }
 }
 
+void IndexUpdate::AddWholeLog(std::span<const model::WikiLogEntries> wikis) {
+  std::map<WikiNumber, std::span<const model::LogEntry>> by_number;
+  for (const auto& [wiki, entries] : wikis) {
+    if (!entries.empty()) by_number[state_->NumberOf(wiki)] = entries;
+  }
+  if (by_number.empty()) return;
+  state_->builders[kLog]->AddRun([&](SegmentWriter& writer) {
+    for (const auto& [number, entries] : by_number) WriteLogOfWiki(number, entries, writer);
+  });
+}
+
 IndexUpdate::RepeatedKeys IndexUpdate::Finish() {
-  // The log's section is the largest, so it starts first.
-  ParallelFor(state_->threads, kSections, [&](std::size_t task) {
-    const std::size_t section = kSections - 1 - task;
+  ParallelFor(state_->threads, kSections, [&](std::size_t section) {
     state_->segments.at(section) = state_->builders.at(section)->Finish();
   });
   std::map<WikiNumber, std::string> names;
@@ -194,16 +224,20 @@ IndexUpdate RevisionIndex::NewUpdate() const {
 
 void RevisionIndex::Apply(IndexUpdate& update) {
   update.Finish();
-  for (const auto& [wiki, number] : update.state_->wikis) contents_->wikis[wiki] = number;
+  bool renumbers = false;
+  for (const auto& [wiki, number] : update.state_->wikis) {
+    renumbers |=
+        std::exchange(contents_->wikis.try_emplace(wiki, number).first->second, number) != number;
+  }
   std::unordered_set<WikiNumber> live;
   for (const auto& [wiki, number] : contents_->wikis) live.insert(number);
   const auto is_live = [&](std::int64_t prefix) {
     return live.contains(prefix - (prefix % kWikiNumberStep));
   };
-  ParallelFor(runtime_.threads, kSections, [&](std::size_t task) {
-    const std::size_t section = kSections - 1 - task;
+  ParallelFor(runtime_.threads, kSections, [&](std::size_t section) {
     SegmentStack& stack = contents_->stacks.at(section);
     if (const SegmentPtr& segment = update.state_->segments.at(section)) stack.push_back(segment);
+    if (renumbers) DropDeadWikis(stack, is_live, folder_);
     Compact(stack, is_live, folder_);
   });
 }
@@ -229,8 +263,8 @@ RevisionIndex::Fingerprint RevisionIndex::TakeFingerprint() const {
       const std::uint64_t seed = Digest(wiki.first, section);
       cursor.Visit({number, kLeast, kLeast, kLeast},
                    {number + kWikiNumberStep - 1, kMost, kMost, kMost}, [&](const Record& record) {
-                     std::array cells = {record.key, record.values};
-                     cells[0][0] -= number;
+                     std::pair cells = {record.key, record.values};
+                     cells.first[0] -= number;
                      sums.at(section) +=
                          Digest(record.blob, XXH3_64bits_withSeed(&cells, sizeof cells, seed));
                    });

@@ -35,6 +35,8 @@ class IndexUpdate {
   void AddRows(std::span<const model::Row> rows);
   void RemoveRows(std::span<const model::Row> rows);
   void AddLogEntries(std::string_view wiki, std::span<const model::LogEntry> entries);
+  // The same for entries that are all at hand, which spares a copy. Each wiki may come once.
+  void AddWholeLog(std::span<const model::WikiLogEntries> wikis);
 
   // By wiki, the key of each row that repeats another's. It lists at most a million.
   using RepeatedKeys = std::map<std::string, std::vector<model::Key>>;

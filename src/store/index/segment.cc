@@ -22,7 +22,7 @@ Error CannotWrite(const std::filesystem::path& path, const std::error_code& erro
 
 // The least key that is greater.
 RecordKey After(RecordKey key) {
-  for (std::size_t column = key.size(); column-- > 0;) {
+  for (std::size_t column = RecordKey::kSize; column-- > 0;) {
     if (key[column] != kMost) {
       ++key[column];
       break;
@@ -92,7 +92,7 @@ void SegmentWriter::Add(const Record& record) {
   Assert(last_key_ < record.key, "a segment's keys ascend");
   last_key_ = record.key;
   levels_.front().push_back(record);
-  blobs_.append(record.blob);
+  if (!record.blob.empty()) blobs_.append(record.blob);
   if (levels_.front().size() == Block::kMostRecords) EndBlock(0);
 }
 

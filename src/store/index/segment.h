@@ -4,8 +4,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <flat_map>
 #include <limits>
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -29,8 +29,9 @@ struct SegmentSummary {
   std::string file;
   BlockAddress root;
   std::int64_t levels = 0;
-  std::int64_t latest = kLeast;                       // The greatest of the records' second values.
-  std::map<std::int64_t, std::int64_t> wiki_records;  // How many each wiki has.
+  std::int64_t latest = kLeast;  // The greatest of the records' second values.
+  // How many each wiki has. Every run reads all of these, in every segment.
+  std::flat_map<std::int64_t, std::int64_t> wiki_records;
 };
 
 // An open segment file. A new one is deleted when closed, unless the index has kept it.
@@ -98,7 +99,7 @@ class SegmentCursor {
   // kLastKey at the end.
   const RecordKey& key() const { return key_; }
   // Its blob lasts until the cursor moves.
-  Record record() const { return path_.back().block.At(row_); }
+  Record record() const { return path_.back().block.At(row_, key_); }
 
  private:
   struct Level {

@@ -1,6 +1,10 @@
 #include "store/index/segment_stack.h"
 
+#include <numeric>
 #include <utility>
+
+#include "base/prefetch.h"
+#include "base/word_sort.h"
 
 namespace mwhist::store {
 namespace {
@@ -27,6 +31,20 @@ SegmentPtr Merge(std::span<const SegmentPtr> segments, const std::filesystem::pa
   return writer.Finish();
 }
 
+// For Merge. Tombstones are needed only while there are older segments.
+auto LiveRecords(const std::function<bool(std::int64_t wiki)>& is_live, bool keeps_tombstones) {
+  return [&is_live, keeps_tombstones, wiki = std::pair(kLeast, false)](const Record& record,
+                                                                       bool hidden) mutable {
+    if (record.key[0] != wiki.first) wiki = {record.key[0], is_live(record.key[0])};
+    return wiki.second && !hidden && (keeps_tombstones || !record.is_tombstone());
+  };
+}
+
+std::int64_t CountRecords(const Segment& segment) {
+  const auto& counts = segment.summary().wiki_records.values();
+  return std::reduce(counts.begin(), counts.end());
+}
+
 }  // namespace
 
 StackCursor::StackCursor(std::span<const SegmentPtr> stack, std::optional<std::int64_t> wiki) {
@@ -41,10 +59,18 @@ StackCursor::StackCursor(std::span<const SegmentPtr> stack, std::optional<std::i
 
 void SegmentBuilder::Add(std::span<const Record> records) {
   std::unique_lock lock(mutex_);
-  for (Record record : records) {
-    record.blob = open_.blobs.Keep(record.blob);
-    open_.records.push_back(record);
-    open_.bytes += static_cast<std::int64_t>(sizeof record + record.blob.size());
+  constexpr std::int64_t kRecordBytes = sizeof(Run::Numbers);
+  for (const Record& record : records) {
+    // Doubling would hold the records twice. Room that stays untouched costs nothing.
+    if (open_.records.size() == kSmallRecords)
+      open_.records.reserve((run_bytes_ / kRecordBytes) + kSmallRecords);
+    if (!record.blob.empty()) {
+      open_.blobs.resize(open_.records.size());
+      open_.blobs.push_back(open_.text.Keep(record.blob));
+      open_.bytes += static_cast<std::int64_t>(sizeof record.blob + record.blob.size());
+    }
+    open_.records.push_back({record.key, record.values});
+    open_.bytes += kRecordBytes;
   }
   if (open_.bytes < run_bytes_) return;
   Run full = std::exchange(open_, {});
@@ -53,20 +79,30 @@ void SegmentBuilder::Add(std::span<const Record> records) {
 }
 
 void SegmentBuilder::Write(Run run) {
-  std::ranges::sort(run.records, {}, &Record::key);
-  std::vector<const RecordKey*> repeated;
-  SegmentWriter writer(folder_);
-  for (std::size_t i = 0; i < run.records.size(); ++i) {
-    if (i > 0 && run.records[i].key == run.records[i - 1].key) {
-      repeated.push_back(&run.records[i].key);
-    } else {
-      writer.Add(run.records[i]);
+  const WordSort order(run.records.size(), RecordKey::kSize,
+                       [&](std::size_t i, std::size_t place) { return run.records[i].key[place]; });
+  AddRun([&](SegmentWriter& writer) {
+    for (std::size_t place = 0; place < order.size(); ++place) {
+      if (place + kPrefetchDistance < order.size())
+        Prefetch(&run.records[order[place + kPrefetchDistance]]);
+      const std::size_t i = order[place];
+      const auto& [key, values] = run.records[i];
+      if (place > 0 && key == run.records[order[place - 1]].key) {
+        const std::scoped_lock lock(mutex_);
+        NoteRepeat(key);
+      } else {
+        writer.Add({key, values, i < run.blobs.size() ? run.blobs[i] : ""});
+      }
     }
-  }
+  });
+}
+
+void SegmentBuilder::AddRun(const std::function<void(SegmentWriter&)>& write) {
+  SegmentWriter writer(folder_);
+  write(writer);
   SegmentPtr segment = writer.Finish();
   const std::scoped_lock lock(mutex_);
-  for (const RecordKey* key : repeated) NoteRepeat(*key);
-  runs_.push_back(std::move(segment));
+  if (segment) runs_.push_back(std::move(segment));
   if (runs_.size() == kMostRuns) MergeRuns(kMostRuns / 2);
 }
 
@@ -92,39 +128,32 @@ SegmentPtr SegmentBuilder::Finish() {
   return runs_.empty() ? nullptr : runs_.front();
 }
 
-void Compact(SegmentStack& stack, const std::function<bool(std::int64_t wiki)>& is_live,
-             const std::filesystem::path& folder) {
-  const auto count = [&](const SegmentPtr& segment, bool live) {
-    std::int64_t records = 0;
-    for (const auto& [wiki, held] : segment->summary().wiki_records) {
-      if (is_live(wiki) == live) records += held;
-    }
-    return records;
-  };
-  const auto merge = [&](std::size_t from, std::size_t to) {
-    std::pair<std::int64_t, bool> wiki = {kLeast, false};
-    return Merge(std::span(stack).subspan(from, to - from), folder,
-                 [&](const Record& record, bool hidden) {
-                   if (record.key[0] != wiki.first) wiki = {record.key[0], is_live(record.key[0])};
-                   return wiki.second && !hidden && (from > 0 || !record.is_tombstone());
-                 });
-  };
-
-  std::erase_if(stack, [&](const SegmentPtr& segment) { return count(segment, true) == 0; });
-  for (std::size_t i = 0; i < stack.size(); ++i) {
-    if (count(stack[i], false) > count(stack[i], true)) stack[i] = merge(i, i + 1);
+void DropDeadWikis(SegmentStack& stack, const std::function<bool(std::int64_t wiki)>& is_live,
+                   const std::filesystem::path& folder) {
+  for (SegmentPtr& segment : stack) {
+    std::int64_t live = 0;
+    for (const auto [wiki, held] : segment->summary().wiki_records)
+      live += is_live(wiki) ? held : 0;
+    if (2 * live >= CountRecords(*segment)) continue;
+    segment = live == 0
+                  ? nullptr
+                  : Merge({&segment, 1}, folder, LiveRecords(is_live, &segment != stack.data()));
   }
   std::erase(stack, nullptr);
+}
 
+void Compact(SegmentStack& stack, const std::function<bool(std::int64_t wiki)>& is_live,
+             const std::filesystem::path& folder) {
   // Merges the shortest top of the stack in which the largest size occurs kFanout times.
   int largest = -1;
   std::int64_t times = 0;
   for (std::size_t from = stack.size(); from-- > 0;) {
-    const int size_class = SizeClass(count(stack[from], true));
+    const int size_class = SizeClass(CountRecords(*stack[from]));
     if (size_class > largest) times = 0;
     largest = std::max(largest, size_class);
     if (size_class < largest || ++times < kFanout) continue;
-    SegmentPtr merged = merge(from, stack.size());
+    SegmentPtr merged =
+        Merge(std::span(stack).subspan(from), folder, LiveRecords(is_live, from > 0));
     stack.resize(from);
     if (merged) stack.push_back(std::move(merged));
     from = stack.size();

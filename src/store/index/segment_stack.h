@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/arena.h"
+#include "base/heap.h"
 #include "store/index/segment.h"
 
 namespace mwhist::store {
@@ -22,6 +23,8 @@ class StackCursor {
  public:
   // With a wiki, reads only the segments that have records under that first number.
   explicit StackCursor(std::span<const SegmentPtr> stack, std::optional<std::int64_t> wiki = {});
+
+  bool empty() const { return cursors_.empty(); }
 
   // The first of the segments read that has a second value of at least `latest`, or their number.
   std::size_t OldestReaching(std::int64_t latest) const {
@@ -76,16 +79,15 @@ void StackCursor::VisitAll(const RecordKey& low, const RecordKey& high, std::siz
   };
   std::ranges::make_heap(heap_, comes_later);
   for (RecordKey previous = kLastKey; !heap_.empty();) {
-    std::ranges::pop_heap(heap_, comes_later);
-    SegmentCursor& cursor = *heap_.back();
+    SegmentCursor& cursor = *heap_.front();
     visit(cursor.record(), cursor.key() == previous);
     previous = cursor.key();
     cursor.Next();
-    if (in_range(cursor)) {
-      std::ranges::push_heap(heap_, comes_later);
-    } else {
+    if (!in_range(cursor)) {
+      heap_.front() = heap_.back();
       heap_.pop_back();
     }
+    SinkTop(heap_, comes_later);
   }
 }
 
@@ -100,6 +102,8 @@ class SegmentBuilder {
       : folder_(std::move(folder)), run_bytes_(run_bytes) {}
 
   void Add(std::span<const Record> records);
+  // Takes those that `write` gives to its argument.
+  void AddRun(const std::function<void(SegmentWriter&)>& write);
   // Null if there were no records. Of records with one key, it holds any one.
   SegmentPtr Finish();
   // After Finish: each key once for every time that it was added again, up to kMostRepeatsListed.
@@ -107,8 +111,14 @@ class SegmentBuilder {
 
  private:
   struct Run {
-    std::vector<Record> records;
-    Arena blobs;
+    struct Numbers {
+      RecordKey key;
+      decltype(Record::values) values;
+    };
+
+    std::vector<Numbers> records;
+    std::vector<std::string_view> blobs;  // Up to the last record that has one.
+    Arena text;
     std::int64_t bytes = 0;
   };
 
@@ -125,8 +135,12 @@ class SegmentBuilder {
   std::vector<RecordKey> repeated_;
 };
 
-// Drops the records of wikis that `is_live` denies, and merges segments of like size, so that a
-// stack stays a few dozen deep and each record is rewritten a few times in its life.
+// Writes each segment again that is mostly of wikis that `is_live` denies, without those.
+void DropDeadWikis(SegmentStack& stack, const std::function<bool(std::int64_t wiki)>& is_live,
+                   const std::filesystem::path& folder);
+
+// Merges segments of like size, so that a stack stays a few dozen deep and each record is
+// rewritten a few times in its life.
 void Compact(SegmentStack& stack, const std::function<bool(std::int64_t wiki)>& is_live,
              const std::filesystem::path& folder);
 

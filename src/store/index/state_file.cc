@@ -13,7 +13,7 @@ namespace mwhist::store {
 namespace {
 
 // A change of any layout takes a new name, and the index is then rebuilt.
-constexpr std::string_view kStateFile = "state-3";
+constexpr std::string_view kStateFile = "state-4";
 constexpr std::size_t kDigestChars = 16;
 
 std::string DigestOf(std::string_view bytes) {
@@ -27,7 +27,7 @@ void Put(model::Encoder& out, const SegmentSummary& summary) {
     out.Signed(number);
   }
   out.Unsigned(summary.wiki_records.size());
-  for (const auto& [wiki, records] : summary.wiki_records) {
+  for (const auto [wiki, records] : summary.wiki_records) {
     out.Signed(wiki);
     out.Signed(records);
   }

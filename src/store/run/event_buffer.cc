@@ -56,6 +56,7 @@ void EventBuffer::Add(int worker, Partition& partition, const Statement& stateme
     shard.bytes_held += static_cast<std::int64_t>(chunks.back().capacity());
   }
   chunks.back() += shard.record;
+  ++(std::same_as<Statement, model::LogEntry> ? partition.entries_ : partition.candidates_);
   partition.step_bytes_ += StepBytes(statement) + std::ssize(shard.record);
   if (shard.bytes_held > shares_.step / kHeldSharesInStep / runtime_.threads) Spill(shard);
 }
@@ -106,7 +107,15 @@ EventBuffer::Summary EventBuffer::Summarize(std::optional<Day> day) const {
 }
 
 WikiBatch EventBuffer::Load(const WikiGroup& group) const {
+  std::size_t candidates = 0;
+  std::size_t entries = 0;
+  for (const Partition* partition : group.partitions) {
+    candidates += partition->candidates_;
+    entries += partition->entries_;
+  }
   WikiBatch batch;
+  batch.candidates.reserve(candidates);
+  batch.entries.reserve(entries);
   const auto read = [&](std::string_view chunk) {
     ForEachRecord(chunk, [&](const auto& statement, std::string_view) { batch.Add(statement); });
   };

@@ -35,6 +35,8 @@ class EventBuffer {
 
     std::vector<std::string> chunks_;
     std::vector<Spilled> spilled_;
+    std::size_t candidates_ = 0;
+    std::size_t entries_ = 0;
     std::int64_t step_bytes_ = 0;  // What applying it takes.
   };
 

@@ -38,7 +38,7 @@ KeyAudit::KeyAudit(const iceberg::Table& table, std::vector<iceberg::ScanTask> o
     : table_(table),
       runtime_(runtime),
       columns_(ColumnsOf(table, kKeyColumns)),
-      entries_({runtime.memory_limit / 4, runtime.scratch_dir}) {
+      entries_({runtime.memory_limit / 12, runtime.scratch_dir}) {
   using Limits = std::numeric_limits<std::int64_t>;
   for (iceberg::ScanTask& task : others) {
     const auto [lower, upper] = BoundsOf(*task.file, *columns_.schema().Find("event_timestamp"));

@@ -43,6 +43,11 @@ class KeyAudit {
     bool is_reading = false;  // Of a page or user row. It goes when its event comes.
 
     auto operator<=>(const Entry&) const = default;
+    static constexpr std::size_t kWords = 3;
+    std::int64_t Word(std::size_t place) const {
+      if (place < 2) return place == 0 ? key.high : key.low;
+      return (std::int64_t{wiki} << 2) + (added ? 2 : 0) + (is_reading ? 1 : 0);
+    }
   };
 
   // One of the other files, with the bounds of its times in microseconds.

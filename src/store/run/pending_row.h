@@ -1,7 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
-#include <tuple>
+#include <vector>
 
 #include "model/plan.h"
 
@@ -9,22 +10,27 @@ namespace mwhist::store {
 
 // A row to be written, in a tenth of the space that a model::Row takes.
 struct PendingRow {
+  enum class Form : std::uint8_t {
+    kMoved,     // It only moves to another file.
+    kPatched,   // In nothing that the index holds.
+    kRevised,   // The index must learn of it.
+    kAddition,  // It is still to be made.
+  };
+
   std::string_view wiki;
   model::Place place;
-  // Orders the rows of one place: mostly a revision id.
+  // These order the rows of one place. The first is mostly a revision id.
   std::int64_t sequence = 0;
-  // Null for a row that only moves to another file.
-  const model::Change* change = nullptr;
-  // The row as it will be written, or empty if it is still to be made from its candidate.
+  std::int64_t key_high = -1;
+  // As PackAddition or else EncodeRow gives it.
   std::string_view encoded;
+  Form form = Form::kMoved;
 
   // The table's sort order, with a repeatable order for ties.
-  friend bool operator<(const PendingRow& a, const PendingRow& b) {
-    if (a.wiki.data() != b.wiki.data() && a.wiki != b.wiki) return a.wiki < b.wiki;
-    const auto order = std::tie(a.place, a.sequence) <=> std::tie(b.place, b.sequence);
-    if (order != 0) return order < 0;
-    return b.change != nullptr && (a.change == nullptr || a.change->key < b.change->key);
-  }
+  friend bool operator<(const PendingRow& a, const PendingRow& b);
 };
+
+// Puts one wiki's rows in that order.
+void SortPendingRows(std::vector<PendingRow>& rows);
 
 }  // namespace mwhist::store

@@ -39,8 +39,7 @@ void WriteRemaining(PatchQueue& patches, StagedRun& staged,
 std::int64_t StepBytes(const model::CandidateRow& candidate) {
   // It is matched with events, and logged whole.
   if (candidate.origin.reading == model::Reading::kPageOrUser) return 3 * kBytesPerChange;
-  // Most recovered revisions lose to their own events, and make no change.
-  return kBytesPerStatement + (candidate.origin.recovered ? kBytesPerChange / 2 : kBytesPerChange);
+  return kBytesPerStatement + kBytesPerChange;
 }
 
 std::int64_t StepBytes(const model::LogEntry& entry) {

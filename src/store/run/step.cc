@@ -1,13 +1,16 @@
 #include "store/run/step.h"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 #include <ranges>
 
 #include "base/parallel.h"
+#include "base/prefetch.h"
 #include "model/row_codec.h"
 #include "store/run/fetch.h"
 #include "store/table/companion.h"
+#include "store/table/file_difference.h"
 #include "store/table/row_files.h"
 
 namespace mwhist::store {
@@ -19,12 +22,12 @@ constexpr std::size_t kRowsEditedAtOnce = 1024;
 // encoded.
 constexpr std::int64_t kBytesPerPatch = 800;
 
+using Form = PendingRow::Form;
+
 // The index knows no files, and of all that patches change only a revision's page and whether it
 // is reverted.
-bool IsNewsToIndex(const PendingRow& row) {
-  const model::Change* change = row.change;
-  return change != nullptr &&
-         (change->candidate != nullptr || change->patch.reverts || change->patch.placement);
+bool IsNewsToIndex(const model::Change& change) {
+  return change.candidate != nullptr || change.patch.reverts || change.patch.placement;
 }
 
 std::int64_t SequenceOf(const model::Change& change) {
@@ -37,28 +40,13 @@ std::string_view Encoded(const model::Row& row, Arena& text) {
   return text.Keep(bytes);
 }
 
-// Rows are written in another order than they arrived in, so each is three cache misses away.
-// Taken a link at a time for many rows, the misses overlap.
-void Prefetch(std::span<const PendingRow* const> rows) {
-  constexpr std::size_t kLine = 64;
-  const auto touch = [](const void* start, std::size_t bytes) {
-    for (std::size_t at = 0; at < bytes; at += kLine) {
-      __builtin_prefetch(static_cast<const char*>(start) + at);
-    }
-  };
-  const auto candidate_of = [](const PendingRow* row) {
-    return row->change != nullptr ? row->change->candidate : nullptr;
-  };
+// Rows are written in another order than they arrived in, so each is two cache misses away. Taken
+// a link at a time for many rows, the misses overlap.
+void PrefetchRows(std::span<const PendingRow* const> rows) {
+  const auto touch = [](std::string_view bytes) { Prefetch(bytes.begin(), bytes.size()); };
+  for (const PendingRow* row : rows) touch(row->encoded);
   for (const PendingRow* row : rows) {
-    if (row->change != nullptr) touch(row->change, sizeof(model::Change));
-  }
-  for (const PendingRow* row : rows) {
-    if (const model::CandidateRow* candidate = candidate_of(row))
-      touch(candidate, sizeof *candidate);
-  }
-  for (const PendingRow* row : rows) {
-    if (const model::CandidateRow* candidate = candidate_of(row))
-      touch(candidate->row.data(), candidate->row.size());
+    if (row->form == Form::kAddition) touch(model::RowOfAddition(row->encoded));
   }
 }
 
@@ -70,7 +58,7 @@ Step::Step(StagedRun& staged, std::span<const std::string_view> wikis)
       shares_(staged.runtime),
       wikis_(wikis),
       all_columns_(staged.rows.table().metadata()),
-      batches_(wikis.size()),
+      batch_texts_(wikis.size()),
       plans_(wikis.size()),
       pending_(wikis.size()) {
   Assert(std::ranges::adjacent_find(wikis, std::greater_equal()) == wikis.end(),
@@ -87,24 +75,49 @@ void Step::Plan(std::span<const WikiSource> sources, PatchQueue& patches) {
   std::ranges::sort(largest_first, std::greater(), [&](std::size_t i) { return sources[i].bytes; });
   ParallelFor(shares_.workers, sources.size(), [&](std::size_t task) {
     const std::size_t i = largest_first[task];
-    batches_[i] = sources[i].load();
+    WikiBatch batch = sources[i].load();
     const std::unique_ptr<model::WikiPast> past = staged_.index.PastOf(wikis_[i]);
-    plans_[i] =
-        model::PlanWiki(batches_[i].candidates, batches_[i].entries,
+    model::Plan plan =
+        model::PlanWiki(batch.candidates, batch.entries,
                         {.past = *past,
                          .has_baseline = staged_.ledger.BaselineOf(wikis_[i]).has_value(),
                          .on_patch = [&](const model::Change& change) { patches.Add(i, change); },
                          .sort_space = shares_.history_sort});
-    batches_[i].entries = std::vector<model::LogEntry>();
-    pending_[i].reserve(plans_[i].changes.size());
-    for (const model::Change& change : plans_[i].changes) {
-      if (change.stored) continue;
-      const model::Place place = {change.page_id(), change.candidate->summary.time};
-      pending_[i].push_back({wikis_[i], place, SequenceOf(change), &change});
-    }
+    batch.entries = std::vector<model::LogEntry>();
+    Keep(i, std::move(plan));
+    batch_texts_[i] = std::exchange(batch, {}).text;
+    SortPendingRows(pending_[i]);
     runtime_.reporter->Advance(sources[i].bytes);
   });
   for (const std::vector<PendingRow>& added : pending_) staged_.counts.added += std::ssize(added);
+}
+
+// Nearly all changes add a row. Packed, they need neither their Change nor their candidate, which
+// are most of what planning a wiki takes.
+void Step::Keep(std::size_t wiki, model::Plan plan) {
+  std::deque<model::Change> changes = std::exchange(plan.changes, {});
+  // With room for the usual share of patched rows.
+  pending_[wiki].reserve(changes.size() + (changes.size() / 8));
+  std::string packed;
+  for (; !changes.empty(); changes.pop_front()) {
+    model::Change& change = changes.front();
+    if (change.stored) {
+      if (change.candidate != nullptr) {
+        change.candidate = &plan.candidates.emplace_back(*change.candidate);
+      }
+      plan.changes.push_back(change);
+      continue;
+    }
+    packed.clear();
+    model::PackAddition(change, packed);
+    pending_[wiki].push_back({wikis_[wiki],
+                              {change.page_id(), change.candidate->summary.time},
+                              SequenceOf(change),
+                              change.key.high,
+                              plan.text.Keep(packed),
+                              Form::kAddition});
+  }
+  plans_[wiki] = std::move(plan);
 }
 
 void Step::TakePatches(PatchQueue& patches) {
@@ -125,7 +138,7 @@ void Step::Write() {
   WriteFiles(additions);
   runtime_.reporter->Stage("Updating the revision index", 0);
   pending_.clear();
-  batches_.clear();
+  batch_texts_.clear();
   plans_.clear();
   staged_.index.Apply(additions);
 }
@@ -164,8 +177,9 @@ void Step::ReviseStoredRows() {
     pending_[i].push_back({wiki,
                            {row.page_id, *row.event_timestamp},
                            SequenceOf(*change),
-                           change,
-                           Encoded(row, text)});
+                           change->key.high,
+                           Encoded(row, text),
+                           IsNewsToIndex(*change) ? Form::kRevised : Form::kPatched});
     ++staged_.counts.patched;
     return true;
   });
@@ -173,25 +187,34 @@ void Step::ReviseStoredRows() {
 }
 
 void Step::WriteFiles(IndexUpdate& index) {
-  ParallelFor(shares_.workers, pending_.size(),
-              [&](std::size_t i) { std::sort(pending_[i].begin(), pending_[i].end()); });
+  ParallelFor(shares_.workers, pending_.size(), [&](std::size_t i) {
+    // Those that were added are in order, and the few that were patched follow them.
+    const auto patched = std::ranges::partition_point(
+        pending_[i], [](const PendingRow& row) { return row.form == Form::kAddition; });
+    std::sort(patched, pending_[i].end());
+    std::inplace_merge(pending_[i].begin(), patched, pending_[i].end());
+  });
   std::vector<PlannedFile> files = PlanFiles(pending_, staged_.rows, staged_.folds);
   std::int64_t rows = 0;
   for (const PlannedFile& file : files) rows += std::ssize(file.rows);
   runtime_.reporter->Stage("Writing rows", rows);
-  ParallelFor(shares_.workers, files.size() + 1, [&](std::size_t task) {
-    if (task == 0) return WriteLog(index);
-    WriteFile(files[task - 1], index);
+  // The log comes first, so that the rows' index entries can take its place in memory.
+  constexpr std::size_t kLogTasks = 2;
+  std::vector<WikiLogEntries> log;
+  for (const auto& [wiki, plan] : std::views::zip(wikis_, plans_)) log.push_back({wiki, plan.log});
+  std::atomic<std::size_t> log_tasks_left = kLogTasks;
+  ParallelFor(shares_.workers, kLogTasks + files.size(), [&](std::size_t task) {
+    if (task >= kLogTasks) return WriteFile(files[task - kLogTasks], index);
+    task == 0 ? WriteLog(log) : index.AddWholeLog(log);
+    if (--log_tasks_left > 0) return;
+    for (model::Plan& plan : plans_) plan.log = std::vector<model::LogEntry>();
   });
 }
 
-void Step::WriteLog(IndexUpdate& index) {
-  LogWriter log(staged_.companion);
-  for (const auto& [wiki, plan] : std::views::zip(wikis_, plans_)) {
-    log.Write({wiki, plan.log});
-    index.AddLogEntries(wiki, plan.log);
-  }
-  log.Close();
+void Step::WriteLog(std::span<const WikiLogEntries> log) {
+  LogWriter writer(staged_.companion);
+  for (const WikiLogEntries& entries : log) writer.Write(entries);
+  writer.Close();
 }
 
 void Step::WriteFile(PlannedFile& file, IndexUpdate& index) {
@@ -207,12 +230,13 @@ void Step::WriteFile(PlannedFile& file, IndexUpdate& index) {
   for (const auto some : file.rows | std::views::chunk(kRowsEditedAtOnce)) {
     ThrowIfStopRequested();
     rows.clear();
-    Prefetch(some);
+    PrefetchRows(some);
     for (const PendingRow* row : some) rows.push_back(Finish(*row));
     writer.Write(rows);
     runtime_.reporter->Advance(std::ssize(rows));
-    std::erase_if(rows,
-                  [&](const model::Row& row) { return !IsNewsToIndex(*some[&row - rows.data()]); });
+    std::erase_if(rows, [&](const model::Row& row) {
+      return some[&row - rows.data()]->form < Form::kRevised;
+    });
     index.AddRows(rows);
   }
   writer.Close();
@@ -222,6 +246,7 @@ void Step::WriteFile(PlannedFile& file, IndexUpdate& index) {
 std::vector<PendingRow> Step::ReadAbsorbed(const PlannedFile& file, Arena& text) const {
   const iceberg::Table& table = staged_.rows.table();
   std::vector<PendingRow> moved;
+  moved.reserve(RowsIn(file.absorbed));
   for (const iceberg::ScanTask& task : file.absorbed) {
     ReadRows(table.storage(), task, all_columns_, [&](std::span<const model::Row> rows) {
       for (const model::Row& row : rows) {
@@ -236,8 +261,8 @@ std::vector<PendingRow> Step::ReadAbsorbed(const PlannedFile& file, Arena& text)
 }
 
 model::Row Step::Finish(const PendingRow& pending) {
-  if (!pending.encoded.empty()) return model::DecodeRow(pending.encoded);
-  model::Row row = model::Apply(*pending.change, nullptr, staged_.namespaces);
+  if (pending.form != Form::kAddition) return model::DecodeRow(pending.encoded);
+  model::Row row = model::ApplyAddition(pending.encoded, staged_.namespaces);
   if (row.page_namespace_historical && !row.page_namespace_is_content_historical) {
     const std::scoped_lock lock(mutex_);
     if (!staged_.unknown_namespaces.contains(pending.wiki)) {
@@ -246,7 +271,7 @@ model::Row Step::Finish(const PendingRow& pending) {
   }
   // Only a row that a reconcile has taken out and put back comes with a stamp.
   if (row.row_update_dt) {
-    const model::Row before = model::DecodeRow(pending.change->candidate->row);
+    const model::Row before = model::DecodeRow(model::RowOfAddition(pending.encoded));
     if (model::SameValues(row, before)) return before;
   }
   row.row_update_dt = staged_.stamp;

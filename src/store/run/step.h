@@ -10,6 +10,7 @@
 #include "store/run/file_plan.h"
 #include "store/run/patch_queue.h"
 #include "store/run/staged_run.h"
+#include "store/table/companion.h"
 #include "store/table/memory_shares.h"
 
 namespace mwhist::store {
@@ -28,9 +29,10 @@ class Step {
   void Write();
 
  private:
+  void Keep(std::size_t wiki, model::Plan plan);
   void ReviseStoredRows();
   void WriteFiles(IndexUpdate& index);
-  void WriteLog(IndexUpdate& index);
+  void WriteLog(std::span<const WikiLogEntries> log);
   void WriteFile(PlannedFile& file, IndexUpdate& index);
   std::vector<PendingRow> ReadAbsorbed(const PlannedFile& file, Arena& text) const;
   model::Row Finish(const PendingRow& pending);
@@ -42,7 +44,7 @@ class Step {
   iceberg::Projection all_columns_;
   std::int64_t bytes_ = 0;  // Of `shares_.step`.
   // One of each for each wiki.
-  std::vector<WikiBatch> batches_;
+  std::vector<Arena> batch_texts_;
   std::vector<model::Plan> plans_;
   std::vector<std::vector<PendingRow>> pending_;
   Arena patch_text_;

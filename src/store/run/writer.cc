@@ -62,7 +62,7 @@ void Writer::Prepare() {
   }
   const std::string before = table_->rows.metadata_path();
   ClearAbandonedRuns(table_->rows, runtime_);
-  AddNewColumns(table_->rows, runtime_);
+  UpgradeLayout(table_->rows, runtime_);
   if (table_->rows.metadata_path() != before) table_->Refresh();
   table_->companion = OpenOrCreateCompanion(table_->rows, runtime_, table_->companion);
 }

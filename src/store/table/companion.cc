@@ -7,7 +7,8 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
-#include <ranges>
+#include <bitset>
+#include <utility>
 
 #include "base/arrow_status.h"
 #include "iceberg/parquet/arrow_schema.h"
@@ -21,7 +22,7 @@ namespace {
 using iceberg::TypeId;
 
 constexpr std::string_view kLogSection = "log";
-constexpr std::size_t kBatchRows = 16384;
+constexpr std::size_t kBatchRows = 8192;
 
 enum Column : std::uint8_t { kSection, kWiki, kKind, kHigh, kLow, kDelivered, kPayload };
 
@@ -196,13 +197,22 @@ void ReadLog(const iceberg::Table& companion, const iceberg::ScanTask& file,
 }
 
 void LogWriter::Write(const WikiLogEntries& entries) {
-  for (const auto batch : entries.entries | std::views::chunk(kBatchRows)) {
-    std::vector<model::LogEntry>& held = held_[std::string(entries.wiki)];
-    for (const model::LogEntry& entry : batch) {
-      held.emplace_back(entry).payload = payloads_.Keep(entry.payload);
-    }
-    held_count_ += batch.size();
-    if (held_count_ >= kBatchRows) WriteHeld();
+  std::bitset<model::kLogEntryKindNames.size()> kinds;
+  for (const model::LogEntry& entry : entries.entries) kinds.set(std::to_underlying(entry.kind));
+  for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+    if (kinds[kind]) WriteKind(entries, static_cast<model::LogEntryKind>(kind));
+  }
+}
+
+void LogWriter::WriteKind(const WikiLogEntries& entries, model::LogEntryKind kind) {
+  std::vector<model::LogEntry>* held = nullptr;
+  for (const model::LogEntry& entry : entries.entries) {
+    if (entry.kind != kind) continue;
+    if (held == nullptr) held = &held_[std::string(entries.wiki)];
+    held->emplace_back(entry).payload = payloads_.Keep(entry.payload);
+    if (++held_count_ < kBatchRows) continue;
+    WriteHeld();
+    held = nullptr;
   }
 }
 

@@ -37,10 +37,7 @@ std::string ReadDocument(const iceberg::Table& companion,
                          std::optional<iceberg::SnapshotId> snapshot, std::string_view name);
 void WriteDocument(PendingSnapshot& companion, std::string_view name, std::string_view text);
 
-struct WikiLogEntries {
-  std::string_view wiki;
-  std::span<const model::LogEntry> entries;
-};
+using model::WikiLogEntries;
 
 // Those of a companion's files that hold the patch log.
 std::vector<iceberg::ScanTask> LogFiles(std::vector<iceberg::ScanTask> files);
@@ -49,9 +46,8 @@ std::vector<iceberg::ScanTask> LogFiles(std::vector<iceberg::ScanTask> files);
 void ReadLog(const iceberg::Table& companion, const iceberg::ScanTask& file,
              const std::function<void(const WikiLogEntries&)>& visit);
 
-// Adds one file to the patch log, if it is given any log entries. It keeps each wiki's log entries
-// in order, and brings them together: a batch of a few costs far more time and memory than its log
-// entries do.
+// Adds one file to the patch log, if it is given any log entries. It brings each wiki's together,
+// as a batch of a few costs far more than they do; and those of a kind, which compress better so.
 class LogWriter {
  public:
   explicit LogWriter(PendingSnapshot& companion) : snapshot_(companion) {}
@@ -60,6 +56,7 @@ class LogWriter {
   void Close();
 
  private:
+  void WriteKind(const WikiLogEntries& entries, model::LogEntryKind kind);
   void WriteHeld();
 
   PendingSnapshot& snapshot_;

@@ -134,12 +134,28 @@ std::string Describe(const iceberg::TableMetadata& table, const iceberg::Partiti
   return text.empty() ? "nothing" : text;
 }
 
+constexpr int kLastFormatWithTinyPages = 2;
+// What those were made with. Such pages cost every reader, and a fetch no longer needs them.
+const iceberg::Properties kFormerLayout = {{"write.parquet.row-group-size-bytes", "67108864"},
+                                           {"write.parquet.page-size-bytes", "2048"},
+                                           {"write.parquet.page-row-limit", "4096"},
+                                           {"write.parquet.dict-size-bytes", "16384"}};
+
+bool AsksForTinyPages(const iceberg::TableMetadata& table) {
+  constexpr std::string_view kPageBytes = "write.parquet.page-size-bytes";
+  const std::int64_t version =
+      iceberg::NumberProperty(table.properties, kFormatVersionProperty, kFormatVersion);
+  return version <= kLastFormatWithTinyPages &&
+         iceberg::TextProperty(table.properties, kPageBytes) ==
+             iceberg::TextProperty(kFormerLayout, kPageBytes);
+}
+
 }  // namespace
 
 iceberg::TableDefinition HistoryDefinition() {
   iceberg::TableDefinition table{
       .schema = iceberg::WithFreshIds({std::from_range, OwnFields() | std::views::values}),
-      .properties = iceberg::PointFetchProperties()};
+      .properties = iceberg::PointFetchProperties("page_id")};
   table.sort_order = {.id = 1, .fields = SortFields(table.schema)};
   table.spec.fields = {{.source_id = table.schema.Find("event_timestamp")->id,
                         .name = "event_timestamp_month",
@@ -176,6 +192,14 @@ iceberg::Schema RequireHistorySchema(const iceberg::Table& table) {
 }
 
 void UpgradeFormat(iceberg::Transaction& transaction) {
+  if (AsksForTinyPages(transaction.metadata())) {
+    for (const auto& [key, value] : iceberg::PointFetchProperties("page_id")) {
+      const auto former = kFormerLayout.find(key);
+      const auto now = iceberg::TextProperty(transaction.metadata().properties, key);
+      if (!now || (former != kFormerLayout.end() && now == former->second))
+        transaction.SetProperty(key, value);
+    }
+  }
   std::vector<Field> fields = transaction.metadata().schema().fields;
   const FieldIds given = GivenColumns(transaction.metadata());
   for (const auto& [id, field] : OwnFields()) {
@@ -186,10 +210,12 @@ void UpgradeFormat(iceberg::Transaction& transaction) {
   transaction.SetProperty(kFormatVersionProperty, std::to_string(kFormatVersion));
 }
 
-void AddNewColumns(iceberg::Table& table, const Runtime& runtime) {
+void UpgradeLayout(iceberg::Table& table, const Runtime& runtime) {
   RetryOnConflict(table, [&] {
     RequireHistoryLayout(table);
-    if (GivenColumns(table.metadata()).size() == OwnFields().size()) return true;
+    if (GivenColumns(table.metadata()).size() == OwnFields().size() &&
+        !AsksForTinyPages(table.metadata()))
+      return true;
     iceberg::Transaction transaction(table, runtime);
     UpgradeFormat(transaction);
     return transaction.Commit() == iceberg::CommitOutcome::kDone;

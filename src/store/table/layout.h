@@ -14,7 +14,7 @@
 namespace mwhist::store {
 
 // Of everything that mwhist stores in a table and its companion.
-inline constexpr int kFormatVersion = 2;
+inline constexpr int kFormatVersion = 3;
 inline constexpr std::string_view kFormatVersionProperty = "mwhist.format-version";
 
 // That of a new table: mwhist's own columns, by month.
@@ -27,11 +27,12 @@ std::optional<iceberg::Schema> AsHistorySchema(const iceberg::TableMetadata& tab
 // That of the current schema, or else a failure that names the difference.
 iceberg::Schema RequireHistorySchema(const iceberg::Table& table);
 
-// Adds those columns, and stamps the table with this release's format.
+// Adds those columns, replaces the page sizes of earlier formats, and stamps the table
+// with this release's format.
 void UpgradeFormat(iceberg::Transaction& transaction);
 
-// Commits that if there are such columns. Throws as RequireHistoryLayout does.
-void AddNewColumns(iceberg::Table& table, const Runtime& runtime);
+// Commits that if it bears on the files to be written. Throws as RequireHistoryLayout does.
+void UpgradeLayout(iceberg::Table& table, const Runtime& runtime);
 
 // Whether mwhist has written to the table. Throws if a newer release has.
 bool IsHistoryTable(const iceberg::Table& table);

@@ -2,6 +2,7 @@
 
 #include <arrow/memory_pool.h>
 #include <malloc.h>
+#include <mimalloc.h>
 
 #include <algorithm>
 
@@ -28,6 +29,7 @@ MemoryShares::MemoryShares(const Runtime& runtime)
 
 void ReleaseFreedMemory() {
   arrow::default_memory_pool()->ReleaseUnused();
+  mi_collect(/*force=*/true);
   malloc_trim(0);
 }
 

@@ -25,7 +25,7 @@ struct MemoryShares {
   std::int64_t absorbed;
 };
 
-// Gives the system what the allocators hold unused. There are two, and each has a heap for each
+// Gives the system what the allocators hold unused. There are three, and each has a heap for each
 // thread, so what one stage frees the next may not be able to use.
 void ReleaseFreedMemory();
 

@@ -3,6 +3,8 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include <algorithm>
+
 #include "base/arrow_status.h"
 #include "columnar/row_batch.h"
 #include "iceberg/parquet/arrow_schema.h"
@@ -35,6 +37,10 @@ std::vector<model::Row> RowsOf(const arrow::RecordBatch& batch, Arena& text) {
 std::shared_ptr<arrow::RecordBatch> InSchema(const iceberg::Table& table,
                                              const arrow::RecordBatch& own,
                                              std::span<const model::Row> rows) {
+  if (std::ranges::equal(table.metadata().schema().fields, own.schema()->fields(), {},
+                         &iceberg::Field::name, &arrow::Field::name)) {
+    return arrow::RecordBatch::Make(own.schema(), own.num_rows(), own.column_data());
+  }
   const std::shared_ptr<arrow::Schema> schema = ToArrow(table.metadata().schema());
   arrow::FieldVector fields;
   for (const int i : OtherColumns(*schema)) fields.push_back(schema->field(i));

@@ -108,6 +108,7 @@ class PlannedWiki : WikiPast, RowSink {
     const Row& row = found->second;
     return StoredRow{PlaceOf(row), row.revision_text_bytes, row.source == kSourceSnapshot};
   }
+  bool MayHaveLogEntries(LogEntryKind /*kind*/) override { return true; }
   std::span<const LogEntry> LogEntries(LogEntryKind kind, Key subject) override {
     return log_[{kind, subject}];
   }

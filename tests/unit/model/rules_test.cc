@@ -34,6 +34,44 @@ std::vector<Verdict> VerdictsOn(const std::vector<Revision>& history, const Sort
   return verdicts;
 }
 
+TEST(Origin, IsStoredInAFixedForm) {
+  using namespace std::string_view_literals;
+  const Key revision = Key::OfRevision(1);
+  const Origin origin = {.delivered = FromMicros(3),
+                         .id = EventId::Of("0a1b2c3d-0000-4000-8000-000000000000"),
+                         .content_rank = 5};
+  std::string stored;
+  Encoder out(stored);
+  origin.Encode(out);
+  EXPECT_EQ(stored, "\xd0\xc0\x01\x1b\x0a\x05"sv);
+  Decoder in(stored);
+  EXPECT_EQ(Origin::Decode(in, revision, FromMicros(3)), origin);
+
+  const std::string_view with_whole_id =
+      "\x50\x06\x24"
+      "0a1b2c3d-0000-4000-8000-000000000000\x05"sv;
+  Decoder earlier(with_whole_id);
+  EXPECT_EQ(Origin::Decode(earlier, revision), origin);
+  Decoder of_page(with_whole_id);
+  EXPECT_EQ(Origin::Decode(of_page, Key::OfDigest(1)).id, EventId());
+}
+
+TEST(Origin, TheLesserIdWinsWhetherOrNotItIsAUuid) {
+  const std::array ids = {"",
+                          "0",
+                          "0fff0000-0000-4000-8000-000000000000",
+                          "1",
+                          "a0000000-0000-4000-8000-000000000000",
+                          "id-1",
+                          "id-2"};
+  for (std::size_t first = 0; first < ids.size(); ++first) {
+    for (std::size_t second = 0; second < ids.size(); ++second) {
+      EXPECT_EQ(Outranks({.id = EventId::Of(ids.at(first))}, {.id = EventId::Of(ids.at(second))}),
+                first < second);
+    }
+  }
+}
+
 TEST(Reverts, FollowTheMonthlyRule) {
   // For each revision: whether it is a revert, and the number of the one that reverted it.
   for (const auto& [contents, reverts, reverted_by] : {

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "store/index/records.h"
 #include "store/index/segment_stack.h"
 #include "store/table/completeness.h"
 #include "support/temp_dir.h"
@@ -49,7 +50,9 @@ TEST(SegmentStack, BehavesLikeAMapThroughMergesAndRemovals) {
     stack.push_back(builder.Finish());
     EXPECT_TRUE(builder.repeated().empty());
     if (round == 30) dead_wiki = 2;
-    Compact(stack, [&](std::int64_t wiki) { return wiki != dead_wiki; }, folder.path());
+    const auto is_live = [&](std::int64_t wiki) { return wiki != dead_wiki; };
+    DropDeadWikis(stack, is_live, folder.path());
+    Compact(stack, is_live, folder.path());
     EXPECT_LT(stack.size(), 16);
 
     StackCursor cursor(stack);
@@ -62,6 +65,49 @@ TEST(SegmentStack, BehavesLikeAMapThroughMergesAndRemovals) {
     }
   }
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), stack.size());
+}
+
+TEST(Block, GivesBackAnyRecords) {
+  std::mt19937_64 random(5);  // NOLINT(bugprone-random-generator-seed): it must replay.
+  const std::array<std::string, 4> blobs = {"", "a", std::string(300, 'b'), std::string("\0c", 2)};
+  for (int round = 0; round < 400; ++round) {
+    const int width = 1 + (round % 64);
+    const std::uint64_t slope = round % 3 == 0 ? random() >> (random() % 64) : 0;
+    const std::int64_t unit = std::array{1, 1'000, 1'000'000}.at(round % 3);
+    std::vector<Record> records(1 + (random() % Block::kMostRecords));
+    for (std::uint64_t row = 0; Record& record : records) {
+      const auto any = [&] {
+        return static_cast<std::int64_t>((slope * row) + (random() >> (64 - width)));
+      };
+      record = {{7, -5, static_cast<std::int64_t>(row), any()},
+                {row % 2 == 0 ? kLeast : kMost, any() % 1'000'000'000 * unit, any(), 0},
+                blobs.at(random() % (1 + (round % 4)))};
+      if (round % 2 == 0) record.key[3] = DigestOf(record);
+      ++row;
+    }
+    std::string packed;
+    Block::Pack(records, packed);
+    Block block;
+    std::ranges::copy(packed, block.Reserve(packed.size()).begin());
+    ASSERT_TRUE(block.Open());
+    ASSERT_EQ(block.size(), records.size());
+    for (std::size_t row = 0; row < records.size(); ++row) {
+      const Record record = block.At(row, block.KeyAt(row));
+      ASSERT_EQ(std::tie(record.key, record.values, record.blob),
+                std::tie(records[row].key, records[row].values, records[row].blob));
+      ASSERT_EQ(block.LowerBound(record.key), row);
+    }
+  }
+}
+
+TEST(LogRecord, GivesBackAPayloadOfAnySize) {
+  Arena arena;
+  for (std::string payload; payload.size() < 20;
+       payload += payload.size() % 3 == 0 ? '\0' : '\xf7') {
+    const Record record = LogRecord(16, {.kind = model::LogEntryKind::kOrigin, .payload = payload});
+    EXPECT_EQ(PayloadOf(record, arena), payload);
+    EXPECT_FALSE(record.is_tombstone());
+  }
 }
 
 TEST(Segment, FindsEveryRecordWhereverItsBlocksEnd) {
@@ -82,7 +128,7 @@ TEST(Segment, FindsEveryRecordWhereverItsBlocksEnd) {
 TEST(Segment, NoticesAChangedByte) {
   const TempDir folder;
   const SegmentPtr segment = Counting(folder, 10);
-  std::fstream(folder / segment->summary().file).seekp(100).put('!');
+  std::fstream(folder / segment->summary().file).seekp(10).put('!');
   EXPECT_THROW(SegmentCursor(*segment).Seek(kFirstKey), IndexDamaged);
 }
 

@@ -56,18 +56,23 @@ class PagedKeys : public KeyColumn {
     std::vector<ByteRange> ranges = {dictionary_};
     for (const std::size_t page : pages) ranges.push_back(stored_[page]);
     fetched_ = file_.Fetch(ranges);
-    decoder_.OpenChunk(file_.path(), leaf_, chunk_.codec, fetched_.views[0]);
+    decoder_.OpenChunk({file_.path(), chunk_.codec, file_.is_ours(), fetched_.views[0]}, leaf_);
   }
 
-  void Decode(std::size_t page, RowRange rows, std::vector<KeyRun>& runs) override {
+  void Decode(std::size_t page, std::span<const RowRange> ranges, const KeyBounds& sought,
+              std::vector<KeyRun>& runs) override {
     Assert(decoded_ + 1 < fetched_.views.size(), "only pages that were announced are decoded");
     const RowRange held = pages_[page].rows;
     decoder_.OpenPage(fetched_.views[++decoded_], held.end - held.begin);
-    decoder_.SkipRows(rows.begin - held.begin);
-    for (std::int64_t row = rows.begin; row < rows.end;) {
-      const auto [value, count] = decoder_.NextRun(rows.end - row);
-      if (value) runs.push_back({{row, row + count}, ToKey(leaf_.physical, *value)});
-      row += count;
+    const bool is_text = leaf_.physical == Physical::kByteArray;
+    for (std::int64_t next = held.begin; const RowRange rows : ranges) {
+      decoder_.SkipRows(rows.begin - std::exchange(next, rows.end));
+      decoder_.VisitValues(rows.end - rows.begin, [&](std::string_view plain, std::int64_t first,
+                                                      std::int64_t count) {
+        const Key key = ToKey(leaf_.physical, plain);
+        if (!is_text && (key.number < sought.min.number || key.number > sought.max.number)) return;
+        runs.push_back({{rows.begin + first, rows.begin + first + count}, key});
+      });
     }
   }
 
@@ -92,9 +97,10 @@ class ArrayKeys : public KeyColumn {
   std::span<const KeyPage> pages() const override { return {&page_, 1}; }
   void Fetch(std::span<const std::size_t> /*pages*/) override {}
 
-  void Decode(std::size_t /*page*/, RowRange rows, std::vector<KeyRun>& runs) override {
+  void Decode(std::size_t /*page*/, std::span<const RowRange> ranges, const KeyBounds& /*sought*/,
+              std::vector<KeyRun>& runs) override {
     const auto* text = dynamic_cast<const arrow::BinaryArray*>(array_.get());
-    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+    for (std::int64_t row = ranges.front().begin; row < ranges.back().end; ++row) {
       if (array_->IsNull(row)) continue;
       runs.push_back({{row, row + 1},
                       text != nullptr ? Key{.bytes = text->GetView(row)}

@@ -47,6 +47,18 @@ void PlanVisits(std::span<const KeyPage> pages, RowRange rows, const std::vector
   }
 }
 
+// In order, and joined where they overlap.
+std::vector<RowRange> RowsVisited(std::span<const Visit> visits) {
+  std::vector ranges(std::from_range, visits | std::views::transform(&Visit::rows));
+  std::ranges::sort(ranges, {}, &RowRange::begin);
+  std::vector<RowRange> joined;
+  for (const RowRange rows : ranges) {
+    if (joined.empty() || joined.back().end < rows.begin) joined.push_back(rows);
+    joined.back().end = std::max(joined.back().end, rows.end);
+  }
+  return joined;
+}
+
 // Calls `found(value's number, rows)` for each match, in the order of rows for any one value.
 template <typename Found>
 void MakeVisits(std::vector<Visit>& visits, const std::vector<Key>& values, KeyColumn& column,
@@ -67,11 +79,12 @@ void MakeVisits(std::vector<Visit>& visits, const std::vector<Key>& values, KeyC
     if (page.constant && page.bounds) {
       runs.push_back({page.rows, page.bounds->min});
     } else {
-      RowRange needed = same_page[0].rows;
+      KeyBounds sought = {values[same_page[0].first_value], values[same_page[0].first_value]};
       for (const Visit& visit : same_page) {
-        needed = {std::min(needed.begin, visit.rows.begin), std::max(needed.end, visit.rows.end)};
+        sought = {std::min(sought.min, values[visit.first_value]),
+                  std::max(sought.max, values[visit.end_value - 1])};
       }
-      column.Decode(same_page[0].page, needed, runs);
+      column.Decode(same_page[0].page, RowsVisited(same_page), sought, runs);
     }
     for (const Visit& visit : same_page) {
       const auto sought =

@@ -53,8 +53,10 @@ class KeyColumn {
   virtual std::span<const KeyPage> pages() const = 0;
   // Announces, in ascending order, the pages that will be decoded.
   virtual void Fetch(std::span<const std::size_t> pages) = 0;
-  // Appends the values of these rows of the page, but for NULLs. They live until the next call.
-  virtual void Decode(std::size_t page, RowRange rows, std::vector<KeyRun>& runs) = 0;
+  // Appends at least those values of these rows of the page that are within the bounds. The
+  // ranges ascend, and do not overlap. The values live until the next call.
+  virtual void Decode(std::size_t page, std::span<const RowRange> ranges, const KeyBounds& sought,
+                      std::vector<KeyRun>& runs) = 0;
 };
 
 // Matches many probes at once. It narrows their rows one key column at a time, and decodes a page

@@ -1,20 +1,14 @@
 #include "iceberg/parquet/point/page_decoder.h"
 
-#include <arrow/util/compression.h>
-#include <zlib.h>
-#include <zstd.h>
+#include <libdeflate.h>
 
 #include <bit>
-#include <memory>
 #include <utility>
-
-#include "base/arrow_status.h"
 
 namespace mwhist::iceberg::point {
 namespace {
 
 // Values of parquet.thrift's enums.
-constexpr std::int64_t kUncompressed = 0, kSnappy = 1, kGzip = 2, kZstd = 6;
 constexpr std::int64_t kDataPage = 0, kDictionaryPage = 2;
 constexpr std::int64_t kPlain = 0, kPlainDictionary = 2, kRle = 3, kRleDictionary = 8;
 
@@ -31,28 +25,12 @@ struct Page {
   std::int64_t definition_encoding = -1;
   std::int64_t repetition_encoding = -1;
   std::string_view body;
+  // If set, the body has only the levels, and these have the values, of that size.
+  std::string_view frames;
+  std::int64_t frames_size = 0;
 };
 
-// Decompressors are kept: making one costs more than a small page does.
-void Decompress(std::int64_t codec, std::string_view from, char* into, std::int64_t size) {
-  if (codec == kZstd) {
-    thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> kContext(
-        ZSTD_createDCtx(), ZSTD_freeDCtx);
-    Expect(kContext && std::cmp_equal(size, ZSTD_decompressDCtx(kContext.get(), into, size,
-                                                                from.data(), from.size())));
-    return;
-  }
-  Expect(codec == kSnappy || codec == kGzip);
-  using arrow::util::Codec;
-  thread_local const auto kSnappyCodec = Unwrap(Codec::Create(arrow::Compression::SNAPPY));
-  thread_local const auto kGzipCodec = Unwrap(Codec::Create(arrow::Compression::GZIP));
-  Expect((codec == kSnappy ? kSnappyCodec : kGzipCodec)
-             ->Decompress(std::ssize(from), reinterpret_cast<const std::uint8_t*>(from.data()),
-                          size, reinterpret_cast<std::uint8_t*>(into))
-             .ValueOr(-1) == size);
-}
-
-Page Unpack(std::string_view path, std::string_view bytes, std::int64_t codec, ByteBuffer& memory) {
+Page Unpack(const StoredChunk& chunk, std::string_view bytes, bool has_levels, ByteBuffer& memory) {
   Page page;
   std::int64_t size = 0;
   std::int64_t stored_size = 0;
@@ -81,58 +59,78 @@ Page Unpack(std::string_view path, std::string_view bytes, std::int64_t codec, B
          size >= 0 && size <= kLargestPage);
   page.body = ByteReader(thrift.rest()).Bytes(stored_size);
   // Fetched rows are written again, and damage to them would then pass every later check.
-  if (checksum &&
-      checksum != crc32_z(0, reinterpret_cast<const Bytef*>(page.body.data()), page.body.size())) {
-    throw Corrupt("{}: a page fails its checksum", path);
+  if (checksum && checksum != libdeflate_crc32(0, page.body.data(), page.body.size())) {
+    throw Corrupt("{}: a page fails its checksum", chunk.path);
   }
-  if (codec != kUncompressed) {
-    Expect(size <= kGreatestExpansion * stored_size);
-    memory.Clear();
-    Decompress(codec, page.body, memory.Extend(size), size);
-    page.body = memory.view();
+  if (chunk.codec == kUncompressed) return page;
+  Expect(size <= kGreatestExpansion * stored_size);
+  if (chunk.is_ours && chunk.codec == kZstd) {
+    if (const Frame first = Frame::First(page.body); first.stored.size() < page.body.size()) {
+      const Frame levels = has_levels ? first : Frame();
+      Expect(levels.size <= size);
+      page.frames = page.body.substr(levels.stored.size());
+      page.frames_size = size - levels.size;
+      page.body = levels.stored;
+      size = levels.size;
+      if (!has_levels) return page;
+    }
   }
+  memory.Clear();
+  Decompress(chunk.codec, page.body, memory.Extend(size), size);
+  page.body = memory.view();
   return page;
+}
+
+// `rest` is what follows the levels.
+void OpenValues(const Page& page, std::string_view rest, std::int64_t count, std::size_t width,
+                PlainValues& values) {
+  if (page.frames.empty()) return values.Open(rest, count, width);
+  Expect(rest.empty());
+  values.OpenFrames(page.frames, page.frames_size, count, width);
 }
 
 }  // namespace
 
-void PageDecoder::OpenChunk(std::string_view path, const Leaf& leaf, std::int64_t codec,
-                            std::string_view dictionary_page) {
-  path_ = path;
+void PageDecoder::OpenChunk(const StoredChunk& chunk, const Leaf& leaf) {
+  chunk_ = chunk;
   leaf_ = leaf;
-  width_ = leaf.width();
-  codec_ = codec;
-  dictionary_page_ = dictionary_page;
-  dictionary_.reset();
-  entries_.clear();
+  has_dictionary_ = false;
 }
 
-void PageDecoder::OpenPage(std::string_view page, std::int64_t rows) {
-  const Page unpacked = Unpack(path_, page, codec_, page_memory_);
-  Expect(unpacked.type == kDataPage);
-  levels_left_ = unpacked.values;
-  present_ = next_bit_ = 0;
-  plain_ = ByteReader(unpacked.body);
-  std::int64_t rows_held = unpacked.values;
+void PageDecoder::OpenPage(std::string_view bytes, std::int64_t rows) {
+  const Page page = Unpack(chunk_, bytes, leaf_.value_level > 0, page_memory_);
+  Expect(page.type == kDataPage);
+  levels_left_ = page.values;
+  next_value_ = 0;
+  ByteReader body(page.body);
+  std::int64_t rows_held = page.values;
   if (leaf_.repeated()) {
-    Expect(unpacked.repetition_encoding == kRle);
-    repetitions_ = HybridReader(plain_.Counted(), 1);
-    rows_held = HybridReader(repetitions_).Count(unpacked.values, 0);
+    Expect(page.repetition_encoding == kRle);
+    repetitions_ = HybridReader(body.Counted(), 1);
+    rows_held = HybridReader(repetitions_).Count(page.values, 0);
     Expect(repetitions_.Next() == 0);
   }
   // No checksum covers the offset index, and a wrong row in it would shift the page's values.
   Expect(rows_held == rows);
   if (leaf_.value_level > 0) {
-    Expect(unpacked.definition_encoding == kRle);
-    definitions_ = HybridReader(plain_.Counted(), std::bit_width(leaf_.value_level));
+    Expect(page.definition_encoding == kRle);
+    definitions_ = HybridReader(body.Counted(), std::bit_width(leaf_.value_level));
   }
   indices_.reset();
-  if (unpacked.encoding == kPlain) return;
-  Expect((unpacked.encoding == kPlainDictionary || unpacked.encoding == kRleDictionary) &&
+  if (page.encoding == kPlain && leaf_.physical != Physical::kBoolean) {
+    const std::int64_t count =
+        leaf_.value_level > 0 ? HybridReader(definitions_).Count(page.values, leaf_.value_level)
+                              : page.values;
+    return OpenValues(page, body.rest(), count, leaf_.width(), plain_);
+  }
+  Expect(page.frames.empty());
+  booleans_ = body.rest();
+  if (page.encoding == kPlain) return;
+  Expect((page.encoding == kPlainDictionary || page.encoding == kRleDictionary) &&
          leaf_.physical != Physical::kBoolean);
   // A page of NULLs alone may end before the width of its indices.
-  const int bit_width = plain_.rest().empty() ? 0 : plain_.Byte();
-  indices_.emplace(plain_.rest(), bit_width);
+  const int bit_width = body.rest().empty() ? 0 : body.Byte();
+  indices_.emplace(body.rest(), bit_width);
 }
 
 std::int64_t PageDecoder::PassRows(std::int64_t rows) {
@@ -144,33 +142,22 @@ std::int64_t PageDecoder::PassRows(std::int64_t rows) {
 }
 
 void PageDecoder::SkipRows(std::int64_t rows) {
-  Assert(rows >= 0 && present_ == 0, "rows are skipped forwards, and not within a run");
+  Assert(rows >= 0, "rows are skipped forwards");
   if (rows == 0) return;
   std::int64_t values = PassRows(rows);
   if (leaf_.value_level > 0) values = definitions_.Count(values, leaf_.value_level);
   if (indices_) {
     indices_->Skip(values);
-  } else if (leaf_.physical == Physical::kBoolean) {
-    next_bit_ += values;
-  } else if (width_ > 0) {
-    plain_.Bytes(values * width_);
   } else {
-    for (; values > 0; --values) plain_.Counted();
+    next_value_ += values;
   }
 }
 
-PageDecoder::Run PageDecoder::NextRun(std::int64_t limit) {
-  Assert(!leaf_.repeated() && limit > 0, "a run is of at least one row of a flat column");
-  if (present_ == 0) {
-    const auto [level, rows] =
-        leaf_.value_level > 0 ? definitions_.NextRun(limit) : HybridReader::Run{0, limit};
-    PassRows(rows);
-    if (level != leaf_.value_level) return {std::nullopt, rows};
-    present_ = rows;
-  }
-  const Run run = NextValues(std::min(present_, limit));
-  present_ -= run.rows;
-  return run;
+std::optional<std::string_view> PageDecoder::NextValue() {
+  Assert(!leaf_.repeated(), "a lone value is of a flat column");
+  PassRows(1);
+  if (leaf_.value_level > 0 && definitions_.Next() != leaf_.value_level) return std::nullopt;
+  return NextPresent();
 }
 
 bool PageDecoder::NextList(std::vector<std::optional<std::string_view>>& elements) {
@@ -185,42 +172,27 @@ bool PageDecoder::NextList(std::vector<std::optional<std::string_view>>& element
   while (true) {
     Expect(level >= leaf_.element_level && level <= leaf_.value_level &&
            elements.size() < kLongestList);
-    elements.push_back(level == leaf_.value_level ? NextValues(1).value : std::nullopt);
+    elements.push_back(level == leaf_.value_level ? std::optional(NextPresent()) : std::nullopt);
     if (!continues()) return true;
     level = definitions_.Next();
   }
 }
 
-PageDecoder::Run PageDecoder::NextValues(std::int64_t limit) {
-  if (indices_) {
-    const auto [index, count] = indices_->NextRun(limit);
-    return {Lookup(index), count};
-  }
-  if (leaf_.physical != Physical::kBoolean) {
-    return {width_ > 0 ? plain_.Bytes(width_) : plain_.Counted(), 1};
-  }
+std::string_view PageDecoder::NextPresent() {
+  if (indices_) return Lookup(indices_->Next());
+  const std::int64_t number = next_value_++;
+  if (leaf_.physical != Physical::kBoolean) return plain_.At(number);
   constexpr std::string_view kFalseThenTrue("\0\1", 2);
-  const std::int64_t bit = next_bit_++;
-  Expect(bit / 8 < std::ssize(plain_.rest()));
-  return {kFalseThenTrue.substr((plain_.rest()[bit / 8] >> (bit % 8)) & 1, 1), 1};
+  Expect(number / 8 < std::ssize(booleans_));
+  return kFalseThenTrue.substr((booleans_[number / 8] >> (number % 8)) & 1, 1);
 }
 
-std::string_view PageDecoder::Lookup(std::uint32_t index) {
-  if (!dictionary_) {
-    const Page page = Unpack(path_, dictionary_page_, codec_, dictionary_memory_);
-    Expect(page.type == kDictionaryPage &&
-           (page.encoding == kPlain || page.encoding == kPlainDictionary));
-    dictionary_.emplace(page.body);
-    dictionary_size_ = page.values;
-  }
-  Expect(std::cmp_less(index, dictionary_size_));
-  if (width_ > 0) {
-    ByteReader values = *dictionary_;
-    values.Bytes(index * width_);
-    return values.Bytes(width_);
-  }
-  while (entries_.size() <= index) entries_.push_back(dictionary_->Counted());
-  return entries_[index];
+void PageDecoder::OpenDictionary() {
+  const Page page = Unpack(chunk_, chunk_.dictionary_page, false, dictionary_memory_);
+  Expect(page.type == kDictionaryPage &&
+         (page.encoding == kPlain || page.encoding == kPlainDictionary));
+  OpenValues(page, page.body, page.values, leaf_.width(), dictionary_);
+  has_dictionary_ = true;
 }
 
 }  // namespace mwhist::iceberg::point

@@ -3,13 +3,23 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "iceberg/parquet/byte_buffer.h"
 #include "iceberg/parquet/point/byte_reader.h"
 #include "iceberg/parquet/point/leaf.h"
+#include "iceberg/parquet/point/plain_values.h"
 
 namespace mwhist::iceberg::point {
+
+struct StoredChunk {
+  std::string_view path;  // For messages.
+  std::int64_t codec = 0;
+  // Only in our own files does a page's number of frames tell where each value is.
+  bool is_ours = false;
+  std::string_view dictionary_page;  // May be empty. It is unpacked when first needed.
+};
 
 // Moves forward through pages of one column chunk, decoding only the values asked for. It knows
 // version 1 pages of PLAIN and dictionary values. Values are in their plain form, and live until
@@ -17,22 +27,34 @@ namespace mwhist::iceberg::point {
 // Unfamiliar.
 class PageDecoder {
  public:
-  // Turns to another chunk. `dictionary_page`, which may be empty, is unpacked when first needed.
-  // `path` is for messages.
-  void OpenChunk(std::string_view path, const Leaf& leaf, std::int64_t codec,
-                 std::string_view dictionary_page);
+  void OpenChunk(const StoredChunk& chunk, const Leaf& leaf);
   // `rows` is how many the offset index gives the page. Callers must not go past them.
-  void OpenPage(std::string_view page, std::int64_t rows);
+  void OpenPage(std::string_view bytes, std::int64_t rows);
 
   void SkipRows(std::int64_t rows);
 
-  struct Run {
-    std::optional<std::string_view> value;
-    std::int64_t rows = 0;
-  };
-  // For a leaf that is not repeated: the next row, and those like it that come cheaply, up to
-  // `limit` in all. Once it has been given a limit above 1, the page cannot skip rows.
-  Run NextRun(std::int64_t limit);
+  // For a leaf that is not repeated: the next row's value.
+  std::optional<std::string_view> NextValue();
+  // The same for many rows. Calls `visit(value, first row, rows)` for those that are not NULL,
+  // together where they come cheaply. The first of all is row 0.
+  void VisitValues(std::int64_t rows, auto visit) {
+    Assert(!leaf_.repeated() && leaf_.physical != Physical::kBoolean, "a key is a flat column");
+    PassRows(rows);
+    for (std::int64_t row = 0; row < rows;) {
+      const auto [level, count] =
+          leaf_.value_level > 0 ? definitions_.NextRun(rows - row) : HybridReader::Run{0, rows};
+      const std::int64_t end = row + count;
+      while (level == leaf_.value_level && row < end) {
+        if (indices_) {
+          const auto [index, repeats] = indices_->NextRun(end - row);
+          visit(Lookup(index), std::exchange(row, row + repeats), repeats);
+        } else {
+          visit(plain_.At(next_value_++), row++, 1);
+        }
+      }
+      row = end;
+    }
+  }
 
   // For a repeated leaf: the next row's elements, or false if the row is NULL.
   bool NextList(std::vector<std::optional<std::string_view>>& elements);
@@ -40,28 +62,28 @@ class PageDecoder {
  private:
   // Passes the repetition levels of this many rows, and returns how many there were.
   std::int64_t PassRows(std::int64_t rows);
-  Run NextValues(std::int64_t limit);
-  std::string_view Lookup(std::uint32_t index);
+  std::string_view NextPresent();
+  void OpenDictionary();
+  std::string_view Lookup(std::uint32_t index) {
+    if (!has_dictionary_) OpenDictionary();
+    return dictionary_.At(index);
+  }
 
-  std::string_view path_;
+  StoredChunk chunk_;
   Leaf leaf_;
-  std::size_t width_ = 0;
-  std::int64_t codec_ = 0;
 
-  std::string_view dictionary_page_;
+  bool has_dictionary_ = false;  // It has been opened.
   ByteBuffer dictionary_memory_;
-  std::optional<ByteReader> dictionary_;  // Where widths vary: what `entries_` has yet to take in.
-  std::int64_t dictionary_size_ = 0;
-  std::vector<std::string_view> entries_;
+  PlainValues dictionary_;
 
   ByteBuffer page_memory_;
   std::int64_t levels_left_ = 0;
   HybridReader repetitions_;  // One level ahead: a row ends only where the next one starts.
   HybridReader definitions_;
-  std::int64_t present_ = 0;  // Rows whose definition levels are read, but not their values.
   std::optional<HybridReader> indices_;
-  ByteReader plain_;
-  std::int64_t next_bit_ = 0;  // Of plain booleans.
+  PlainValues plain_;
+  std::string_view booleans_;
+  std::int64_t next_value_ = 0;  // Of either of those.
 };
 
 }  // namespace mwhist::iceberg::point

@@ -3,6 +3,7 @@
 #include <arrow/io/type_fwd.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -27,19 +28,33 @@ struct FetchedRanges {
 // once, and ranges that lie close together are read as one.
 class RangeReader {
  public:
-  RangeReader(std::shared_ptr<arrow::io::RandomAccessFile> input, std::string path);
+  // `is_ours` says that mwhist wrote the file.
+  RangeReader(std::shared_ptr<arrow::io::RandomAccessFile> input, std::string path,
+              bool is_ours = false);
 
   const std::shared_ptr<arrow::io::RandomAccessFile>& input() const { return input_; }
   const std::string& path() const { return path_; }
   std::int64_t size() const { return size_; }
+  bool is_ours() const { return is_ours_; }
 
   // Throws Unfamiliar for a range that is not within the file.
   FetchedRanges Fetch(std::span<const ByteRange> ranges) const;
+  // The same for several lists, each of which it then shows to `visit(list's number, its bytes)`.
+  // From a local file it holds one list's bytes at a time, which then stay in the core's cache.
+  using Visitor = std::function<void(std::size_t, std::span<const std::string_view>)>;
+  void FetchEach(std::span<const std::vector<ByteRange>> lists, const Visitor& visit) const;
 
  private:
+  struct Plan;
+
+  Plan PlanReads(std::span<const ByteRange> ranges) const;
+  void Foresee(const Plan& plan) const;
+  FetchedRanges Read(const Plan& plan, std::span<const ByteRange> ranges) const;
+
   std::shared_ptr<arrow::io::RandomAccessFile> input_;
   std::string path_;
   std::int64_t size_;
+  bool is_ours_;
 };
 
 }  // namespace mwhist::iceberg::point

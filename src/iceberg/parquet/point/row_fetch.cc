@@ -76,30 +76,32 @@ void FetchRows(const RangeReader& file, const RowGroup& group,
   for (const LeafRead& read : reads) ranges.push_back(group.chunks[read.leaf->chunk].offset_index);
   const FetchedRanges indexes = file.Fetch(ranges);
 
-  ranges.clear();
+  // For each leaf: its dictionary, and then its pages.
+  std::vector<std::vector<ByteRange>> wanted(reads.size());
   for (std::size_t i = 0; i < reads.size(); ++i) {
     std::vector<PageLocation>& pages = reads[i].pages;
     pages = ParseOffsetIndex(indexes.views[i], group.rows);
     const std::int64_t start = group.chunks[reads[i].leaf->chunk].start;
-    ranges.push_back({start, pages[0].bytes.offset - start});
+    wanted[i].push_back({start, pages[0].bytes.offset - start});
     auto next = positions.begin();
     std::size_t kept = 0;
     for (const PageLocation& page : pages) {
       const auto first = next;
       while (next != positions.end() && *next - group.first_row < page.end_row) ++next;
       if (next == first) continue;
-      ranges.push_back(page.bytes);
+      wanted[i].push_back(page.bytes);
       pages[kept++] = page;
     }
     pages.resize(kept);
   }
-  const FetchedRanges fetched = file.Fetch(ranges);
 
-  auto bytes = fetched.views.begin();
   std::vector<std::optional<std::string_view>> elements;
   std::vector<std::int64_t> sizes(positions.size());  // Of each row of the last list or map.
-  for (const LeafRead& read : reads) {
-    decoder.OpenChunk(file.path(), *read.leaf, group.chunks[read.leaf->chunk].codec, *bytes++);
+  file.FetchEach(wanted, [&](std::size_t i, std::span<const std::string_view> fetched) {
+    const LeafRead& read = reads[i];
+    auto bytes = fetched.begin();
+    decoder.OpenChunk({file.path(), group.chunks[read.leaf->chunk].codec, file.is_ours(), *bytes++},
+                      *read.leaf);
     auto position = positions.begin();
     for (const PageLocation& page : read.pages) {
       decoder.OpenPage(*bytes++, page.end_row - page.first_row);
@@ -109,7 +111,7 @@ void FetchRows(const RangeReader& file, const RowGroup& group,
         decoder.SkipRows(*position - next);
         std::int64_t& size = sizes[position - positions.begin()];
         if (!read.leaf->repeated()) {
-          Append(*read.values, decoder.NextRun(1).value);
+          Append(*read.values, decoder.NextValue());
         } else if (read.collection != nullptr) {
           size = AppendList(read, decoder, elements);
         } else {
@@ -119,7 +121,7 @@ void FetchRows(const RangeReader& file, const RowGroup& group,
         next = *position + 1;
       }
     }
-  }
+  });
 }
 
 }  // namespace mwhist::iceberg::point

@@ -1,6 +1,6 @@
 #include "iceberg/parquet/sort/row_codec.h"
 
-#include <arrow/array/array_base.h>
+#include <arrow/array/array_binary.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/bit_util.h>
 
@@ -8,6 +8,8 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <optional>
+#include <span>
 #include <utility>
 
 #include "base/error.h"
@@ -21,6 +23,8 @@ namespace {
 
 constexpr std::uint8_t kLongLength = 0xff;  // The length follows in four bytes.
 constexpr std::uint8_t kMiddle = 0x80;
+// Rows are unpacked once this many bytes of them wait, which fit the core's first cache.
+constexpr std::size_t kWaitingBytes = 24 << 10;
 
 constexpr auto kLowBytes = [] {
   std::array<std::uint64_t, 9> masks{};
@@ -42,12 +46,14 @@ void AppendOrderedInteger(std::int64_t number, ByteBuffer& into) {
 
 // Ends with a zero byte, so the bytes 0 and 1 within are escaped.
 void AppendOrderedBytes(std::string_view bytes, ByteBuffer& into) {
-  into.Put(kMiddle);
+  char* at = into.Extend((2 * bytes.size()) + 2);
+  *at++ = static_cast<char>(kMiddle);
   for (const std::uint8_t byte : bytes) {
-    if (byte <= 1) into.Put(std::uint8_t{1});
-    into.Put<std::uint8_t>(byte <= 1 ? byte + 1 : byte);
+    if (byte <= 1) *at++ = 1;
+    *at++ = static_cast<char>(byte <= 1 ? byte + 1 : byte);
   }
-  into.Put(std::uint8_t{0});
+  *at++ = 0;
+  into.Shorten(into.data() + into.size() - at);
 }
 
 // Iceberg's order: -0 before 0, and NaN last.
@@ -58,7 +64,7 @@ std::int64_t OrderOf(double number) {
   return bits < 0 ? bits ^ kGreatest : bits;
 }
 
-void PackInteger(std::int64_t number, ByteBuffer& into) {
+[[gnu::always_inline]] inline void PackInteger(std::int64_t number, ByteBuffer& into) {
   const auto zigzag = (static_cast<std::uint64_t>(number) << 1) ^ (number >> 63);
   const int size = BytesOf(zigzag);
   char* const at = into.Extend(1 + size);
@@ -72,7 +78,7 @@ std::int64_t UnpackInteger(std::uint8_t first, const char*& at) {
   return static_cast<std::int64_t>((zigzag >> 1) ^ -(zigzag & 1));
 }
 
-void PackLength(std::uint32_t length, ByteBuffer& into) {
+[[gnu::always_inline]] inline void PackLength(std::uint32_t length, ByteBuffer& into) {
   if (length + 1 < kLongLength) return into.Put<std::uint8_t>(length + 1);
   into.Put(kLongLength);
   into.Put(length);
@@ -127,6 +133,33 @@ const char* UnpackNested(std::uint8_t first, const char* at, ColumnBuilder& buil
   return at;
 }
 
+template <typename Number>
+void UnpackNumbers(std::span<const char*> cursors, ColumnBuilder& builder) {
+  auto [valid, values] = builder.ExtendNumbers(cursors.size());
+  for (const char*& at : cursors) {
+    const std::uint8_t first = *at;
+    const std::uint8_t is_valid = first != 0 ? 1 : 0;
+    const char* next = at + 1;
+    Number number = first - is_valid;
+    if constexpr (sizeof(Number) > 1)
+      number = static_cast<Number>(UnpackInteger(first + 1 - is_valid, next));
+    at = next;
+    *valid++ = static_cast<char>(is_valid);
+    std::memcpy(std::exchange(values, values + sizeof number), &number, sizeof number);
+  }
+}
+
+// `most_bytes` bounds the values' size.
+void UnpackBytes(std::span<const char*> cursors, std::size_t most_bytes, ColumnBuilder& builder) {
+  builder.AppendBytes(cursors.size(), most_bytes, [&](std::size_t row) {
+    const char*& at = cursors[row];
+    const std::uint8_t first = *at++;
+    if (first == 0) return std::optional<std::string_view>();
+    const std::uint32_t length = UnpackLength(first, at);
+    return std::optional(std::string_view(std::exchange(at, at + length), length));
+  });
+}
+
 }  // namespace
 
 void AppendKey(const Value& value, const SortField& field, ByteBuffer& into) {
@@ -157,10 +190,25 @@ TransformedColumn::TransformedColumn(const arrow::RecordBatch& batch, const Sche
   if (transform.kind == Transform::Kind::kVoid) return;
   values_ = ColumnOf(batch, schema, source_id);
   type_ = &schema.Find(source_id)->type;
+  const TypeId id = type_->id;
+  if (id == TypeId::kLong || id == TypeId::kTimestamp || id == TypeId::kTimestampTz) {
+    numbers_ = values_->data()->GetValues<std::int64_t>(1);
+  }
+  text_ = dynamic_cast<const arrow::BinaryArray*>(values_.get());
+}
+
+void TransformedColumn::AppendKeyAt(std::int64_t row, const SortField& field,
+                                    ByteBuffer& into) const {
+  if (transform_.kind == Transform::Kind::kIdentity && !field.descending && values_->IsValid(row)) {
+    if (numbers_ != nullptr) return AppendOrderedInteger(numbers_[row], into);
+    if (text_ != nullptr) return AppendOrderedBytes(text_->GetView(row), into);
+  }
+  AppendKey(At(row), field, into);
 }
 
 Value TransformedColumn::At(std::int64_t row) const {
   if (!values_) return {};
+  if (numbers_ != nullptr && values_->IsValid(row)) return transform_.Apply(*type_, numbers_[row]);
   if (transform_.kind == Transform::Kind::kIdentity) return ValueAt(*values_, row);
   return transform_.Apply(*type_, ValueAt(*values_, row));
 }
@@ -217,8 +265,7 @@ RowPacker::RowPacker(const arrow::RecordBatch& batch, const Schema& schema, cons
 void RowPacker::Append(std::int64_t row, ByteBuffer& into) const {
   into.Extend(PackedRow::kHeaderBytes);
   const std::size_t body = into.size();
-  for (std::size_t i = 0; i < keys_.size(); ++i)
-    AppendKey(keys_[i].At(row), order_.fields[i], into);
+  for (std::size_t i = 0; i < keys_.size(); ++i) keys_[i].AppendKeyAt(row, order_.fields[i], into);
   const std::size_t key_size = into.size() - body;
   for (const Column& column : columns_) column.Append(row, into);
   const std::size_t size = into.size() - body;
@@ -232,17 +279,46 @@ RowUnpacker::RowUnpacker(std::shared_ptr<arrow::Schema> schema) : schema_(std::m
 }
 
 void RowUnpacker::Append(PackedRow row) {
-  const char* at = row.values();
-  for (ColumnBuilder& builder : builders_) at = UnpackValue(at, builder);
+  starts_.push_back(waiting_.size());
+  waiting_.Append({row.values(), row.body().end()});
   ++rows_;
+  if (waiting_.size() >= kWaitingBytes) UnpackWaiting();
+}
+
+void RowUnpacker::UnpackWaiting() {
+  if (starts_.empty()) return;
+  cursors_.clear();
+  for (const std::size_t start : starts_) cursors_.push_back(waiting_.data() + start);
+  for (ColumnBuilder& builder : builders_) {
+    switch (builder.layout()) {
+      case Layout::kBool:
+        UnpackNumbers<std::uint8_t>(cursors_, builder);
+        break;
+      case Layout::kFourBytes:
+        UnpackNumbers<std::int32_t>(cursors_, builder);
+        break;
+      case Layout::kEightBytes:
+        UnpackNumbers<std::int64_t>(cursors_, builder);
+        break;
+      case Layout::kBytes:
+        UnpackBytes(cursors_, waiting_.size(), builder);
+        break;
+      default:
+        for (const char*& at : cursors_) at = UnpackValue(at, builder);
+    }
+  }
+  starts_.clear();
+  waiting_.Clear();
 }
 
 void RowUnpacker::AppendNulls() {
+  UnpackWaiting();
   for (ColumnBuilder& builder : builders_) builder.AppendNull();
   ++rows_;
 }
 
 std::shared_ptr<arrow::RecordBatch> RowUnpacker::Finish() {
+  UnpackWaiting();
   arrow::ArrayDataVector columns;
   for (ColumnBuilder& builder : builders_) columns.push_back(builder.Finish());
   return arrow::RecordBatch::Make(schema_, std::exchange(rows_, 0), std::move(columns));

@@ -28,8 +28,9 @@ class PackedRow {
   std::string_view body() const { return {start_ + kHeaderBytes, Load<std::uint32_t>(start_)}; }
   const char* values() const { return start_ + kHeaderBytes + Load<std::uint32_t>(start_ + 4); }
 
+  // Without waiting for its size, so only as much as most rows have.
   void Prefetch() const {
-    for (const int line : {0, 64, 128}) __builtin_prefetch(start_ + line);
+    for (const int line : {0, 64, 128, 192}) __builtin_prefetch(start_ + line);
   }
 
  private:
@@ -45,11 +46,16 @@ class TransformedColumn {
   TransformedColumn(const arrow::RecordBatch& batch, const Schema& schema, int source_id,
                     Transform transform);
   Value At(std::int64_t row) const;
+  // As AppendKey of that.
+  void AppendKeyAt(std::int64_t row, const SortField& field, ByteBuffer& into) const;
 
  private:
   Transform transform_;
   std::shared_ptr<arrow::Array> values_;  // Null for the void transform, whose source may be gone.
   const Type* type_ = nullptr;
+  // One is set for the usual keys, which can then do without a Value.
+  const std::int64_t* numbers_ = nullptr;
+  const arrow::BinaryArray* text_ = nullptr;
 };
 
 // Makes PackedRows of one batch's rows.
@@ -85,7 +91,7 @@ class RowUnpacker {
  public:
   explicit RowUnpacker(std::shared_ptr<arrow::Schema> schema);
 
-  // The row must lie in a ByteBuffer.
+  // Copies the row.
   void Append(PackedRow row);
   void AppendNulls();
   std::int64_t rows() const { return rows_; }
@@ -93,6 +99,12 @@ class RowUnpacker {
   std::shared_ptr<arrow::RecordBatch> Finish();
 
  private:
+  // A column at a time, so that each has a tight loop.
+  void UnpackWaiting();
+
+  ByteBuffer waiting_;  // The values of a few rows.
+  std::vector<std::size_t> starts_;
+  std::vector<const char*> cursors_;
   std::shared_ptr<arrow::Schema> schema_;
   std::vector<ColumnBuilder> builders_;
   std::int64_t rows_ = 0;

@@ -26,18 +26,17 @@ struct Frame {
 struct Block {
   std::string first;  // The body of its first row.
   std::int64_t rows = 0;
-  ByteBuffer memory;  // Empty if spilled.
+  std::vector<PackedRow> held;  // Empty if spilled.
   const ScratchFile* file = nullptr;
   std::vector<Frame> frames;
 };
 
 using Run = std::vector<Block>;
 
-// Gathers rows that come in order.
+// Spills rows that come in order.
 class RunWriter {
  public:
-  // With no file, the run stays in memory.
-  RunWriter(ScratchFile* file, std::size_t frame_bytes) : file_(file), frame_bytes_(frame_bytes) {}
+  RunWriter(ScratchFile& file, std::size_t frame_bytes) : file_(&file), frame_bytes_(frame_bytes) {}
 
   void Append(PackedRow row);
   Run Finish() &&;
@@ -54,7 +53,11 @@ class RunWriter {
 };
 
 // Each piece holds rows end to end, in any order.
-Run SortPieces(std::span<const ByteBuffer> pieces, RunWriter into);
+std::vector<PackedRow> SortPieces(std::span<const ByteBuffer> pieces);
+
+// Both take sorted rows. The first leaves them where they are.
+Run HoldRun(std::span<const PackedRow> rows);
+Run SpillRun(std::span<const PackedRow> rows, RunWriter into);
 
 // The rows whose bodies are at least `from` and, if there is a `to`, below that.
 struct BodyRange {
@@ -80,15 +83,15 @@ class Merger {
     const ScratchFile* file = nullptr;
     std::span<const Frame> frames;  // Those of the current block that are not yet begun.
     ByteBuffer memory;
-    std::string_view rest;  // Of the frame, from the current row on.
-
-    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a row knows its length.
-    PackedRow row() const { return PackedRow(rest.data()); }
+    // What follows the current row: in its frame, or else in its block.
+    std::string_view rest;
+    std::span<const PackedRow> held;
+    PackedRow row{nullptr};
   };
 
   // Moves to the cursor's next row, or its first. False at the end.
   bool Advance(Cursor& cursor);
-  void SinkTop();
+  void ReadFrame(Cursor& cursor);
 
   std::optional<std::string_view> end_;
   std::vector<Cursor> cursors_;

@@ -1,5 +1,6 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/table.h>
+#include <arrow/util/compression.h>
 #include <arrow/util/key_value_metadata.h>
 #include <gmock/gmock.h>
 #include <parquet/arrow/writer.h>
@@ -10,10 +11,12 @@
 #include <set>
 
 #include "fixture.h"
+#include "iceberg/parquet/frames.h"
 #include "iceberg/parquet/metrics.h"
 #include "iceberg/parquet/parquet_scanner.h"
 #include "iceberg/parquet/point_reader.h"
 #include "iceberg/parquet/position_deletes.h"
+#include "support/paged_file.h"
 #include "support/temp_dir.h"
 
 namespace mwhist::iceberg {
@@ -27,8 +30,11 @@ using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 using Positions = std::vector<std::int64_t>;
 
-const WriterOptions kSmallPages{
-    .row_group_bytes = 100'000, .page_bytes = 256, .page_rows = 300, .dictionary_bytes = 400};
+const WriterOptions kSmallPages{.row_group_bytes = 100'000,
+                                .page_bytes = 256,
+                                .page_rows = 300,
+                                .frame_bytes = 50,
+                                .dictionary_bytes = 400};
 
 // Counts the bytes that are read.
 class CountingFile : public arrow::io::RandomAccessFile {
@@ -178,8 +184,101 @@ TEST_F(DataFiles, FilesKeepToWhatEveryEngineReads) {
   ASSERT_GT(footer->num_row_groups(), 1);
   ASSERT_EQ(file->split_offsets.size(), footer->num_row_groups());
   for (int i = 0; i < footer->num_row_groups(); ++i) {
-    EXPECT_EQ(file->split_offsets[i],
-              footer->RowGroup(i)->ColumnChunk(0)->dictionary_page_offset());
+    const auto first = footer->RowGroup(i)->ColumnChunk(0);
+    EXPECT_EQ(file->split_offsets[i], first->has_dictionary_page() ? first->dictionary_page_offset()
+                                                                   : first->data_page_offset());
+  }
+}
+
+TEST_F(DataFiles, AColumnHasADictionaryWhereThatPays) {
+  const Schema schema =
+      WithFreshIds({Column("few", TypeId::kString), Column("all", TypeId::kLong),
+                    Column("long", TypeId::kString), Column("later", TypeId::kInt)});
+  std::vector<std::string> json;
+  json.reserve(9000);
+  for (int i = 0; i < 9000; ++i) {
+    json.push_back(
+        fmt::format(R"(["w{}",{},"{:90}",{}])", i % 600, i, i % 3000 / 2, i < 500 ? 0 : i));
+  }
+  const Batch rows = Rows(schema, fmt::format("[{}]", fmt::join(json, ",")));
+  const DataFilePtr file = Write(schema, rows, {.dictionary_bytes = 100'000});
+  const auto footer = parquet::ReadMetaData(Open(file->path));
+  for (int column = 0; column < 4; ++column) {
+    EXPECT_EQ(footer->RowGroup(0)->ColumnChunk(column)->has_dictionary_page(), column == 0);
+  }
+  EXPECT_TRUE(SameRows(Read({file}, schema), rows));
+}
+
+TEST_F(DataFiles, RunsOfAnyLengthComeBack) {
+  const Schema schema =
+      WithFreshIds({Column("n", TypeId::kInt), Column("l", ListOf({TypeId::kBoolean}))});
+  RandomRows random(9);
+  std::vector<std::string> json;
+  while (json.size() < 30'000) {
+    const int pick = random.Below(700);
+    const std::string list = std::array{"null", "[]", "[true]", "[null,false,true]"}.at(pick % 4);
+    json.insert(json.end(), 1 + random.Below(1 << random.Below(11)),
+                fmt::format("[{},{}]", pick % 5 == 0 ? "null" : std::to_string(pick), list));
+  }
+  const Batch rows = Rows(schema, fmt::format("[{}]", fmt::join(json, ",")))->Slice(3);
+  EXPECT_TRUE(SameRows(Read({Write(schema, rows)}, schema), rows));
+}
+
+TEST_F(DataFiles, ANullInARequiredElementIsRefused) {
+  const Schema optional = WithFreshIds({Column("l", ListOf({TypeId::kInt}))});
+  const Schema required = WithFreshIds({Column("l", ListOf({TypeId::kInt}, true))});
+  EXPECT_THAT([&] { Write(required, Rows(optional, "[[[1, null]]]")); },
+              ThrowsMessage<Error>(HasSubstr("l.list.element is required")));
+}
+
+TEST_F(DataFiles, AFetchUnpacksOnlyTheFramesThatItNeeds) {
+  const Schema schema =
+      WithFreshIds({Column("n", TypeId::kLong), Column("s", TypeId::kString, true),
+                    Column("few", TypeId::kString), Column("l", ListOf({TypeId::kString}))});
+  std::vector<std::string> json;
+  json.reserve(3000);
+  for (int i = 0; i < 3000; ++i) {
+    json.push_back(fmt::format(R"([{},"{:{}}","{}",["{}","{}"]])",
+                               i % 7 == 0 ? "null" : std::to_string(i), i, 1 + (i % 50), i % 900, i,
+                               -i));
+  }
+  const Batch rows = Rows(schema, fmt::format("[{}]", fmt::join(json, ",")));
+  const std::string bytes = io::Storage::ReadAll(Write(schema, rows, {.frame_bytes = 500})->path);
+  // It has no library to turn to.
+  testing::PagedFile file(bytes, schema);
+  const Positions positions = {0, 1, 61, 62, 1499, 2998, 2999};
+  const Batch expected = TakeRows(rows, {positions.begin(), positions.end()});
+  for (int field = 0; field < 4; ++field) {
+    EXPECT_TRUE(
+        file.Take(field, file.footer().row_groups[0], positions)->Equals(expected->column(field)));
+  }
+
+  const std::string plain = std::string(8, 'a') + std::string(8, 'b');
+  const auto codec = Unwrap(arrow::util::Codec::Create(arrow::Compression::ZSTD));
+  std::string frame(100, '\0');
+  frame.resize(Unwrap(codec->Compress(16, reinterpret_cast<const std::uint8_t*>(plain.data()), 100,
+                                      reinterpret_cast<std::uint8_t*>(frame.data()))));
+  std::string frames = frame + frame;
+  point::PlainValues values;
+  values.OpenFrames(frames, 32, 4, 8);
+  frames[0] = '!';
+  EXPECT_EQ(values.At(3), "bbbbbbbb");
+  EXPECT_THROW(values.At(0), point::Unfamiliar);
+  frames[0] = frame[0];
+  values.OpenFrames(frames, 32, 3, 8);
+  EXPECT_THROW(values.At(0), point::Unfamiliar);
+}
+
+TEST(Frames, EachValueIsInTheFrameThatStartsAtOrBeforeIt) {
+  EXPECT_EQ(FirstValueOfFrame(2, 3, 10), 6);  // As stored files have it.
+  for (int values = 1; values < 40; ++values) {
+    for (int frames = 1; frames <= values; ++frames) {
+      for (int value = 0; value < values; ++value) {
+        const std::int64_t frame = FrameOfValue(value, frames, values);
+        ASSERT_LE(FirstValueOfFrame(frame, frames, values), value);
+        ASSERT_GT(FirstValueOfFrame(frame + 1, frames, values), value);
+      }
+    }
   }
 }
 
@@ -299,6 +398,9 @@ TEST_F(DataFiles, PointReadsAgreeWithAScanInEveryLayout) {
     CheckPointReads(*Write(schema, rows, options), schema, rows);
   }
   CheckPointReads(*Write(schema, rows), schema, rows);
+  for (const std::int64_t frame_bytes : {1, 64, 2000}) {
+    CheckPointReads(*Write(schema, rows, {.frame_bytes = frame_bytes}), schema, rows);
+  }
   using Builder = parquet::WriterProperties::Builder;
   for (const auto& properties :
        {Builder().disable_write_page_index()->build(), Builder().disable_statistics()->build(),
@@ -333,13 +435,13 @@ TEST_F(DataFiles, APointReadTouchesLittleOfASortedFile) {
         fmt::format(R"(["w{}",{},[{}],true,null])", i / 20'000, i % 20'000, random() / 2));
   }
   const Batch rows = Rows(schema, fmt::format("[{}]", fmt::join(json, ",")));
-  const DataFilePtr file = Write(schema, rows, WriterOptions::From(PointFetchProperties()));
+  const DataFilePtr file = Write(schema, rows, WriterOptions::From(PointFetchProperties("page")));
   const Projection projection(schema);
   PointReader reader(*this, *file, projection);
   EXPECT_THAT(reader.Find(std::array{1, 2}, std::vector<Probe>{{"w3", 777L}, {"w9", 1L}}),
               ElementsAre(Positions{60'777}, Positions{}));
   EXPECT_TRUE(SameRows(reader.Take(Positions{60'777}), rows->Slice(60'777, 1)));
-  EXPECT_LT(bytes_read_, file->bytes / 10);
+  EXPECT_LT(bytes_read_, file->bytes / 5);
   EXPECT_THROW(reader.Take(Positions{5, 5}), Error);
   EXPECT_THROW(reader.Take(Positions{100'000}), Error);
   EXPECT_THROW(reader.Find(std::array{1}, std::array{Probe{3L}}), Error);

@@ -157,6 +157,45 @@ TEST(LineReader, ThreadsShareAFileOfManyBlocksAndMembers) {
   }
 }
 
+TEST(LineReader, UnpacksRunsAndRepeatsOfAnyLength) {
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): it must replay.
+  std::string runs;
+  while (runs.size() < 250'000)
+    runs.append(1 + (random() % (1 << (random() % 10))), static_cast<char>(random()));
+  std::vector<std::string> texts = {
+      runs, fmt::to_string(fmt::join(std::vector<std::string>(9000, "abc"), ""))};
+  for (std::size_t length = 1; length < 14; ++length) {
+    texts.emplace_back(length, 'a');
+    texts.push_back(std::string("bcdefgh").substr(0, length % 8) + std::string(254 + length, '\0') +
+                    "aaaa");
+  }
+  const testing::TempDir dir;
+  for (const std::string& text : texts) {
+    EXPECT_TRUE(ReadOnThreads(dir.Write("packed", Packed(text)), 1) == text) << text.size();
+  }
+}
+
+TEST(LineReader, UnpacksABlockThatHadoopHasRandomised) {
+  // From Hadoop 3.3.4's CBZip2OutputStream.
+  constexpr std::string_view kHex =
+      "425a6839314159265359f739171280674251800018600067e79f8040031ba5529280a28d190346991a1468c81a34"
+      "c8d04d4aa401ea01faa0149524d0d0d01b53e0a4abe741b44d89b244ada807288e750aa6d212d95136aa97542a5d"
+      "6856d506c55b206d21b4aa96ca11b426c02daa25b1486c216c295c4d57a9dd72aec943aca50da236aa5b05b4a09d"
+      "2554be7029b229b12836243be2a4731365556c4a1c3ed58a8b99544da929b045b252ae2a24fec086c88b6136a86c"
+      "42576558e2922e604d9516d155b240fd112fed444da5b0a16d28368a4e1a612ae9aa08da1b24d909b0a2daa01b55"
+      "526d23642b642b6216c512da54da4a3ce085d74436a813b269a12ed8aa9b2a25b406d10cca2da50d82b69515f02a"
+      "77d084d91b4ab690da526db50d8522da1136a22daa0d92da45b009b42878114b9d556d5491ca9039d2a56d20d9b5"
+      "26ca8b682d88da0ad94a9b5417f8bb9229c28487b9c8b890";
+  std::string packed;
+  for (std::size_t at = 0; at < kHex.size(); at += 2) {
+    packed += static_cast<char>(std::stoi(std::string(kHex.substr(at, 2)), nullptr, 16));
+  }
+  const testing::TempDir dir;
+  EXPECT_TRUE(
+      ReadOnThreads(dir.Write("packed", packed), 2) ==
+      fmt::to_string(fmt::join(std::vector<std::string>(3000, "the same row again\n"), "")));
+}
+
 // A block lists the bytes that it uses as 16-bit masks, so the choice of bytes can spell a mark.
 TEST(LineReader, AMarkInsideABlockDoesNotSplitIt) {
   for (const std::uint64_t mark : {0x3141'5926'5359, 0x1772'4538'5090}) {
