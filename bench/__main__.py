@@ -12,10 +12,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bench import ROOT, report
-from bench.cases import CASES, Figures
-from bench.lab import FULL, TOY, Lab, say
+from bench.cases import CASES, QUICK_CASES, Figures
+from bench.lab import FULL, QUICK, TOY, Lab, say
 from bench.measure import BenchError, Figure
-from bench.wikis import WIKI_CASES
 
 PLOT = "performance.svg"
 
@@ -26,6 +25,11 @@ def parse_arguments() -> argparse.Namespace:
         "cases", nargs="*", metavar="CASE", help=f"default: all, of {', '.join(CASES)}"
     )
     parser.add_argument("--toy", action="store_true", help="tiny sizes, to see that it all works")
+    parser.add_argument(
+        "--quick",
+        action="store_true",
+        help="the main ratios only, in five minutes, and apart from the saved results",
+    )
     parser.add_argument(
         "--work-dir", type=Path, help="keeps inputs, tables and results (default: under build/)"
     )
@@ -38,6 +42,10 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - CASES.keys():
         parser.error(f"no case is called {min(unknown)}; choose from {', '.join(CASES)}")
+    if arguments.quick and (arguments.prepare or arguments.resume or arguments.update_docs):
+        parser.error(
+            "--quick keeps no results, so it goes with none of --prepare, --resume and --update-docs"
+        )
     return arguments
 
 
@@ -48,32 +56,27 @@ def describe_machine(cores: int) -> str:
 
 
 class Results:
-    """Kept in results.json, and shown in results.md and the plot."""
+    """Unless quick, kept in results.json, and shown in results.md and the plot."""
 
-    def __init__(self, lab: Lab) -> None:
-        self.lab = lab
+    def __init__(self, lab: Lab, is_quick: bool) -> None:
+        self.lab, self.is_quick = lab, is_quick
         self.path = lab.folder / "results.json"
-        saved = json.loads(self.path.read_text()) if self.path.exists() else {}
+        saved = json.loads(self.path.read_text()) if self.path.exists() and not is_quick else {}
         self.machine: str = saved.get("machine") or describe_machine(lab.cores)
         self.cases: dict[str, Figures] = {
             case: {name: Figure(**figure) for name, figure in figures.items()}
             for case, figures in saved.get("cases", {}).items()
         }
 
-    def figures(self, of_wikis: bool = False) -> Figures:
-        cases = (case for case in CASES if (case in WIKI_CASES) == of_wikis)
-        return {name: f for case in cases for name, f in self.cases.get(case, {}).items()}
+    def figures(self) -> Figures:
+        return {name: f for case in CASES for name, f in self.cases.get(case, {}).items()}
 
     def sections(self) -> dict[str, str]:
-        """The wikis' cases and the others have their own, and can be measured apart."""
-        sections: dict[str, str] = {}
-        if figures := self.figures():
-            sections |= report.sections(self.lab.scale, figures, self.machine)
-        if figures := self.figures(of_wikis=True):
-            sections["wikis"] = f"{self.machine}\n\n{report.wiki_verdicts(figures)}"
-        return sections
+        return report.sections(self.lab.scale, self.figures(), self.machine)
 
     def save(self) -> None:
+        if self.is_quick:
+            return
         content = {"machine": self.machine, "scale": self.lab.scale, "cases": self.cases}
         self.path.write_text(json.dumps(content, indent=1, default=asdict) + "\n")
         self.path.with_suffix(".md").write_text("\n".join(self.sections().values()))
@@ -87,8 +90,7 @@ class Results:
             before, rest = text.split(start)
             text = before + start + section + rest[rest.index(end) :]
         page.write_text(text)
-        if self.figures():
-            shutil.copy(self.lab.folder / PLOT, page.with_name(PLOT))
+        shutil.copy(self.lab.folder / PLOT, page.with_name(PLOT))
 
 
 def measure(results: Results, names: list[str]) -> bool:
@@ -121,22 +123,25 @@ def main() -> int:
     folder = (arguments.work_dir or ROOT / "build/bench") / ("toy" if arguments.toy else "full")
     folder.mkdir(parents=True, exist_ok=True)
     wait_for_turn(folder)
-    lab = Lab(folder.resolve(), TOY if arguments.toy else FULL)
-    results = Results(lab)
+    lab = Lab(folder.resolve(), TOY if arguments.toy else QUICK if arguments.quick else FULL)
+    results = Results(lab, arguments.quick)
     try:
         if arguments.prepare:
             lab.prepare()
             return 0
         if arguments.update_docs:
-            if not results.cases:
-                raise BenchError(f"{folder} holds no results; run the benchmark first")
+            if missing := [name for name in CASES if name not in results.cases]:
+                raise BenchError(
+                    f"{folder} has no results of {', '.join(missing)}; run `./dev bench --resume`"
+                )
             results.update_docs()
             return 0
-        names = [name for name in CASES if name in (arguments.cases or CASES)]
+        chosen = arguments.cases or (QUICK_CASES if arguments.quick else CASES)
+        names = [name for name in CASES if name in chosen]
         if arguments.resume:
             names = [name for name in names if name not in results.cases]
         passed = measure(results, names)
-        print("\n".join(results.sections().values()))
+        print("\n".join(filter(None, results.sections().values())))
         return 0 if passed else 1
     except BenchError as error:
         say(str(error))

@@ -4,14 +4,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench import PROGRAMS
-from bench.lab import DAY_30, FIRST_DAY, Lab
+from bench.lab import DAY_30, FIRST_DAY, LOCAL, Lab
 from bench.live import follow_latency, follow_soak
 from bench.measure import BenchError, Figure, bytes_in, files_in, run, settle
 from bench.metrics import metrics
+from bench.scans import scans, spark_scans
 from bench.warehouse import Fingerprint, Warehouse, remove, require_same
 from bench.wikis import WIKI_CASES
 
 Figures = dict[str, Figure]
+Job = Callable[[], Figure]
 MODES = ("merge-on-read", "copy-on-write")
 
 
@@ -35,10 +37,43 @@ def day_changes(warehouse: Warehouse) -> Fingerprint:
     return warehouse.fingerprint(since=FIRST_DAY, ignore=("control_map",))
 
 
+def first_day(lab: Lab, warehouse: Warehouse, events: Path, cold: bool = False) -> Job:
+    def job() -> Figure:
+        lab.afresh(warehouse, events, cold=cold)
+        figure = lab.ingest(warehouse, events, "--day", FIRST_DAY)
+        figure.details |= {"changes": day_changes(warehouse), "growth": warehouse.growth()}
+        return figure
+
+    return job
+
+
+def floor(lab: Lab, day: Path) -> Job:
+    def job() -> Figure:
+        remove(lab.scratch / "floor")
+        settle(day)
+        return run(PROGRAMS / "floor", day, lab.scratch / "floor", lab.cores)
+
+    return job
+
+
 def full_day(lab: Lab, warehouse: Warehouse, rows: int, *options: str) -> Figure:
-    figure = time_day(lab, warehouse, lab.day(rows, *options))
-    figure.details["changes"] = day_changes(warehouse)
-    return figure
+    return lab.repeat(first_day(lab, warehouse, lab.day(rows, *options)))
+
+
+def day_jobs(lab: Lab, table: Callable[[int], Warehouse], *options: str) -> dict[str, Job]:
+    """The floor, the full day, and the thin days that the projection is made from."""
+    medium, large = lab.scale.medium, lab.scale.large
+    day = lab.day(medium, *options)
+    jobs = {"floor": floor(lab, day), "day-medium": first_day(lab, table(medium), day)}
+    if not lab.scale.has_large:
+        return jobs
+    day, thin = lab.day(large, *options), lab.thin_day(large, *options)
+    return jobs | {
+        "day-large": first_day(lab, table(large), day),
+        "day-large-cold": first_day(lab, table(large), day, cold=True),
+        "day-thin-medium": first_day(lab, table(medium), lab.thin_day(medium, *options)),
+        "day-thin-cold": first_day(lab, table(large), thin, cold=True),
+    }
 
 
 def spark_days(lab: Lab, rows: int, modes: tuple[str, ...]) -> list[Figure]:
@@ -63,8 +98,17 @@ def reconcile_large(lab: Lab) -> Figures:
     return {"reconcile-large": time_reconcile(lab, lab.scale.large)}
 
 
-def day_large(lab: Lab) -> Figures:
-    return {"day-large": full_day(lab, lab.table(lab.scale.large), lab.scale.large)}
+def days(lab: Lab) -> Figures:
+    from_hive = first_day(lab, lab.table(lab.scale.medium), lab.hive_day())
+    figures = lab.in_turns({"day-hive": from_hive} | day_jobs(lab, lab.table))
+    changes = (figures[name].details["changes"] for name in ("day-hive", "day-medium"))
+    require_same("the day from Hive's Parquet and from JSON", *changes)
+    return figures
+
+
+def local_days(lab: Lab) -> Figures:
+    figures = lab.in_turns(day_jobs(lab, lab.local_table, LOCAL))
+    return {f"local-{name}": figure for name, figure in figures.items()}
 
 
 def batch(lab: Lab) -> Figures:
@@ -74,7 +118,7 @@ def batch(lab: Lab) -> Figures:
 
 def day_many_files(lab: Lab) -> Figures:
     warehouse = lab.table_of_many_files()
-    figure = full_day(lab, warehouse, lab.scale.large)
+    figure = full_day(lab, warehouse, lab.scale.medium)
     warehouse.restore()
     figure.details["table"] = warehouse.sizes()
     return {"day-many-files": figure}
@@ -114,17 +158,6 @@ def dumps(lab: Lab) -> Figures:
     figures["reconcile-dumps"].details["table"] = warehouse.sizes()
     figures["bzip2"].details["bytes"] = bytes_in(folder)
     return figures
-
-
-def floor(lab: Lab) -> Figures:
-    day = lab.day(lab.scale.medium)
-    settle(day)
-    command = (PROGRAMS / "floor", day, lab.scratch / "floor", lab.cores)
-    return {"floor": lab.repeat(lambda: run(*command))}
-
-
-def day_medium(lab: Lab) -> Figures:
-    return {"day-medium": full_day(lab, lab.table(lab.scale.medium), lab.scale.medium)}
 
 
 def spark_reconcile(lab: Lab) -> Figures:
@@ -191,19 +224,20 @@ def invariance(lab: Lab) -> Figures:
 CASES: dict[str, Callable[[Lab], Figures]] = {
     case.__name__.replace("_", "-"): case
     for case in (
-        reconcile_large,
-        day_large,
-        batch,
-        day_many_files,
         reconcile_medium,
+        reconcile_large,
         day_no_patches,
+        local_days,
+        days,
+        batch,
         day_30,
         metrics,
         dumps,
-        floor,
-        day_medium,
+        day_many_files,
+        scans,
         follow_latency,
         follow_soak,
+        spark_scans,
         spark_reconcile,
         spark_day_medium,
         compaction,
@@ -212,3 +246,4 @@ CASES: dict[str, Callable[[Lab], Figures]] = {
         invariance,
     )
 } | WIKI_CASES
+QUICK_CASES = ("reconcile-medium", "dumps", "days", "scans")

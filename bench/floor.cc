@@ -7,7 +7,7 @@
 #include <arrow/io/file.h>
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
-#include <parquet/arrow/writer.h>
+#include <mimalloc-new-delete.h>
 #include <simdjson.h>
 
 #include <algorithm>
@@ -21,6 +21,8 @@
 #include "base/arrow_status.h"
 #include "base/parallel.h"
 #include "columnar/row_batch.h"
+#include "iceberg/parquet/arrow_schema.h"
+#include "iceberg/parquet/file_writer.h"
 
 namespace mwhist {
 namespace {
@@ -52,18 +54,11 @@ struct Totals {
 
 class Worker {
  public:
-  Worker(const std::filesystem::path& output, Totals& totals) : totals_(&totals) {
-    parquet::WriterProperties::Builder properties;
-    properties.compression(parquet::Compression::ZSTD)->compression_level(1);
-    // Larger dictionaries only cost time on the columns of mostly distinct values.
-    properties.dictionary_pagesize_limit(1 << 12);
-    properties.max_row_group_length(1 << 17);
-    properties.disable_statistics()->disable_write_page_index();
-    properties.set_size_statistics_level(parquet::SizeStatisticsLevel::None);
-    file_ = Unwrap(arrow::io::FileOutputStream::Open(output));
-    writer_ = Unwrap(parquet::arrow::FileWriter::Open(
-        *columnar::HistorySchema(), arrow::default_memory_pool(), file_, properties.build()));
-  }
+  Worker(const std::filesystem::path& output, Totals& totals)
+      : totals_(&totals),
+        // Larger dictionaries only cost time on the columns of mostly distinct values.
+        writer_(*storage_, {output}, iceberg::FromArrow(*columnar::HistorySchema()),
+                {.row_group_bytes = 8 << 20, .dictionary_bytes = 1 << 12}) {}
 
   void Read(const std::filesystem::path& path) {
     const auto file = Unwrap(arrow::io::MemoryMappedFile::Open(path, arrow::io::FileMode::READ));
@@ -86,8 +81,7 @@ class Worker {
   void Close() {
     Flush();
     const double start = ThreadSeconds();
-    Check(writer_->Close());
-    Check(file_->Close());
+    writer_.Close();
     totals_->write_seconds += ThreadSeconds() - start;
   }
 
@@ -179,7 +173,7 @@ class Worker {
 
   [[gnu::noinline]] void Flush() {
     const double start = ThreadSeconds();
-    Check(writer_->WriteRecordBatch(*columnar::ToBatch(rows_)));
+    writer_.Write(*columnar::ToBatch(rows_));
     totals_->rows += std::ssize(rows_);
     rows_.clear();
     totals_->write_seconds += ThreadSeconds() - start;
@@ -190,8 +184,8 @@ class Worker {
   Arena arena_;
   std::string list_;
   std::vector<Row> rows_;
-  std::shared_ptr<arrow::io::OutputStream> file_;
-  std::unique_ptr<parquet::arrow::FileWriter> writer_;
+  std::shared_ptr<io::Storage> storage_ = io::MakeLocalStorage();
+  iceberg::FileWriter writer_;
 };
 
 void Run(const std::filesystem::path& input, const std::filesystem::path& output, int threads) {

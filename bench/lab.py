@@ -2,19 +2,22 @@
 
 import itertools
 import os
+import re
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench import PROGRAMS
-from bench.measure import Figure, median, run, settle
+from bench.measure import Figure, evict, median, run, settle
 from bench.spark import Spark
 from bench.warehouse import Warehouse, remove
 
 MONTH = "2025-12"
 FIRST_DAY, DAY_30 = "2026-01-01", "2026-01-30"
-ENOUGH_SECONDS = 30  # A case is not repeated once its runs have taken this long.
+LOCAL = "--profile=wikimedia-local"
+# This part of a day touches the large table as thinly as a full day does one that much larger.
+THIN_DAY = 0.01
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,12 @@ class Scale:
     small: int = 3_000_000
     medium: int = 10_000_000
     large: int = 100_000_000
+    has_large: bool = True
     wikis: int = 900
     months: int = 300
     day_scale: float = 1
-    # Files of about this size make well over 5,000 of the large table.
-    small_file_size: str = "1200KB"
+    # Files of about this size make well over 5,000 of the medium table.
+    small_file_size: str = "160KB"
     batch_events: int = 2_000
     dump_rows: int = 2_000_000
     compaction_rows: int = 6_000_000
@@ -39,12 +43,14 @@ class Scale:
     xml_small: int = 1_000_000
     xml_large: int = 10_000_000
     repeats: int = 3
+    enough_seconds: int = 30  # A case is not repeated once its runs have taken this long.
     tight_memory: str = "1GB"
     spark_memory: str = "8g"
     java_options: str = "-XX:+UseParallelGC -Xms8g"
 
 
 FULL = Scale()
+QUICK = replace(FULL, has_large=False, dump_rows=500_000, enough_seconds=15)
 TOY = Scale(
     small=10_000,
     medium=20_000,
@@ -52,7 +58,7 @@ TOY = Scale(
     wikis=10,
     months=24,
     day_scale=0.004,
-    small_file_size="100KB",
+    small_file_size="30KB",
     batch_events=100,
     dump_rows=10_000,
     compaction_rows=10_000,
@@ -111,19 +117,30 @@ class Lab:
 
     def dumps(self) -> Path:
         options = ("--days", 0, "--snapshot-format", "dumps")
-        return self._simulate("dumps", self.scale.dump_rows, *options) / "dumps" / MONTH
+        return (
+            self._simulate(f"dumps-{self.scale.dump_rows}", self.scale.dump_rows, *options)
+            / "dumps"
+            / MONTH
+        )
 
     def _events(self, name: str, rows: int, days: int, scale: float, *options: object) -> Path:
         size = ("--days", days, "--day-scale", scale * self.scale.day_scale)
         return self._simulate(name, rows, "--snapshot-format", "none", *size, *options) / "events"
 
     def day(self, rows: int, *options: str) -> Path:
-        """A full day is large and quick to make again, so only the latest is kept."""
+        """A full day is large and quick to make again, so only those with these options are kept."""
         name = "".join([f"day-{rows}", *options])
         for other in self.folder.glob("inputs/day-*"):
-            if other.name != name:
+            if re.sub(r"\d+", str(rows), other.name) != name:
                 remove(other)
         return self._events(name, rows, 1, 1, *options) / FIRST_DAY
+
+    def hive_day(self) -> Path:
+        return self._events("hive-day", self.scale.medium, 1, 1, "--event-format=parquet")
+
+    def thin_day(self, rows: int, *options: str) -> Path:
+        name = "".join([f"thin-day-{rows}", *options])
+        return self._events(name, rows, 1, THIN_DAY, *options) / FIRST_DAY
 
     def light_days(self) -> Path:
         return self._events("light-days", self.scale.medium, 30, 0.1)
@@ -168,13 +185,28 @@ class Lab:
     def table(self, rows: int) -> Warehouse:
         return self._table(f"mwhist-{rows}", lambda new: self.reconcile(new, self.snapshot(rows)))
 
+    def local_table(self, rows: int) -> Warehouse:
+        """With a real wiki's locality. Its snapshot serves nothing else, and is not kept."""
+
+        def make(new: Warehouse) -> None:
+            made = self._simulate("local-snapshot", rows, "--days", 0, LOCAL)
+            self.reconcile(new, made / f"history/snapshot={MONTH}")
+            remove(made)
+
+        return self._table(f"local-{rows}", make)
+
+    def table_of_one_month(self) -> Warehouse:
+        """Its files are as large as those of all Wikimedia would be."""
+        snapshot = self.snapshot(self.scale.compaction_rows, months=1)
+        return self._table("one-month", lambda new: self.reconcile(new, snapshot))
+
     def spark_table(self, rows: int) -> Warehouse:
         snapshot = self.snapshot(rows)
         return self._table(f"spark-{rows}", lambda new: self.spark_reconcile(new, snapshot))
 
     def table_of_many_files(self) -> Warehouse:
         options = ("--target-file-size", self.scale.small_file_size)
-        snapshot = self.snapshot(self.scale.large)
+        snapshot = self.snapshot(self.scale.medium)
         return self._table("many-files", lambda new: self.reconcile(new, snapshot, *options))
 
     def table_after_29_days(self) -> Warehouse:
@@ -200,29 +232,47 @@ class Lab:
 
     def repeat(self, job: Callable[[], Figure]) -> Figure:
         runs = [job()]
-        while len(runs) < self.scale.repeats and sum(one.seconds for one in runs) < ENOUGH_SECONDS:
+        most, enough = self.scale.repeats, self.scale.enough_seconds
+        while len(runs) < most and sum(one.seconds for one in runs) < enough:
             runs.append(job())
         return median(runs)
+
+    def in_turns(self, jobs: dict[str, Callable[[], Figure]]) -> dict[str, Figure]:
+        """For jobs that are compared, so that a slow minute of the machine hits them alike."""
+        rounds = [{name: job() for name, job in jobs.items()} for _ in range(self.scale.repeats)]
+        return {name: median([one[name] for one in rounds]) for name in jobs}
+
+    def afresh(self, warehouse: Warehouse, *inputs: Path, cold: bool = False) -> None:
+        """Puts the table back as saved, in the page cache or else `cold`, and caches the inputs."""
+        warehouse.restore()
+        if cold:
+            evict(warehouse.path)
+        else:
+            settle(warehouse.path)
+        settle(*inputs)
 
     def repeat_on(self, warehouse: Warehouse, job: Callable[[], Figure], *inputs: Path) -> Figure:
         """Runs the job several times, each on the table as saved."""
 
-        def afresh() -> Figure:
-            warehouse.restore()
-            settle(*inputs)
+        def on_saved() -> Figure:
+            self.afresh(warehouse, *inputs)
             return job()
 
-        return self.repeat(afresh)
+        return self.repeat(on_saved)
 
     def prepare(self) -> None:
         """Makes all that is slow to make and whose making is no figure."""
         for rows in (self.scale.small, self.scale.medium, self.scale.large):
             self.snapshot(rows)
         self.dumps()
+        self.hive_day()
         self.spark_table(self.scale.small)
         self.table_to_compact()
         self.spark.stop()
         self.table(self.scale.small)
         self.table_after_29_days()
         self.table_of_many_files()
+        self.table_of_one_month()
+        for rows in (self.scale.medium, self.scale.large):
+            self.local_table(rows)
         self.batch()

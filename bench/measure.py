@@ -43,7 +43,7 @@ def run(*command: object) -> Figure:
     if process.returncode != 0:
         raise BenchError(f"exit code {process.returncode} from: {' '.join(arguments)}")
     cpu_seconds = usage.ru_utime + usage.ru_stime
-    details = json.loads(output or "{}")
+    details = json.loads(output or "{}") | {"disk_bytes": usage.ru_inblock * 512}
     return Figure(seconds, cpu_seconds, usage.ru_maxrss * 1024, [seconds], details)
 
 
@@ -75,3 +75,11 @@ def settle(*folders: Path) -> None:
             with path.open("rb") as file:
                 while os.sendfile(sink.fileno(), file.fileno(), None, 1 << 30):
                     pass
+
+
+def evict(folder: Path) -> None:
+    """Drops the folder's files from the page cache."""
+    os.sync()
+    for path in files_in(folder):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

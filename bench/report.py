@@ -1,33 +1,22 @@
-"""Figures into Markdown tables and a plot."""
+"""Figures into Markdown tables and a plot. A row whose runs have no figures is left out."""
 
 import math
-import operator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure as Canvas
 
 from bench.cases import MODES, Figures
-from bench.lab import Scale
+from bench.lab import THIN_DAY, Scale
 from bench.live import EVENTS_A_SECOND
 from bench.metrics import METRICS
+from bench.scans import SIZES
 
-MEMORY_TARGET = 4 << 30
-REBUILD_MEMORY_TARGET = 2 << 30
+Row = list[str]
 ROWS_A_REQUEST = 500
-VERDICT_HEAD = ["Workload", "mwhist", "Against", "Ratio", "Target", "Verdict"]
-PROJECTED_ROWS = 10_000_000_000
-
-
-@dataclass
-class Target:
-    workload: str
-    ours: str
-    others: list[str]  # The fastest of these counts.
-    other_name: str
-    ratio: float
-    is_speedup: bool = False
+HEAD = ["Workload", "mwhist", "Beside it", "Ratio"]
+PROFILES = {"day": "scattered", "local-day": "local"}
 
 
 def in_words(number: int) -> str:
@@ -45,143 +34,127 @@ def in_seconds(seconds: float) -> str:
     return f"{seconds:.{3 if seconds < 0.1 else 2 if seconds < 10 else 1}f} s"
 
 
-def table(head: list[str], rows: list[list[str]]) -> str:
-    return "".join(f"| {' | '.join(row)} |\n" for row in (head, ["---"] * len(head), *rows))
+def table(head: Row, rows: Iterator[Row]) -> str:
+    if not (body := list(rows)):
+        return ""
+    return "".join(f"| {' | '.join(row)} |\n" for row in (head, ["---"] * len(head), *body))
 
 
-def targets(scale: Scale) -> list[Target]:
-    medium, large = f"{in_words(scale.medium)} rows", f"{in_words(scale.large)} rows"
-    spark_days = [f"spark-day-medium-{mode}" for mode in MODES]
-    floor = (["floor"], "the floor")
-    return [
-        Target(f"A day that patches no old rows, on {medium}", "day-no-patches", *floor, 3),
-        Target(f"The full day, on {large}", "day-large", *floor, 5),
-        Target(f"The full day, on {large}", "day-large", ["day-medium"], f"on {medium}", 2),
-        Target("The 30th light day", "light-day-30", ["light-day-1"], "the first", 1.5),
-        Target("The full day, in many files", "day-many-files", ["day-large"], "in few", 1.5),
-        Target(f"The full day, on {medium}", "day-medium", spark_days, "Spark", 20, True),
-        Target(f"A batch of {scale.batch_events:,} events, on {large}", "batch", *floor, 1 / 3),
-        Target(
-            f"Reconcile of {medium} from Parquet, index included",
-            "reconcile-medium",
-            ["spark-reconcile"],
-            "Spark",
-            3,
-            True,
-        ),
-        Target(
-            f"Reconcile of {in_words(scale.dump_rows)} rows from dumps",
-            "reconcile-dumps",
-            ["bzip2"],
-            "bzip2 alone",
-            1.5,
-        ),
-        Target(
-            f"Compaction of {scale.compaction_files:,} small files",
-            "compaction",
-            ["spark-compaction"],
-            "Spark",
-            3,
-            True,
-        ),
-        Target(
-            f"`follow`: a batch in the last tenth of {scale.soak_batches:,}",
-            "follow-last-batches",
-            ["follow-first-batches"],
-            "the first tenth",
-            1.5,
-        ),
-        *(
-            Target(f"`metric {name}`", f"metric-{name}", [f"duckdb-{name}"], "DuckDB", 3)
-            for name in METRICS
-        ),
-    ]
-
-
-def verdict_row(target: Target, figures: Figures) -> list[str]:
-    bound, unit, holds = (
-        ("at least", "times faster", operator.ge)
-        if target.is_speedup
-        else ("at most", "times", operator.le)
+def timed(figures: Figures, workload: str, ours: str, other: str, *others: str) -> Iterator[Row]:
+    """Our time over that of the fastest of the others. Spark's is given the other way round."""
+    if not {ours, *others} <= figures.keys():
+        return
+    own, theirs = figures[ours].seconds, min(figures[name].seconds for name in others)
+    ratio = (
+        f"{theirs / own:.1f} times faster" if other in ("Spark", "mwxml") else f"{own / theirs:.2f}"
     )
-    goal = f"{bound} {target.ratio:.2g} {unit}"
-    if any(name not in figures for name in (target.ours, *target.others)):
-        return [target.workload, "", "", "", goal, "not measured"]
-    ours = figures[target.ours].seconds
-    other = min(figures[name].seconds for name in target.others)
-    ratio = other / ours if target.is_speedup else ours / other
-    against = f"{target.other_name}: {in_seconds(other)}"
-    verdict = "met" if holds(ratio, target.ratio) else "**missed**"
-    return [target.workload, in_seconds(ours), against, f"{ratio:.2f}", goal, verdict]
+    yield [workload, in_seconds(own), f"{other}: {in_seconds(theirs)}", ratio]
 
 
-def follow_rows(figures: Figures) -> list[list[str]]:
-    rows = []
+def sized(workload: str, ours: float, other: str, theirs: float) -> Row:
+    return [workload, in_bytes(ours), f"{other}: {in_bytes(theirs)}", f"{ours / theirs:.2f}"]
+
+
+def day_rows(scale: Scale, figures: Figures, day: str) -> Iterator[Row]:
+    """What both of the simulator's profiles have."""
+    medium, large = in_words(scale.medium), f"On {in_words(scale.large)} rows"
+    first = f"{day}-medium"
+    yield from timed(
+        figures, f"The full day, on {medium} rows", first, "the floor", day.replace("day", "floor")
+    )
+    yield from timed(figures, large, f"{day}-large", f"on {medium}", first)
+    yield from timed(
+        figures, f"{large}, read from disk", f"{day}-large-cold", f"on {medium}", first
+    )
+    if figure := figures.get(first):
+        growth = figure.details["growth"]
+        yield ["Its peak memory", in_bytes(figure.peak_bytes or 0), "", ""]
+        added = growth["log"] + growth["index"]
+        yield sized(
+            "What it adds to the patch log and the index", added, "its rows", growth["rows"]
+        )
+
+
+def scattered_rows(scale: Scale, figures: Figures) -> Iterator[Row]:
+    spark_days = (f"spark-day-medium-{mode}" for mode in MODES)
+    batch = f"A batch of {scale.batch_events:,} events, on {in_words(scale.large)} rows"
+    yield from day_rows(scale, figures, "day")
+    yield from timed(figures, "The full day", "day-medium", "Spark", *spark_days)
+    yield from timed(figures, "From Hive's Parquet", "day-hive", "from JSON", "day-medium")
+    yield from timed(figures, "With no patches to old rows", "day-no-patches", "the floor", "floor")
+    if many := figures.get("day-many-files"):
+        workload = f"On {many.details['table']['files']:,} files"
+        yield from timed(figures, workload, "day-many-files", "on few", "day-medium")
+    yield from timed(figures, "The 30th light day", "light-day-30", "the first", "light-day-1")
+    if "batch" in figures:
+        yield [batch, in_seconds(figures["batch"].seconds), "", ""]
+
+
+def loading_rows(scale: Scale, figures: Figures) -> Iterator[Row]:
+    parquet = f"Reconcile of {in_words(scale.medium)} rows from Parquet"
+    dumps = f"Reconcile of {in_words(scale.dump_rows)} rows from dumps"
+    compaction = f"Compaction of {scale.compaction_files:,} small files"
+    yield from timed(figures, parquet, "reconcile-medium", "Spark", "spark-reconcile")
+    yield from timed(figures, dumps, "reconcile-dumps", "`bzip2` alone", "bzip2")
+    yield from timed(figures, compaction, "compaction", "Spark", "spark-compaction")
     if figure := figures.get("follow-latency"):
-        workload = f"`follow`: until 99% are queryable, at {EVENTS_A_SECOND} events a second"
-        verdict = "met" if figure.seconds <= 10 else "**missed**"
-        rows.append([workload, in_seconds(figure.seconds), "", "", "at most 10 s", verdict])
-    if "follow-last-batches" in figures:
-        ends = [figures[f"follow-{end}-batches"] for end in ("first", "last")]
-        measures = {
-            "memory between batches": [end.peak_bytes or 0 for end in ends],
-            "peak memory": [end.details["high_water_bytes"] for end in ends],
-        }
-        for name, (first, last) in measures.items():
-            verdict = "met" if last <= 1.5 * first else "**missed**"
-            sizes = [in_bytes(last), f"the first tenth: {in_bytes(first)}", f"{last / first:.2f}"]
-            rows.append([f"`follow`: {name}, by the end", *sizes, "at most 1.5 times", verdict])
-    return rows
+        workload = f"`follow`: until 99% can be queried, at {EVENTS_A_SECOND} events a second"
+        yield [workload, in_seconds(figure.seconds), "", ""]
+    ends = ("follow-last-batches", "follow-first-batches")
+    workload = f"`follow`: a batch in the last tenth of {scale.soak_batches:,}"
+    yield from timed(figures, workload, ends[0], "the first tenth", ends[1])
+    if ends[0] in figures:
+        last, first = (figures[end].details["high_water_bytes"] for end in ends)
+        yield sized("`follow`: peak memory, by then", last, "the first tenth", first)
 
 
-def verdicts(scale: Scale, figures: Figures) -> str:
-    rows = [verdict_row(target, figures) for target in targets(scale)] + follow_rows(figures)
-    ours = [figure for name, figure in figures.items() if not name.startswith("duckdb-")]
-    peak = max((figure.peak_bytes or 0 for figure in ours), default=0)
-    verdict = "met" if peak <= MEMORY_TARGET else "**missed**"
-    goal = f"at most {in_bytes(MEMORY_TARGET)}"
-    rows.append(["Peak memory, over the runs below", in_bytes(peak), "", "", goal, verdict])
-    # The case leaves no figure unless its tables are equal.
-    verdict = "met" if "tight-day" in figures else "not measured"
-    rows.append([f"One thread and {scale.tight_memory}", "", "", "", "the same rows", verdict])
-    return table(VERDICT_HEAD, rows)
+def scan_rows(figures: Figures) -> Iterator[Row]:
+    for size in SIZES:
+        for engine in ("DuckDB", "Arrow", "Spark"):
+            name = f"{engine.lower()}-{size}-files"
+            yield from timed(
+                figures, f"{engine}, {size} files", f"{name}-ours", "usual pages", f"{name}-usual"
+            )
+        if (name := f"duckdb-{size}-files-") + "ours" in figures:
+            ours, usual = (
+                figures[name + kind].details["table"]["data_bytes"] for kind in ("ours", "usual")
+            )
+            yield sized(f"The size of the {size} files", ours, "usual pages", usual)
 
 
-def wiki_verdicts(figures: Figures) -> str:
-    rows = []
+def metric_rows(figures: Figures) -> Iterator[Row]:
+    for name in METRICS:
+        yield from timed(figures, f"`metric {name}`", f"metric-{name}", "DuckDB", f"duckdb-{name}")
 
-    def add(*cells: str, is_met: bool) -> None:
-        rows.append([*cells, "met" if is_met else "**missed**"])
 
+def wiki_rows(figures: Figures) -> Iterator[Row]:
     if crawl := figures.get("crawl"):
-        wiki, served = crawl.details["wiki"], crawl.details["served"]
+        wiki, served, poll = crawl.details["wiki"], crawl.details["served"], figures["idle-poll"]
         needed = math.ceil((wiki["revisions"] + wiki["entries"] + wiki["users"]) / ROWS_A_REQUEST)
-        add(
+        yield [
             f"A crawl of {in_words(wiki['revisions'])} revisions",
             f"{served:,} requests, {in_seconds(crawl.seconds)}",
             f"its rows at {ROWS_A_REQUEST} each: {needed:,}",
             f"{served / needed:.2f}",
-            "at most 1.2 times",
-            is_met=served <= 1.2 * needed,
-        )
-        poll = figures["idle-poll"]
-        cost = f"{poll.details['served']} requests, {in_seconds(poll.seconds)}"
-        add("An idle poll", cost, "", "", "at most 3", is_met=poll.details["served"] <= 3)
+        ]
+        yield [
+            "An idle poll",
+            f"{poll.details['served']} requests, {in_seconds(poll.seconds)}",
+            "",
+            "",
+        ]
     if mwxml := figures.get("mwxml"):
         workload = f"Reconcile of {mwxml.details['revisions']:,} revisions of stub XML"
-        rows.append(
-            verdict_row(Target(workload, "stub-xml", ["mwxml"], "mwxml", 10, True), figures)
-        )
+        yield from timed(figures, workload, "stub-xml", "mwxml", "mwxml")
     for name in ("rebuild-small", "rebuild-large"):
         if rebuild := figures.get(name):
-            peak = rebuild.peak_bytes or 0
-            add(
-                f"Reconcile of {rebuild.details['wiki']['live']:,} revisions and their log",
-                f"{in_bytes(peak)}, {in_seconds(rebuild.seconds)}",
-                *("", "", f"at most {in_bytes(REBUILD_MEMORY_TARGET)}"),
-                is_met=peak <= REBUILD_MEMORY_TARGET,
-            )
-    return table(VERDICT_HEAD, rows)
+            workload = f"Reconcile of {rebuild.details['wiki']['live']:,} revisions and their log"
+            yield [
+                workload,
+                f"{in_seconds(rebuild.seconds)}, {in_bytes(rebuild.peak_bytes or 0)}",
+                "",
+                "",
+            ]
 
 
 def notes(name: str, figures: Figures) -> str:
@@ -196,6 +169,8 @@ def notes(name: str, figures: Figures) -> str:
     if "changes" in details:
         rows = {source: group["rows"] for source, group in details["changes"]["written"].items()}
         parts.append(f"{rows['events']:,} rows added, {rows.get('snapshot', 0):,} patched")
+    if name.endswith("-cold"):
+        parts.append(f"{in_bytes(details['disk_bytes'])} read from disk")
     if isinstance(sizes := details.get("table"), dict):
         index = f", index {in_bytes(sizes['index_bytes'])}" if sizes["index_bytes"] else ""
         parts.append(
@@ -205,49 +180,47 @@ def notes(name: str, figures: Figures) -> str:
     return "; ".join(parts)
 
 
-def runs(figures: Figures) -> str:
-    rows = [
-        [
-            f"`{name}`",
-            ", ".join(map(in_seconds, figure.all_seconds)),
-            in_seconds(figure.cpu_seconds) if figure.cpu_seconds else "",
-            in_bytes(figure.peak_bytes) if figure.peak_bytes else "",
-            notes(name, figures),
-        ]
-        for name, figure in figures.items()
-        if figure.all_seconds and not name.startswith("duckdb-")
-    ]
-    return table(["Run", "Wall time, each run", "CPU time", "Peak memory", "Work"], rows)
+def run_rows(figures: Figures) -> Iterator[Row]:
+    """Our own runs on the simulator's tables, and the floor."""
+    for name, figure in figures.items():
+        if name.startswith(("reconcile", "day", "local", "floor", "compaction", "tight")):
+            yield [
+                f"`{name}`",
+                ", ".join(map(in_seconds, figure.all_seconds)),
+                in_seconds(figure.cpu_seconds or 0),
+                in_bytes(figure.peak_bytes or 0),
+                notes(name, figures),
+            ]
 
 
-def projection(scale: Scale, figures: Figures) -> str:
-    if not {"reconcile-large", "day-medium", "day-large", "day-many-files"} <= figures.keys():
-        return "Not measured.\n"
-    reconcile = figures["reconcile-large"]
-    sizes = reconcile.details["table"]
-    growth = PROJECTED_ROWS / sizes["rows"]
-    tenfold = max(0, figures["day-large"].seconds - figures["day-medium"].seconds)
-    day = figures["day-many-files"].seconds + 2 * tenfold
-    linear = f"in proportion to the rows, from {in_words(scale.large)}"
-    rows = [
-        ["Data files", in_bytes(sizes["data_bytes"] * growth), linear],
-        ["Revision index", in_bytes(sizes["index_bytes"] * growth), linear],
-        ["Reconcile, on these cores", f"{reconcile.seconds * growth / 3600:.1f} h", linear],
-        [
-            "The full day, on these cores",
-            f"{day:.0f} s",
-            "the day in many files, plus twice what the last tenfold growth added",
-        ],
-    ]
-    return table(["Ten billion rows", "Projected", "How"], rows)
+def projection_rows(figures: Figures) -> Iterator[Row]:
+    times = 1 / THIN_DAY
+    if reconcile := figures.get("reconcile-large"):
+        sizes = reconcile.details["table"]
+        yield ["Data files", in_bytes(times * sizes["data_bytes"])]
+        yield ["Revision index", in_bytes(times * sizes["index_bytes"])]
+        yield ["A reconcile", f"{times * reconcile.seconds / 3600:.1f} h"]
+    for day, profile in PROFILES.items():
+        names = [f"{day}-{run}" for run in ("medium", "thin-medium", "thin-cold")]
+        if set(names) <= figures.keys():
+            full, cached, cold = (figures[name] for name in names)
+            seconds = full.seconds + times * max(0, cold.seconds - cached.seconds)
+            read = in_bytes(times * cold.details["disk_bytes"])
+            yield [f"The full day, {profile}", f"{seconds:.0f} s, with {read} read from disk"]
 
 
 def sections(scale: Scale, figures: Figures, machine: str) -> dict[str, str]:
     """The parts of docs/performance.md that hold figures, by the names of their markers."""
     return {
-        "verdicts": f"{machine}\n\n{verdicts(scale, figures)}",
-        "runs": runs(figures),
-        "projection": projection(scale, figures),
+        "machine": f"{machine}\n",
+        "day": table(HEAD, scattered_rows(scale, figures)),
+        "local": table(HEAD, day_rows(scale, figures, "local-day")),
+        "loading": table(HEAD, loading_rows(scale, figures)),
+        "scans": table(["Scan", "Our files", *HEAD[2:]], scan_rows(figures)),
+        "metrics": table(HEAD, metric_rows(figures)),
+        "wikis": table(HEAD, wiki_rows(figures)),
+        "runs": table(["Run", "Wall time", "CPU time", "Peak memory", "Work"], run_rows(figures)),
+        "projection": table(["Ten billion rows", "Projected"], projection_rows(figures)),
     }
 
 

@@ -37,7 +37,7 @@ class Spark:
             self.stop()
             raise BenchError(f"Spark failed in {', '.join(scripts)}")
         steps = json.loads(answer)
-        seconds = sum(step_seconds for _, step_seconds in steps)
+        seconds = sum(step_seconds for _, step_seconds, _ in steps)
         return Figure(seconds, all_seconds=[seconds], details={"steps": steps})
 
     def stop(self) -> None:

@@ -69,6 +69,18 @@ class Warehouse:
             "index_bytes": bytes_in(self.path / "index"),
         }
 
+    def growth(self) -> dict[str, int]:
+        """The bytes that the table's files, the patch log and the index have gained since saved."""
+        rows = TABLE.replace(".", "/")
+        folders = {"rows": f"{rows}/data", "log": f"{rows}_ledger/data", "index": "index"}
+        return {
+            name: bytes_in(self.path / folder) - bytes_in(self.saved / folder)
+            for name, folder in folders.items()
+        }
+
+    def data_files(self) -> list[str]:
+        return [local(task.file.file_path) for task in self.table().scan().plan_files()]
+
     def fingerprint(self, since: str = "1970-01-01", ignore: tuple[str, ...] = ()) -> Fingerprint:
         """Counts all rows, and sums a hash of every column of those written since that day."""
         table = self.table()

@@ -1,7 +1,7 @@
 """Runs the SQL files beside it on one long-lived Spark, so that no figure holds a JVM's start.
 
 A request is a line of JSON on standard input: {"warehouse", "scripts", "values"}. Its answer is a
-line with the seconds that each statement took.
+line with the seconds that each statement took, and its rows.
 """
 
 import json
@@ -28,13 +28,13 @@ def statements(script: str, values: dict[str, str]) -> list[str]:
     return [Template(sql.strip()).substitute(SHARED_SQL, **values) for sql in text.split(";")[:-1]]
 
 
-def execute(session: SparkSession, statement: str) -> None:
+def execute(session: SparkSession, statement: str) -> str:
     # A cached table drags its whole plan into every later query, which then takes longer to plan
     # than to run. A local checkpoint keeps the rows in memory and drops the plan.
     if cached := re.fullmatch(r"CACHE TABLE (\w+) AS\s(.*)", statement, re.DOTALL):
         session.sql(cached[2]).localCheckpoint().createOrReplaceTempView(cached[1])
-    else:
-        session.sql(statement).collect()
+        return ""
+    return str(session.sql(statement).collect())
 
 
 def main() -> None:
@@ -58,8 +58,8 @@ def main() -> None:
         for script in request["scripts"]:
             for statement in statements(script, request["values"]):
                 start = time.perf_counter()
-                execute(session, statement)
-                steps.append((statement.splitlines()[0], time.perf_counter() - start))
+                rows = execute(session, statement)
+                steps.append((statement.splitlines()[0], time.perf_counter() - start, rows))
         for kept in spark.sparkContext._jsc.getPersistentRDDs().values():
             kept.unpersist(True)
         print(json.dumps(steps), flush=True)

@@ -10,7 +10,8 @@ from support.recording import ROOT
 def test_every_case_runs_and_spark_does_the_same_work(tmp_path):
     command = [ROOT / "dev", "bench", "--toy", "--work-dir", tmp_path]
     report = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    assert "not measured" not in report.lower()
+    for row in ("From Hive's Parquet", "Spark, large files", "The full day, local", "An idle poll"):
+        assert f"| {row} |" in report
     assert "mwhist" in (tmp_path / "toy/performance.svg").read_text()
 
     cases = json.loads((tmp_path / "toy/results.json").read_text())["cases"]
@@ -21,9 +22,9 @@ def test_every_case_runs_and_spark_does_the_same_work(tmp_path):
     assert changes["written"]["events"]["rows"] == details["floor"]["rows"]
     assert details["spark-day-medium-copy-on-write"]["changes"] == changes
     assert details["spark-day-medium-merge-on-read"]["changes"] == changes
-    assert details["day-many-files"]["changes"] == details["day-large"]["changes"]
+    assert details["day-many-files"]["changes"] == details["day-hive"]["changes"] == changes
     assert (
-        details["day-many-files"]["table"]["files"] > details["reconcile-large"]["table"]["files"]
+        details["day-many-files"]["table"]["files"] > details["reconcile-medium"]["table"]["files"]
     )
     assert details["compaction"]["before"]["files"] == 20
     assert details["idle-poll"]["served"] <= 3 < details["crawl"]["served"]

@@ -1,0 +1,2 @@
+-- Reads some columns of every row.
+SELECT sum(hash(${columns})) FROM ${table};
