@@ -1,6 +1,7 @@
 #include "store/table/layout.h"
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
@@ -136,18 +137,23 @@ std::string Describe(const iceberg::TableMetadata& table, const iceberg::Partiti
 
 constexpr int kLastFormatWithTinyPages = 2;
 // What those were made with. Such pages cost every reader, and a fetch no longer needs them.
-const iceberg::Properties kFormerLayout = {{"write.parquet.row-group-size-bytes", "67108864"},
-                                           {"write.parquet.page-size-bytes", "2048"},
-                                           {"write.parquet.page-row-limit", "4096"},
-                                           {"write.parquet.dict-size-bytes", "16384"}};
+const std::multimap<std::string, std::string> kFormerLayout = {
+    {"write.parquet.row-group-size-bytes", "67108864"}, {"write.parquet.page-size-bytes", "2048"},
+    {"write.parquet.page-size-bytes", "4096"},          {"write.parquet.page-row-limit", "4096"},
+    {"write.parquet.page-row-limit", "8192"},           {"write.parquet.dict-size-bytes", "8192"},
+    {"write.parquet.dict-size-bytes", "16384"}};
+
+bool HasFormerValue(const iceberg::TableMetadata& table, const std::string& key) {
+  const auto now = iceberg::TextProperty(table.properties, key);
+  return now &&
+         std::ranges::contains(kFormerLayout, decltype(kFormerLayout)::value_type(key, *now));
+}
 
 bool AsksForTinyPages(const iceberg::TableMetadata& table) {
-  constexpr std::string_view kPageBytes = "write.parquet.page-size-bytes";
   const std::int64_t version =
       iceberg::NumberProperty(table.properties, kFormatVersionProperty, kFormatVersion);
   return version <= kLastFormatWithTinyPages &&
-         iceberg::TextProperty(table.properties, kPageBytes) ==
-             iceberg::TextProperty(kFormerLayout, kPageBytes);
+         HasFormerValue(table, "write.parquet.page-size-bytes");
 }
 
 }  // namespace
@@ -194,9 +200,8 @@ iceberg::Schema RequireHistorySchema(const iceberg::Table& table) {
 void UpgradeFormat(iceberg::Transaction& transaction) {
   if (AsksForTinyPages(transaction.metadata())) {
     for (const auto& [key, value] : iceberg::PointFetchProperties("page_id")) {
-      const auto former = kFormerLayout.find(key);
-      const auto now = iceberg::TextProperty(transaction.metadata().properties, key);
-      if (!now || (former != kFormerLayout.end() && now == former->second))
+      if (!transaction.metadata().properties.contains(key) ||
+          HasFormerValue(transaction.metadata(), key))
         transaction.SetProperty(key, value);
     }
   }
