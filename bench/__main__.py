@@ -43,9 +43,7 @@ def parse_arguments() -> argparse.Namespace:
     if unknown := set(arguments.cases) - CASES.keys():
         parser.error(f"no case is called {min(unknown)}; choose from {', '.join(CASES)}")
     if arguments.quick and (arguments.prepare or arguments.resume or arguments.update_docs):
-        parser.error(
-            "--quick keeps no results, so it goes with none of --prepare, --resume and --update-docs"
-        )
+        parser.error("--quick keeps no results; leave out --prepare, --resume and --update-docs")
     return arguments
 
 

@@ -128,7 +128,7 @@ class Lab:
         return self._simulate(name, rows, "--snapshot-format", "none", *size, *options) / "events"
 
     def day(self, rows: int, *options: str) -> Path:
-        """A full day is large and quick to make again, so only those with these options are kept."""
+        """A full day is large and quick to make again, so days with other options are deleted."""
         name = "".join([f"day-{rows}", *options])
         for other in self.folder.glob("inputs/day-*"):
             if re.sub(r"\d+", str(rows), other.name) != name:

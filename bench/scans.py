@@ -50,7 +50,7 @@ def usual_copy(lab: Lab, ours: Warehouse) -> Warehouse:
 
 
 def compare(lab: Lab, engines: dict[str, Callable[[Warehouse], Figure]]) -> dict[str, Figure]:
-    figures = {}
+    figures: dict[str, Figure] = {}
     tables = {"small": lab.table(lab.scale.medium)}
     if lab.scale.has_large:
         tables["large"] = lab.table_of_one_month()
