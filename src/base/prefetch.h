@@ -18,7 +18,7 @@ inline void Prefetch(const void* start, std::size_t bytes) {
 // Does nothing for null.
 template <typename T>
 void Prefetch(const T* object) {
-  if (object != nullptr) Prefetch(object, sizeof(T));
+  if (object != nullptr) Prefetch(static_cast<const void*>(object), sizeof(T));
 }
 
 }  // namespace mwhist

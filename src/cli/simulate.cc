@@ -79,9 +79,8 @@ void Run(const SimulateArguments& options, const Session& session) {
     result["events"] = {
         {"path", made.events.string()}, {"from", from}, {"to", to}, {"counts", counts}};
     text += fmt::format("Wrote {} events, from {} to {}.\n", total, from, to);
-    if (options.event_format == "json")
-      next += fmt::format("  mwhist ingest {:?} --from {} --to {} --namespaces {:?}\n",
-                          made.events.string(), from, to, made.namespaces.string());
+    next += fmt::format("  mwhist ingest {:?} --from {} --to {} --namespaces {:?}\n",
+                        made.events.string(), from, to, made.namespaces.string());
   }
   session.Print(result, next.empty() ? text : text + "\nTo load them:\n" + next);
 }

@@ -101,8 +101,11 @@ model::PerStream<std::int64_t> WriteEvents(const Scenario& scenario, std::span<c
 
     std::string lines;
     const auto write = [&](Stream stream, const auto& events, auto append) {
+      const std::filesystem::path path = folder / PathOf(format, stream, hour.start);
+      // Hive's tables have a folder for a quiet hour too.
+      std::filesystem::create_directories(path.parent_path());
       if (events.empty()) return;
-      EventFile file(folder / PathOf(format, stream, hour.start), format, stream);
+      EventFile file(path, format, stream);
       for (const auto& event : events) {
         append(lines, event);
         if (lines.size() < kChunkBytes && &event != &events.back()) continue;

@@ -97,10 +97,11 @@ LeafReader::LeafReader(parquet::RowGroupReader& group, int column)
   const auto chunk = group.metadata()->ColumnChunk(column);
   levels_left_ = chunk->num_values();
   std::unique_ptr<parquet::PageReader> pages = group.GetColumnPageReader(column);
-  // The library asks this just before it lets go of a page.
-  pages->set_data_page_filter([this](const parquet::DataPageStats&) {
+  // The library asks this just before it lets go of a page. It would take an empty page for the
+  // column's end, so those are skipped.
+  pages->set_data_page_filter([this](const parquet::DataPageStats& page) {
     CopyTexts();
-    return false;
+    return page.num_values == 0;
   });
   texts_last_a_page_ =
       !std::ranges::contains(chunk->encodings(), parquet::Encoding::DELTA_BYTE_ARRAY);

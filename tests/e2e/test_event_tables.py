@@ -178,6 +178,7 @@ def test_uuids_nested_dictionaries_and_maps_give_the_rows_of_json(tmp_path):
 
 LAYOUTS = {
     "small pages": {"data_page_size": 300, "write_batch_size": 7, "dictionary_pagesize_limit": 500},
+    "empty pages": {"row_group_size": 37, "data_page_size": 64, "write_batch_size": 5},
     "not compressed": {"compression": "none", "use_dictionary": False, "max_rows_per_page": 100},
     "deltas": {
         "use_dictionary": False,

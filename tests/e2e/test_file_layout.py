@@ -70,3 +70,12 @@ def test_a_table_made_with_tiny_pages_gets_the_usual_ones(framed, tmp_path):
         if "parquet" in name:
             assert former.table().properties[name] == value
     assert frames_of_hashes(largest_file(former)) == frames_of_hashes(largest_file(framed))
+
+
+@pytest.mark.parametrize("codec", ["snappy", "gzip", "lz4", "brotli", "uncompressed"])
+def test_sql_and_pyiceberg_read_every_codec(warehouse, codec):
+    warehouse.reconcile("2026-01")
+    with warehouse.table().transaction() as change:
+        change.set_properties({"write.parquet.compression-codec": codec})
+    warehouse.ingest("--day", "2026-02-01")
+    assert_same_rows(warehouse.sql_rows(), warehouse.rows())

@@ -175,6 +175,13 @@ def test_hive_parquet_holds_the_same_events(world, warehouse):
     assert_same_rows(load(warehouse, made)[1], world.rows)
 
 
+def test_hive_tables_have_their_quiet_hours_and_a_command_to_load_them(warehouse):
+    quiet = ("--rows", 1000, "--days", 1, "--day-scale", 0.0001, "--event-format", "parquet")
+    assert "mwhist ingest" in warehouse.run("simulate", "out", *quiet).stdout
+    day = ("out/events", "--day", "2026-01-01", "--namespaces", "out/namespaces.csv")
+    assert "lacks hour" not in warehouse.run("ingest", *day).stderr
+
+
 def test_the_seed_alone_decides_the_bytes(warehouse):
     def contents(name, *options):
         folder = simulate(warehouse, name, *options).folder

@@ -24,7 +24,7 @@ WriterOptions WriterOptions::From(const Properties& table_properties) {
   WriterOptions options;
   const auto read_size = [&](std::string_view key, std::int64_t& size) {
     size = NumberProperty(table_properties, key, size);
-    if (size <= 0) throw Failure("the table's property {} must be above 0, not {}", key, size);
+    if (size <= 0) throw Failure("the table's property `{}` must be above 0, not {}", key, size);
   };
   read_size(kTargetFileBytes, options.target_file_bytes);
   read_size(kRowGroupBytes, options.row_group_bytes);

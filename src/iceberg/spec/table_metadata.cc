@@ -39,7 +39,10 @@ std::int64_t NumberProperty(const Properties& properties, std::string_view key,
   const auto text = TextProperty(properties, key);
   if (!text) return fallback;
   if (const auto number = ParseNumber<std::int64_t>(*text)) return *number;
-  throw Failure("the table's property `{}` must be a whole number, not `{}`", key, *text);
+  throw Failure(
+      "the table's property `{}` must be a whole number, not `{}`; write digits alone, with sizes "
+      "in bytes",
+      key, *text);
 }
 
 bool FlagProperty(const Properties& properties, std::string_view key, bool fallback) {

@@ -94,8 +94,10 @@ void EventColumn::FindSlots(const LeafReader& levels) {
   for (std::size_t i = 0; i < definitions.size(); ++i) {
     slots[count] = values | -(definitions[i] < defined ? 1 : 0);
     if (is_list) starts[count] = values;
-    count += (definitions[i] >= own.repeated_ancestor_def_level) & (repetitions[i] <= repeated);
-    values += (definitions[i] >= own.def_level) & (repetitions[i] <= own.rep_level);
+    // Without branches, which would often be mispredicted.
+    count +=
+        int{definitions[i] >= own.repeated_ancestor_def_level} & int{repetitions[i] <= repeated};
+    values += int{definitions[i] >= own.def_level} & int{repetitions[i] <= own.rep_level};
   }
   slots.resize(count);
   if (!is_list) return;

@@ -67,7 +67,7 @@ void SegmentBuilder::Add(std::span<const Record> records) {
     if (!record.blob.empty()) {
       open_.blobs.resize(open_.records.size());
       open_.blobs.push_back(open_.text.Keep(record.blob));
-      open_.bytes += static_cast<std::int64_t>(sizeof record.blob + record.blob.size());
+      open_.bytes += static_cast<std::int64_t>(sizeof(std::string_view) + record.blob.size());
     }
     open_.records.push_back({record.key, record.values});
     open_.bytes += kRecordBytes;

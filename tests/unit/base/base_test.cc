@@ -69,6 +69,21 @@ TEST(Time, WritesWhatItReads) {
   EXPECT_EQ(ParseMonth("2026-03-01"), std::nullopt);
 }
 
+// A small `t` takes a time past the shortcut for the usual spelling.
+TEST(Time, TheUsualSpellingIsReadLikeAnyOther) {
+  for (const std::string usual : {"2024-02-29T23:59:59Z", "1999-12-31T00:00:00.25+01:30"}) {
+    for (std::size_t at = 0; at < usual.size(); ++at) {
+      for (int byte = 0; byte < 256 && usual[at] != 'T'; ++byte) {
+        std::string text = usual;
+        text[at] = static_cast<char>(byte);
+        std::string other = text;
+        other[usual.find('T')] = 't';
+        ASSERT_EQ(ParseTimestamp(text), ParseTimestamp(other)) << text;
+      }
+    }
+  }
+}
+
 TEST(Time, PeriodsEndAtTheNextOnesStart) {
   EXPECT_EQ(FormatTimestamp(EndOf(*ParseMonth("2025-12"))), "2026-01-01T00:00:00Z");
   EXPECT_EQ(FormatTimestamp(EndOf(*ParseDay("2024-02-28"))), "2024-02-29T00:00:00Z");

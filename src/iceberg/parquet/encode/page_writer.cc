@@ -30,16 +30,18 @@ constexpr double kMostGrowth = 1.15;
 
 constexpr int kDefaultGzipLevel = 6;  // Arrow's own default is the slowest.
 
+// Snappy stands in for lz4. Parquet has two kinds of that: DuckDB reads only one, and Spark 3.2
+// only the other.
 arrow::Compression::type CodecNamed(const std::string& name) {
   static const std::map<std::string, arrow::Compression::type> kCodecs = {
       {"zstd", arrow::Compression::ZSTD},     {"snappy", arrow::Compression::SNAPPY},
-      {"gzip", arrow::Compression::GZIP},     {"lz4", arrow::Compression::LZ4_HADOOP},
+      {"gzip", arrow::Compression::GZIP},     {"lz4", arrow::Compression::SNAPPY},
       {"brotli", arrow::Compression::BROTLI}, {"uncompressed", arrow::Compression::UNCOMPRESSED},
   };
   const auto found = kCodecs.find(name);
   if (found != kCodecs.end()) return found->second;
   throw Failure(
-      "the table's write.parquet.compression-codec is '{}'. Set it to zstd, snappy, gzip, lz4, "
+      "the table's write.parquet.compression-codec is '{}'. Set it to zstd, snappy, gzip, "
       "brotli or uncompressed.",
       name);
 }
