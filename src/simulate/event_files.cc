@@ -103,7 +103,7 @@ model::PerStream<std::int64_t> WriteEvents(const Scenario& scenario, std::span<c
     const auto write = [&](Stream stream, const auto& events, auto append) {
       const std::filesystem::path path = folder / PathOf(format, stream, hour.start);
       // Hive's tables have a folder for a quiet hour too.
-      std::filesystem::create_directories(path.parent_path());
+      if (format == EventFormat::kParquet) std::filesystem::create_directories(path.parent_path());
       if (events.empty()) return;
       EventFile file(path, format, stream);
       for (const auto& event : events) {
