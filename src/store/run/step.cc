@@ -21,6 +21,7 @@ constexpr std::size_t kRowsEditedAtOnce = 1024;
 // Its Change, its log entry, its place in the fetch and among the pending rows, and its row,
 // encoded.
 constexpr std::int64_t kBytesPerPatch = 800;
+constexpr std::int64_t kLargeStepBytes = 256 << 20;
 
 using Form = PendingRow::Form;
 
@@ -70,6 +71,7 @@ void Step::Plan(std::span<const WikiSource> sources, PatchQueue& patches) {
          "an empty step is planned with a source for each wiki");
   for (const WikiSource& source : sources) bytes_ += source.bytes;
   runtime_.reporter->Stage("Applying the rules", bytes_);
+  ReleaseIfLarge();
   std::vector<std::size_t> largest_first(sources.size());
   std::ranges::iota(largest_first, 0);
   std::ranges::sort(largest_first, std::greater(), [&](std::size_t i) { return sources[i].bytes; });
@@ -118,6 +120,11 @@ void Step::Keep(std::size_t wiki, model::Plan plan) {
                               Form::kAddition});
   }
   plans_[wiki] = std::move(plan);
+}
+
+// A small step would lose more in taking the memory again.
+void Step::ReleaseIfLarge() const {
+  if (bytes_ >= kLargeStepBytes) ReleaseFreedMemory();
 }
 
 void Step::TakePatches(PatchQueue& patches) {
@@ -208,6 +215,7 @@ void Step::WriteFiles(IndexUpdate& index) {
     task == 0 ? WriteLog(log) : index.AddWholeLog(log);
     if (--log_tasks_left > 0) return;
     for (model::Plan& plan : plans_) plan.log = std::vector<model::LogEntry>();
+    ReleaseIfLarge();
   });
 }
 

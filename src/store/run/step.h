@@ -30,6 +30,7 @@ class Step {
 
  private:
   void Keep(std::size_t wiki, model::Plan plan);
+  void ReleaseIfLarge() const;
   void ReviseStoredRows();
   void WriteFiles(IndexUpdate& index);
   void WriteLog(std::span<const WikiLogEntries> log);
