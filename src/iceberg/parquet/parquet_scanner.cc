@@ -26,7 +26,7 @@ using arrow::internal::AsciiEqualsCaseInsensitive;
 using parquet::arrow::SchemaField;
 
 constexpr std::int64_t kBatchRows = 16'384;
-constexpr std::int64_t kBatchBytes = 16 << 20;
+constexpr std::int64_t kBatchBytes = 1 << 20;
 constexpr std::int64_t kReadBufferBytes = 256 << 10;
 constexpr std::int64_t kRemoteBufferBytes = 2 << 20;
 

@@ -16,7 +16,7 @@ constexpr std::size_t kMostFileRows = 500'000;
 constexpr std::size_t kBusyDayRows = 20'000;
 // Opening a file costs about as much as moving this many rows.
 constexpr std::int64_t kTinyFileRows = 256;
-constexpr std::int64_t kMostFoldedRows = 100'000;
+constexpr std::int64_t kMostFoldedRows = 50'000;
 // A PendingRow and its encoded row.
 constexpr std::int64_t kBytesPerAbsorbedRow = 400;
 

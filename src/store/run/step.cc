@@ -22,6 +22,8 @@ constexpr std::size_t kRowsEditedAtOnce = 1024;
 // encoded.
 constexpr std::int64_t kBytesPerPatch = 800;
 constexpr std::int64_t kLargeStepBytes = 256 << 20;
+constexpr std::size_t kManyMovedRows = 25'000;
+constexpr std::int64_t kAbsorbingRowGroupBytes = 4 << 20;
 
 using Form = PendingRow::Form;
 
@@ -234,6 +236,11 @@ void Step::WriteFile(PlannedFile& file, IndexUpdate& index) {
   }
 
   RowWriter writer(staged_.rows, true);
+  // Else absorbing would set the peak of a process that commits small batches.
+  if (moved.size() >= kManyMovedRows) {
+    ReleaseFreedMemory();
+    writer.LimitRowGroups(kAbsorbingRowGroupBytes);
+  }
   std::vector<model::Row> rows;
   for (const auto some : file.rows | std::views::chunk(kRowsEditedAtOnce)) {
     ThrowIfStopRequested();

@@ -53,9 +53,12 @@ void ReadRowsAt(io::Storage& storage, const iceberg::DataFile& file,
 RowWriter::RowWriter(PendingSnapshot& snapshot, bool sorted)
     : snapshot_(snapshot),
       options_(iceberg::WriterOptions::From(snapshot.table().metadata().properties)) {
-  options_.row_group_bytes =
-      std::min(options_.row_group_bytes, MemoryShares(snapshot.runtime()).row_group);
+  LimitRowGroups(MemoryShares(snapshot.runtime()).row_group);
   if (sorted) sort_order_id_ = HistoryOrder(snapshot.table()).id;
+}
+
+void RowWriter::LimitRowGroups(std::int64_t bytes) {
+  options_.row_group_bytes = std::min(options_.row_group_bytes, bytes);
 }
 
 void RowWriter::Write(std::span<const model::Row> rows) {

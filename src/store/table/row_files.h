@@ -30,6 +30,8 @@ class RowWriter {
   // `sorted` promises that the rows come in the table's sort order.
   RowWriter(PendingSnapshot& snapshot, bool sorted);
 
+  // Takes less memory, for files that readers then take a little longer over.
+  void LimitRowGroups(std::int64_t bytes);
   void Write(std::span<const model::Row> rows);
   void Close();
 
