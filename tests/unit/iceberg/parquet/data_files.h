@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "fixture.h"
+#include "iceberg/parquet/parquet_scanner.h"
 #include "iceberg/parquet/point_reader.h"
 #include "support/temp_dir.h"
 
@@ -16,10 +17,10 @@ namespace mwhist::iceberg::fixture {
 using Positions = std::vector<std::int64_t>;
 
 inline const WriterOptions kSmallPages{.row_group_bytes = 100'000,
-                                .page_bytes = 256,
-                                .page_rows = 300,
-                                .frame_bytes = 50,
-                                .dictionary_bytes = 400};
+                                       .page_bytes = 256,
+                                       .page_rows = 300,
+                                       .frame_bytes = 50,
+                                       .dictionary_bytes = 400};
 
 // Counts the bytes that are read.
 class CountingFile : public arrow::io::RandomAccessFile {
