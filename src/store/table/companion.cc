@@ -23,6 +23,8 @@ using iceberg::TypeId;
 
 constexpr std::string_view kLogSection = "log";
 constexpr std::size_t kBatchRows = 8192;
+// The log is only ever read whole, so larger ones would cost memory and gain nothing.
+constexpr std::int64_t kRowGroupBytes = 2 << 20;
 
 enum Column : std::uint8_t { kSection, kWiki, kKind, kHigh, kLow, kDelivered, kPayload };
 
@@ -53,8 +55,8 @@ void OpenFile(std::optional<iceberg::FileWriter>& file, PendingSnapshot& snapsho
   const iceberg::PartitionSpec& spec = table.metadata().spec();
   const iceberg::Partition partition = {std::string(section)};
   iceberg::WriterOptions options = iceberg::WriterOptions::From(table.metadata().properties);
-  options.row_group_bytes =
-      std::min(options.row_group_bytes, MemoryShares(snapshot.runtime()).row_group);
+  options.row_group_bytes = std::min(
+      {options.row_group_bytes, MemoryShares(snapshot.runtime()).row_group, kRowGroupBytes});
   file.emplace(
       table.storage(),
       iceberg::NewFile{table.NewDataPath(spec, partition, snapshot.runtime()), spec.id, partition},
