@@ -15,6 +15,12 @@ from bench.wikis import WIKI_CASES
 Figures = dict[str, Figure]
 Job = Callable[[], Figure]
 MODES = ("merge-on-read", "copy-on-write")
+# A restoration also brings back other pages' revisions of its title, but not in Spark's job.
+NOT_ON_JOINED_PAGE = """hash(wiki_id, page_id) NOT IN (
+    SELECT hash(wiki_id, restored.page_id)
+    FROM (FROM data WHERE event_type = 'restore' AND source = 'events') restored
+    JOIN (FROM data WHERE event_type = 'delete') deleted USING (wiki_id, page_title_historical)
+    WHERE deleted.page_id != restored.page_id)"""
 
 
 def time_day(lab: Lab, warehouse: Warehouse, day: Path) -> Figure:
@@ -32,9 +38,9 @@ def time_reconcile(lab: Lab, rows: int) -> Figure:
     return figure
 
 
-def day_changes(warehouse: Warehouse) -> Fingerprint:
+def day_changes(warehouse: Warehouse, where: str = "true") -> Fingerprint:
     """Spark's control_map is simpler than ours."""
-    return warehouse.fingerprint(since=FIRST_DAY, ignore=("control_map",))
+    return warehouse.fingerprint(since=FIRST_DAY, ignore=("control_map",), where=where)
 
 
 def first_day(lab: Lab, warehouse: Warehouse, events: Path, cold: bool = False) -> Job:
@@ -80,14 +86,14 @@ def spark_days(lab: Lab, rows: int, modes: tuple[str, ...]) -> list[Figure]:
     ours, theirs, day = lab.table(rows), lab.spark_table(rows), lab.day(rows)
     ours.restore()
     lab.ingest(ours, day, "--day", FIRST_DAY)
-    expected = day_changes(ours)
+    expected = day_changes(ours, NOT_ON_JOINED_PAGE)
     figures = []
     for mode in modes:
         theirs.restore()
         settle(theirs.path, day)
         scripts = ("day_events", "day_patches", "day_merges")
         figure = lab.spark.run(theirs.path, *scripts, events=day, day=FIRST_DAY, mode=mode)
-        figure.details["changes"] = day_changes(theirs)
+        figure.details["changes"] = day_changes(theirs, NOT_ON_JOINED_PAGE)
         require_same(f"mwhist's day and Spark's ({mode})", expected, figure.details["changes"])
         figures.append(figure)
     remove(theirs.path)

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import pyarrow
+
 
 class BenchError(Exception):
     """A program failed, or gave the wrong rows."""
@@ -29,10 +31,17 @@ def own_environment() -> dict[str, str]:
     return {k: v for k, v in os.environ.items() if not k.startswith("MWHIST_")}
 
 
+def forget_own_peak() -> None:
+    """A child's peak memory starts at its parent's."""
+    pyarrow.default_memory_pool().release_unused()
+    Path("/proc/self/clear_refs").write_text("5")
+
+
 def run(*command: object) -> Figure:
     """Runs a program that prints one JSON object, or nothing."""
     arguments = [str(argument) for argument in command]
     environment = own_environment()
+    forget_own_peak()
     start = time.perf_counter()
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, env=environment, cwd="/") as process:
         assert process.stdout

@@ -81,8 +81,13 @@ class Warehouse:
     def data_files(self) -> list[str]:
         return [local(task.file.file_path) for task in self.table().scan().plan_files()]
 
-    def fingerprint(self, since: str = "1970-01-01", ignore: tuple[str, ...] = ()) -> Fingerprint:
-        """Counts all rows, and sums a hash of every column of those written since that day."""
+    def fingerprint(
+        self, since: str = "1970-01-01", ignore: tuple[str, ...] = (), where: str = "true"
+    ) -> Fingerprint:
+        """Counts all rows, and sums a hash of every column of those written since that day.
+
+        `where` picks among those. It may read all rows, deleted ones too, from `data`.
+        """
         table = self.table()
         tasks = list(table.scan().plan_files())
         deletes = {d.file_path: d.record_count for task in tasks for d in task.delete_files}
@@ -93,10 +98,11 @@ class Warehouse:
               AND deleted.pos = data.file_row_number"""
         columns = ", ".join(f.name for f in table.schema().fields if f.name not in ignore)
         query = f"""
-            SELECT source, count(*) AS rows, sum(hash({columns}))::VARCHAR AS hash
-            FROM read_parquet({paths}, hive_partitioning = false) data
+            CREATE VIEW data AS SELECT *, filename, file_row_number
+            FROM read_parquet({paths}, hive_partitioning = false);
+            SELECT source, count(*) AS rows, sum(hash({columns}))::VARCHAR AS hash FROM data
             {without_deleted if deletes else ""}
-            WHERE row_update_dt >= TIMESTAMPTZ '{since} 00:00:00+00' GROUP BY source;"""
+            WHERE row_update_dt >= TIMESTAMPTZ '{since} 00:00:00+00' AND {where} GROUP BY source;"""
         return {
             "rows": sum(task.file.record_count for task in tasks) - sum(deletes.values()),
             "written": {group.pop("source"): group for group in duckdb(query)},
