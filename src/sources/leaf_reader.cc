@@ -73,8 +73,8 @@ bool IsAscii(std::string_view text) {
 
 std::size_t CountDefined(std::span<const std::int16_t> levels,
                          const parquet::ColumnDescriptor& column) {
-  constexpr std::size_t kStep =
-      32;  // The compiler turns a loop of a known length into a few instructions.
+  // The compiler turns a loop of a known length into a few instructions.
+  constexpr std::size_t kStep = 32;
   const std::int16_t defined = column.max_definition_level();
   std::size_t count = 0;
   for (; levels.size() >= kStep; levels = levels.subspan(kStep)) {
@@ -172,8 +172,8 @@ template <typename Physical>
 std::size_t LeafReader::ReadAs(std::size_t count) {
   using Value = Physical::c_type;
   constexpr bool kIsCounted = std::same_as<Value, parquet::ByteArray>;
-  std::array<Value, kIsCounted ? 0 : kLevelsAtOnce>
-      own_room;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init)
+  std::array<Value, kIsCounted ? 0 : kLevelsAtOnce> own_room;
   Value* room = own_room.data();
   if constexpr (kIsCounted) {
     if (texts_.size() < text_count_ + count) texts_.resize(text_count_ + count);
@@ -206,8 +206,8 @@ std::size_t LeafReader::ReadAs(std::size_t count) {
   } else if constexpr (std::floating_point<Value>) {
     reals_.append_range(values);
   } else {
-    std::array<std::int64_t, kLevelsAtOnce>
-        numbers;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init)
+    std::array<std::int64_t, kLevelsAtOnce> numbers;
     const bool is_unsigned =
         sizeof(Value) == 4 && column_->sort_order() == parquet::SortOrder::UNSIGNED;
     std::ranges::transform(values, numbers.begin(), [&](Value value) -> std::int64_t {

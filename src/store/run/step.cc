@@ -124,7 +124,7 @@ void Step::Keep(std::size_t wiki, model::Plan plan) {
   plans_[wiki] = std::move(plan);
 }
 
-// A small step would lose more in taking the memory again.
+// A small step would take longer to get the memory back than freeing it is worth.
 void Step::ReleaseIfLarge() const {
   if (bytes_ >= kLargeStepBytes) ReleaseFreedMemory();
 }
@@ -236,7 +236,7 @@ void Step::WriteFile(PlannedFile& file, IndexUpdate& index) {
   }
 
   RowWriter writer(staged_.rows, true);
-  // Else absorbing would set the peak of a process that commits small batches.
+  // Or else absorbing would set the peak memory of a process that commits small batches.
   if (moved.size() >= kManyMovedRows) {
     ReleaseFreedMemory();
     writer.LimitRowGroups(kAbsorbingRowGroupBytes);
