@@ -12,6 +12,7 @@
 #include "columnar/row_batch.h"
 #include "load/reconcile/checks.h"
 #include "store/table/layout.h"
+#include "store/table/memory_shares.h"
 #include "store/table/other_columns.h"
 #include "store/table/row_files.h"
 
@@ -98,6 +99,7 @@ void BaselineWriter::Add(const arrow::RecordBatch& batch) {
 }
 
 void BaselineWriter::Finish() {
+  store::ReleaseFreedMemory();
   reporter_.Stage("Writing rows", baseline_.read.Rows());
   baseline_.files = writer_.Finish();
   for (const iceberg::DataFilePtr& file : baseline_.files) baseline_.uncommitted.Add(file->path);
