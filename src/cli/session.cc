@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -28,6 +29,8 @@ namespace {
 constexpr std::string_view kDefaultWarehouse = "warehouse";
 constexpr std::string_view kDefaultTable = "wmf_mediawiki.mediawiki_history_incremental_v1";
 constexpr int kMostThreads = 1024;
+// The allocators' partly used huge pages hold tens of megabytes, which a lower limit cannot spare.
+constexpr std::int64_t kLeastLimitForHugePages = 1 << 30;
 
 // The first signal asks for a clean stop. A second one kills, which is safe too.
 void StopOnSignals() {
@@ -111,6 +114,8 @@ void Settings::Declare(Command& program) {
 
 int Session::Run(const Settings& settings, const Command::Action& action) {
   StopOnSignals();
+  if (settings.memory_limit.bytes < kLeastLimitForHugePages)
+    prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
   Terminal terminal(settings.verbose);
   Session session(settings, terminal);
   const auto fail = [&](const char* message, ErrorKind kind) {
@@ -175,7 +180,9 @@ store::Workspace Session::OpenWorkspace() const {
 
 void Session::NoteCreated(const store::NewTable& table) const {
   created_ = table;
-  Say(fmt::format("Created the table {} in {}\n", table.name, table.location));
+  if (!settings_.json) {
+    terminal_->Note(fmt::format("Created the table {} in {}", table.name, table.location));
+  }
   if (table.similar.empty()) return;
   terminal_->Warn(fmt::format("{} is a new table; if you meant {}, check --table", table.name,
                               fmt::join(table.similar, " or ")));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <ctime>
 #include <indicators/progress_bar.hpp>
 #include <iostream>
@@ -63,6 +64,13 @@ void Terminal::Warn(std::string_view message) {
   const std::scoped_lock lock(mutex_);
   Erase();
   std::cerr << "warning: " << Printable(message) << '\n';
+}
+
+void Terminal::Note(std::string_view message) {
+  const std::scoped_lock lock(mutex_);
+  Erase();
+  fmt::println("{}", Printable(message));
+  std::fflush(stdout);
 }
 
 void Terminal::EndProgress() {

@@ -19,6 +19,8 @@ class Terminal : public Reporter {
   void Stage(std::string_view name, std::int64_t total) override;
   void Advance(std::int64_t units) override;
   void Warn(std::string_view message) override;
+  // Prints a line of standard output in the middle of a stage, which goes on.
+  void Note(std::string_view message);
   void EndProgress();
 
  private:

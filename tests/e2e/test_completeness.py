@@ -2,12 +2,13 @@
 
 import json
 import re
+import subprocess
 from datetime import timedelta
 
 import pytest
 
 from support import made_events, recording
-from support.warehouse import TABLE
+from support.warehouse import PROGRAM, TABLE
 from support.wikimedia import PUBLIC, canaries, recorded
 
 EDITS_AND_TAGS = "--streams=page_change,tags"
@@ -297,3 +298,10 @@ def test_a_run_that_creates_a_table_says_so_and_names_similar_ones(warehouse):
     elsewhere = warehouse.json(*day, "--table", TABLE.replace("wmf_mediawiki", "wmf"))
     assert TABLE in elsewhere["similar_tables"]
     assert warehouse.json(*day, "--table=trial.edits")["similar_tables"] == []
+
+
+def test_creating_the_table_does_not_end_the_stage_under_way(warehouse):
+    reconcile = ("reconcile", recording.history("2026-02"), "--snapshot=2026-02", "--verbose")
+    command = [PROGRAM, *warehouse.arguments(), *reconcile]
+    shown = subprocess.check_output(command, stderr=subprocess.STDOUT, text=True, env={})
+    assert shown.index("Created the table") < shown.index("Reading the snapshot:")
