@@ -115,7 +115,8 @@ def test_scattered_rows_of_large_files_take_few_requests(tmp_path, s3):
             size = ("--profile", "wikimedia", "--rows", 10_000_000)
         stored.run("simulate", "sim", "--snapshot", "2026-02", *size)
         stored.reconcile("2026-02", "sim/history")
-        assert stored.sql("SELECT max(file_size_in_bytes) n FROM history.files")[0]["n"] > 4 << 20
+        # A file of up to 2 MB would be fetched whole.
+        assert stored.sql("SELECT max(file_size_in_bytes) n FROM history.files")[0]["n"] > 3 << 20
         before = proxy.http_requests
         patched = stored.json("ingest", "sim/events", *FIRST_DAY)["rows_patched"]
         print(f"{proxy.http_requests - before} requests for {patched} patched rows")
