@@ -111,12 +111,13 @@ def test_scattered_rows_of_large_files_take_few_requests(tmp_path, s3):
     with proxy_to(s3.port) as proxy:
         stored = OnS3(tmp_path, s3, proxy.port)
         size = ("--rows", 200_000, "--months", 2, "--days", 1, "--day-scale", 0.02)
+        large = 4 << 20  # A file of up to 2 MB would be fetched whole.
         if os.environ.get("FULL_DAY"):
             size = ("--profile", "wikimedia", "--rows", 10_000_000)
+            large = 3 << 20  # Its rows are spread over many more months.
         stored.run("simulate", "sim", "--snapshot", "2026-02", *size)
         stored.reconcile("2026-02", "sim/history")
-        # A file of up to 2 MB would be fetched whole.
-        assert stored.sql("SELECT max(file_size_in_bytes) n FROM history.files")[0]["n"] > 3 << 20
+        assert stored.sql("SELECT max(file_size_in_bytes) n FROM history.files")[0]["n"] > large
         before = proxy.http_requests
         patched = stored.json("ingest", "sim/events", *FIRST_DAY)["rows_patched"]
         print(f"{proxy.http_requests - before} requests for {patched} patched rows")
