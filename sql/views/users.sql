@@ -1,36 +1,14 @@
--- One row for each account on each wiki, as it is now. An account's edits count as sightings of it,
--- since the stream of user events is not public.
+-- One row for each account on each wiki, as it is now. Revisions whose author is hidden tell
+-- neither that it exists nor when it first edited.
 CREATE VIEW users AS
-SELECT wiki_id, user_id,
-       max(central_id) AS user_central_id,
-       arg_max(name, recency) AS user_text,
-       coalesce(arg_max(groups, recency), []) AS user_groups,
-       coalesce(arg_max(bot_by, recency), []) AS user_is_bot_by,
-       bool_or(len(bot_by) > 0) IS TRUE AS user_was_ever_bot,
-       bool_or(list_contains(bot_by, 'group')) IS TRUE AS user_was_ever_in_bot_group,
-       bool_or(is_temporary) IS TRUE AS user_is_temporary,
-       min(registered) AS user_registration_timestamp,
-       coalesce(min(event_timestamp) FILTER (is_creation), min(registered))
-           AS user_creation_timestamp,
-       bool_or(user_is_created_by_self) FILTER (is_creation) AS user_is_created_by_self,
-       bool_or(user_is_created_by_system) FILTER (is_creation) AS user_is_created_by_system,
-       bool_or(user_is_created_by_peer) FILTER (is_creation) AS user_is_created_by_peer,
-       min(event_timestamp) FILTER (NOT is_subject) AS user_first_edit_timestamp
-FROM (
-    SELECT wiki_id, event_timestamp,
-           user_is_created_by_self, user_is_created_by_system, user_is_created_by_peer,
-           event_entity = 'user' AS is_subject,
-           is_subject AND event_type = 'create' AS is_creation,
-           -- Within one second, a change to the account comes last.
-           epoch_us(event_timestamp) + (is_subject AND NOT is_creation)::INTEGER AS recency,
-           if(is_subject, user_id, event_user_id) AS user_id,
-           if(is_subject, user_central_id, event_user_central_id) AS central_id,
-           if(is_subject, user_text_historical, event_user_text_historical) AS name,
-           if(is_subject, user_groups_historical, event_user_groups_historical) AS groups,
-           if(is_subject, user_is_bot_by_historical, event_user_is_bot_by_historical) AS bot_by,
-           if(is_subject, user_is_temporary, event_user_is_temporary) AS is_temporary,
-           if(is_subject, NULL, event_user_registration_timestamp) AS registered
-    FROM respelled(history)
-    WHERE event_entity IN ('revision', 'user'))
-WHERE user_id > 0
-GROUP BY wiki_id, user_id;
+SELECT wiki_id, user_id, user_central_id, user_text, user_groups, user_is_bot_by, user_was_ever_bot,
+       user_was_ever_in_bot_group, user_is_temporary, user_registration_timestamp,
+       coalesce(user_creation_timestamp, user_registration_timestamp) AS user_creation_timestamp,
+       user_is_created_by_self, user_is_created_by_system, user_is_created_by_peer,
+       first_visible_edit AS user_first_edit_timestamp, user_blocks
+FROM user_state JOIN (
+    SELECT wiki_id, coalesce(user_id, event_user_id) AS user_id,
+           min(event_timestamp) FILTER (event_entity = 'revision') AS first_visible_edit
+    FROM own_columns(history)
+    WHERE event_entity IN ('revision', 'user') AND ('user' IN revision_deleted_parts) IS NOT TRUE
+    GROUP BY ALL) USING (wiki_id, user_id);

@@ -22,6 +22,8 @@ constexpr std::uint64_t kMoveRevisionBit = 2048;
 constexpr std::uint64_t kPageBit = 4096;
 constexpr std::uint64_t kTimelessBit = 8192;
 constexpr std::uint64_t kUuidBit = 16384;
+constexpr std::uint64_t kKnowsRedirectBit = 32768;
+constexpr std::uint64_t kRedirectBit = 65536;
 // With the count of values, this fills five bytes of the patch log.
 constexpr int kDigestBits = 28;
 
@@ -57,7 +59,9 @@ void PutOrigin(const Origin& origin, bool with_time, RoomEncoder& out) {
       bit_if(origin.lacks_subject, kLacksSubjectBit) | bit_if(origin.lacks_diff, kLacksDiffBit) |
       bit_if(origin.move_revision_id != 0, kMoveRevisionBit) |
       bit_if(origin.page_id.has_value(), kPageBit) | bit_if(!with_time, kTimelessBit) |
-      bit_if(origin.id.uuid_start.has_value(), kUuidBit));
+      bit_if(origin.id.uuid_start.has_value(), kUuidBit) |
+      bit_if(origin.is_redirect.has_value(), kKnowsRedirectBit) |
+      bit_if(origin.is_redirect == true, kRedirectBit));
   if (with_time) out.Time(origin.delivered);
   origin.id.uuid_start ? out.Fixed(*origin.id.uuid_start) : out.Text(origin.id.other);
   out.Unsigned(origin.content_rank);
@@ -98,7 +102,9 @@ Origin Origin::Decode(Decoder& in, Key key, Timestamp of_entry) {
           .lacks_diff = (bits & kLacksDiffBit) != 0,
           .content_rank = (bits & kContentRankBit) != 0 ? in.Unsigned() : 0,
           .move_revision_id = (bits & kMoveRevisionBit) != 0 ? in.Signed() : 0,
-          .page_id = (bits & kPageBit) != 0 ? std::optional(in.Signed()) : std::nullopt};
+          .page_id = (bits & kPageBit) != 0 ? std::optional(in.Signed()) : std::nullopt,
+          .is_redirect = (bits & kKnowsRedirectBit) != 0 ? std::optional((bits & kRedirectBit) != 0)
+                                                         : std::nullopt};
 }
 
 std::uint64_t RankOfContent(std::string_view encoded) {

@@ -31,6 +31,8 @@ struct Origin {
   std::int64_t move_revision_id = 0;  // The revision that a move left, if known.
   // The page that it gave a revision. Set only once the revision has been on another.
   std::optional<std::int64_t> page_id;
+  // Whether it showed the page to be a redirect, which no column of the row says.
+  std::optional<bool> is_redirect;
 
   bool takes_diff_from_parent() const { return recovered || lacks_diff; }
 

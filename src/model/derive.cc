@@ -37,8 +37,8 @@ class Deriver::Work {
     switch (change.kind) {
       case kCreate:
         OwnRevision(change);
-        PageRow(change, "create");
-        PageRow(change, "create-page");
+        OfferPageRow(change, "create");
+        OfferPageRow(change, "create-page");
         break;
       case kEdit:
         OwnRevision(change);
@@ -47,15 +47,15 @@ class Deriver::Work {
       case kMove:
         OwnRevision(change);
         Recover(change, change.prior_revision);
-        PageRow(change, "move");
+        OfferPageRow(change, "move");
         break;
       case kDelete:
         Recover(change, change.revision);
-        PageRow(change, "delete");
+        OfferPageRow(change, "delete");
         StateDeletion(change);
         break;
       case kUndelete:
-        PageRow(change, "restore");
+        OfferPageRow(change, "restore");
         StateDeletion(change);
         break;
       case kVisibilityChange:
@@ -178,7 +178,7 @@ class Deriver::Work {
     if (row.revision_parent_id && revision.bytes && change.prior_revision.bytes) {
       row.revision_text_bytes_diff = *revision.bytes - *change.prior_revision.bytes;
     }
-    Offer(row, {.hidden = revision.hidden});
+    Offer(row, {.hidden = revision.hidden, .is_redirect = change.page.is_redirect});
   }
 
   void Recover(const PageChange& change, const RevisionState& shown) {
@@ -190,14 +190,16 @@ class Deriver::Work {
           {.recovered = true, .hidden = shown.hidden});
   }
 
-  void PageRow(const PageChange& change, std::string_view type) {
+  void OfferPageRow(const PageChange& change, std::string_view type) {
     if (wiki_.Covers(change.time)) return;
     Row row = NewRow(kEntityPage, type, change.time);
     SetActor(row, change.performer);
     SetPage(row, change.page_id, change.page);
     row.page_is_deleted = change.kind == PageChange::Kind::kDelete;
     const bool is_move = change.kind == PageChange::Kind::kMove;
-    Offer(row, {.move_revision_id = is_move ? change.revision.id.value_or(0) : 0},
+    Offer(row,
+          {.move_revision_id = is_move ? change.revision.id.value_or(0) : 0,
+           .is_redirect = change.page.is_redirect},
           change.revision.id);
   }
 

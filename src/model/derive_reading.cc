@@ -84,7 +84,8 @@ void Deriver::Derive(const RebuiltRow& reading, Timestamp read_at, const WikiSet
                    .has_actor = row.event_user_is_anonymous.has_value(),
                    .uses_namespace_map = !row.page_namespace_is_content_historical,
                    .lacks_subject = !row.page_id && !row.user_id,
-                   .lacks_diff = row.revision_parent_id && !row.revision_text_bytes_diff};
+                   .lacks_diff = row.revision_parent_id && !row.revision_text_bytes_diff,
+                   .is_redirect = reading.present.page_is_redirect};
   std::string meta_id;
   if (is_revision) {
     origin.reading = StateRevision(reading.row, read_at, out);

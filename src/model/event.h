@@ -93,12 +93,14 @@ struct PageState {
   std::optional<std::int32_t> namespace_id;
   std::optional<bool> namespace_is_content;
   std::optional<std::int64_t> id;
+  std::optional<bool> is_redirect;
 
   void ForEachField(auto field) {
     field("page_id", id);
     field("page_title", title);
     field("namespace_id", namespace_id);
     field("namespace_is_content", namespace_is_content);
+    field("is_redirect", is_redirect);
   }
 };
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "model/row.h"
+#include "model/state.h"
 
 namespace mwhist::model {
 
@@ -13,6 +14,7 @@ struct RebuiltRow {
   // with it. 0 where there is none, or it is unknown.
   std::int64_t log_id = 0;
   std::int64_t revision_id = 0;
+  PresentDay present;
 };
 
 }  // namespace mwhist::model

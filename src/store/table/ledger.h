@@ -135,6 +135,9 @@ struct Ledger {
   std::map<std::string, Timestamp, std::less<>> instant_baselines;
   // The baselines from XML with no log dump, which do not say when accounts were made.
   Wikis without_log;
+  // The baselines whose state was worked out from their stored rows, and so lacks what only their
+  // snapshot could tell.
+  Wikis derived_state;
   // For a wiki with no baseline, the first day on which an event of it was delivered.
   std::map<std::string, Day, std::less<>> first_days;
   Doubts doubts;

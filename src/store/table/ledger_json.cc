@@ -105,6 +105,7 @@ std::string Ledger::ToJson() const {
         {{"baseline_until", BaselineEnd(wiki).value()}, {"baseline_stamp", stamp}});
   }
   for (const std::string& wiki : without_log) json["wikis"][wiki]["without_log"] = true;
+  for (const std::string& wiki : derived_state) json["wikis"][wiki]["derived_state"] = true;
   for (const auto& [wiki, stamp] : reconciled_at) {
     json["wikis"][wiki]["reconciled_at"] = stamp;
   }
@@ -145,6 +146,7 @@ Ledger Ledger::FromJson(std::string_view text) {
         ledger.instant_baselines[wiki] = entry.at("baseline_stamp");
       }
       if (entry.value("without_log", false)) ledger.without_log.insert(wiki);
+      if (entry.value("derived_state", false)) ledger.derived_state.insert(wiki);
       if (entry.contains("reconciled_at")) ledger.reconciled_at[wiki] = entry["reconciled_at"];
       if (entry.contains("removed_at")) ledger.removed_at[wiki] = entry["removed_at"];
       if (entry.contains("first_day")) {
