@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/assets.h"
 #include "base/text.h"
@@ -15,6 +17,9 @@ namespace mwhist::analytics {
 namespace {
 
 constexpr std::string_view kMetricsFolder = "sql/metrics/";
+// In the order of Grain, as DuckDB spells them.
+constexpr auto kGrainNames =
+    std::to_array<std::string_view>({"day", "week", "month", "quarter", "year"});
 
 // What follows `-- <label>: ` in the file's heading.
 std::optional<std::string_view> Heading(const Metric& metric, std::string_view label) {
@@ -27,15 +32,16 @@ std::optional<std::string_view> Heading(const Metric& metric, std::string_view l
 
 std::string Macros(const MetricRequest& request) {
   return fmt::format(
-      "CREATE MACRO is_chosen(wiki) AS {};\n"
-      "CREATE MACRO is_in_range(moment) AS {};\n"
-      "CREATE MACRO period_of(moment) AS date_trunc('{}', "
+      "CREATE OR REPLACE MACRO is_chosen(wiki) AS {};\n"
+      "CREATE OR REPLACE MACRO is_in_range(moment) AS {};\n"
+      "CREATE OR REPLACE MACRO period_of(moment) AS date_trunc('{}', "
       "make_timestamp(epoch_us(moment)))::DATE;\n"
-      "CREATE MACRO seconds_between(earlier, later) AS (epoch_us(later) - epoch_us(earlier)) / "
+      "CREATE OR REPLACE MACRO seconds_between(earlier, later) AS (epoch_us(later) - "
+      "epoch_us(earlier)) / "
       "1e6;\n"
-      "CREATE MACRO top_size() AS {};\n\n",
+      "CREATE OR REPLACE MACRO top_size() AS {};\n\n",
       request.selection.WikiCondition("wiki"), request.selection.TimeCondition("moment"),
-      request.by_day ? "day" : "month", request.top_size);
+      NameOf(request.by), request.top_size);
 }
 
 // Rows of (caveat, from, until): each taints the periods that overlap it.
@@ -131,6 +137,28 @@ std::string_view Metric::Summary() const {
   return sql.substr(0, sql.find(".\n")).substr(std::string_view("-- ").size());
 }
 
+std::string Metric::Definition() const {
+  std::string definition;
+  for (const auto line : sql | std::views::split('\n') | std::views::drop(2)) {
+    const std::string_view text(line);
+    if (!text.starts_with("-- ")) break;
+    definition += text.substr(definition.empty() ? 3 : 2);
+  }
+  return definition;
+}
+
+std::string_view Metric::Source() const { return Heading(*this, "Source").value_or(""); }
+
+std::vector<std::string> GrainNames() { return {kGrainNames.begin(), kGrainNames.end()}; }
+
+std::string_view NameOf(Grain grain) { return kGrainNames.at(std::to_underlying(grain)); }
+
+Grain GrainNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kGrainNames, name);
+  if (found == kGrainNames.end()) throw UnknownName("period", name, GrainNames());
+  return static_cast<Grain>(found - kGrainNames.begin());
+}
+
 std::string PlainMetricScript(const Metric& metric, const MetricRequest& request) {
   return fmt::format("{}{}ORDER BY ALL;\n", Macros(request), metric.sql);
 }
@@ -140,10 +168,10 @@ std::string FlaggedMetricScript(const Metric& metric, const MetricRequest& reque
   const store::Completeness completeness(ledger, request.selection.wikis);
   const Period listed = Listed(request, ledger, completeness);
   // A period that unknown data has left with no rows is listed all the same, with no values.
-  return fmt::format(R"({0}CREATE TABLE measured AS
+  return fmt::format(R"({0}CREATE OR REPLACE TABLE measured AS
 {1};
-CREATE TABLE taints AS FROM (VALUES {2}) AS given(caveat, starts, ends){5};
-CREATE VIEW result AS
+CREATE OR REPLACE TABLE taints AS FROM (VALUES {2}) AS given(caveat, starts, ends){5};
+CREATE OR REPLACE VIEW result AS
 WITH unmeasured AS (
     SELECT period_of(day) AS period
     FROM (SELECT unnest(range(date_trunc('day', greatest(starts, {4})), least(ends, {6}),
@@ -162,9 +190,31 @@ FROM flags LEFT JOIN measured USING (period) ORDER BY ALL;
 )",
                      Macros(request), metric.sql,
                      fmt::join(Taints(metric, request.selection, ledger, completeness), ",\n"),
-                     request.by_day ? "DAY" : "MONTH", query::SqlTime(listed.from),
+                     NameOf(request.by), query::SqlTime(listed.from),
                      metric.sql.contains("is_content") ? kUnknownNamespaces : "",
                      query::SqlTime(listed.until));
+}
+
+nlohmann::ordered_json Measure(const TableVersion& version, std::span<const Question> questions,
+                               const Runtime& runtime) {
+  std::string script = "CREATE TABLE answers (question BIGINT, answer JSON);\n";
+  store::Wikis wikis;
+  bool reads_all_wikis = false;
+  nlohmann::ordered_json answers = nlohmann::ordered_json::array();
+  for (const auto& [metric, request] : questions) {
+    script += FlaggedMetricScript(metric, request, version.table.ledger);
+    script += fmt::format("INSERT INTO answers SELECT {}, to_json(result) FROM result;\n",
+                          answers.size());
+    answers.push_back(nlohmann::ordered_json::array());
+    wikis.insert_range(request.selection.wikis);
+    reads_all_wikis |= request.selection.wikis.empty() || metric.ReadsAllWikis();
+  }
+  if (reads_all_wikis) wikis.clear();
+  for (const nlohmann::ordered_json& row : query::FetchSql(
+           version.table.rows, script + "FROM answers", version.Reading(wikis), runtime)) {
+    answers[row.at("question").get<std::size_t>()].push_back(row.at("answer"));
+  }
+  return answers;
 }
 
 }  // namespace mwhist::analytics

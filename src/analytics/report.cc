@@ -83,12 +83,13 @@ std::string MakeReport(const store::Workspace& workspace, MetricRequest request)
   const Timestamp latest = std::max(known_until, ledger.highest_stamp.value_or(Timestamp()));
   const Day last =
       std::min(selection.to.value_or(Day::max()), DayOf(latest - std::chrono::microseconds(1)));
-  if (request.by_day && !selection.from) selection.from = FirstDay(MonthOf(last - kHalfYear));
+  if (request.by == Grain::kDay && !selection.from)
+    selection.from = FirstDay(MonthOf(last - kHalfYear));
 
   PageData data = {{"table", workspace.table.ToString()},
                    {"wikis", selection.wikis},
                    {"made", FormatTimestamp(workspace.runtime.now())},
-                   {"by", request.by_day ? "day" : "month"},
+                   {"by", NameOf(request.by)},
                    {"health", HealthOf(ReadStatus(workspace, {selection.wikis}))},
                    {"drift", LatestDrift(table, selection.wikis)}};
   for (Day day = last - 2 * kHalfYear; day <= last; ++day) {

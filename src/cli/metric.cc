@@ -3,11 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "analytics/output_file.h"
+#include "analytics/provenance.h"
 #include "cli/commands.h"
 #include "cli/questions.h"
 #include "cli/terminal.h"
 #include "store/table/completeness.h"
-#include "store/table/layout.h"
 
 namespace mwhist::cli {
 namespace {
@@ -15,6 +15,7 @@ namespace {
 struct MetricArguments {
   std::optional<std::string> name;
   analytics::Selection selection;
+  std::optional<std::string> at;
   std::string by = "month";
   int top = analytics::MetricRequest().top_size;
   std::optional<std::string> format;
@@ -34,14 +35,16 @@ void ListMetrics(const Session& session) {
 void RunMetric(const MetricArguments& arguments, Session& session) {
   const analytics::Metric metric = analytics::Metric::Named(*arguments.name);
   if (arguments.top < 1) throw UsageError("--top must be at least 1");
-  analytics::MetricRequest request{arguments.selection, arguments.by == "day", arguments.top};
+  analytics::MetricRequest request{arguments.selection, analytics::GrainNamed(arguments.by),
+                                   arguments.top};
   if (arguments.show_sql) {
     const std::string script = PlainMetricScript(metric, request);
     session.Print({{"metric", metric.name}, {"sql", script}}, script);
     return;
   }
   const store::Workspace workspace = session.OpenWorkspace();
-  const store::HistoryTable table = OpenHistory(workspace);
+  const auto version = analytics::TableVersion::Open(workspace, arguments.at);
+  const store::HistoryTable& table = version.table;
   request.now = workspace.runtime.now();
   request.selection.CheckOrUnknown(table, request.now);
   const std::optional<Timestamp> known =
@@ -50,12 +53,15 @@ void RunMetric(const MetricArguments& arguments, Session& session) {
     workspace.runtime.reporter->Warn("the table is complete only until " + FormatTimestamp(*known));
   }
   const std::string script = FlaggedMetricScript(metric, request, table.ledger);
-  query::SqlOptions options;
-  if (!metric.ReadsAllWikis())
-    options.prune = store::FilterFor(table.rows, request.selection.wikis);
+  query::SqlOptions options =
+      version.Reading(metric.ReadsAllWikis() ? store::Wikis() : request.selection.wikis);
   if (session.settings().json) {
-    const Json rows = FetchSql(table.rows, script + "FROM result", options, workspace.runtime);
-    session.Print({{"metric", metric.name}, {"by", arguments.by}, {"rows", rows}}, {});
+    const Json rows = Measure(version, {{{metric, request}}}, workspace.runtime).front();
+    session.Print({{"metric", metric.name},
+                   {"by", arguments.by},
+                   {"rows", rows},
+                   {"provenance", Provenance(version, request.selection.wikis)}},
+                  {});
   } else if (arguments.format == "csv") {
     options.format = query::SqlFormat::kCsv;
     RunSql(table.rows,
@@ -74,7 +80,9 @@ void AddMetric(Command& program) {
   Command command = program.Subcommand("metric", "Compute a standard metric, or list them");
   command.Value("name", "NAME", arguments->name, "Leave it out for the list");
   DeclareSelection(command, arguments->selection);
-  command.Value("--by", "PERIOD", arguments->by, "day or month [month]").OneOf({"day", "month"});
+  DeclareAt(command, arguments->at);
+  command.Value("--by", "PERIOD", arguments->by, "day, week, month, quarter or year [month]")
+      .OneOf(analytics::GrainNames());
   command.Value("--top", "N", arguments->top, "How many places a ranking has [10]");
   command.Value("--format", "FORMAT", arguments->format, "table (default), csv or json")
       .OneOf({"table", "csv", "json"});

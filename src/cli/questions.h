@@ -19,6 +19,12 @@ inline void DeclareSelection(Command& command, analytics::Selection& selection) 
               [&](const std::string& text) { selection.to = ParseDays(text).second; });
 }
 
+// For analytics::TableVersion::Open.
+inline void DeclareAt(Command& command, std::optional<std::string>& at) {
+  command.Value("--at", "SNAPSHOT|TAG|TIME", at,
+                "Read the table as it was at a snapshot id, tag, branch or time of commit");
+}
+
 inline store::HistoryTable OpenHistory(const store::Workspace& workspace) {
   return store::HistoryTable::Open(workspace.catalog, workspace.table);
 }

@@ -28,8 +28,8 @@ void AddReport(Command& program) {
     if (!LowerCase(std::filesystem::path(options->file).extension().string()).starts_with(".htm")) {
       throw UsageError("the report is a web page, so end its name in .html");
     }
-    const std::string page =
-        analytics::MakeReport(session.OpenWorkspace(), {options->selection, options->by == "day"});
+    const std::string page = analytics::MakeReport(
+        session.OpenWorkspace(), {options->selection, analytics::GrainNamed(options->by)});
     ReplaceFile(options->file, [&](const std::filesystem::path& part) {
       if (!(std::ofstream(part, std::ios::binary) << page << std::flush)) {
         throw SystemFailure(LastSystemError(), "cannot write {}", options->file);
