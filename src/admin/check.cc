@@ -145,6 +145,10 @@ class Checker {
     if (!Attempt(damage::kUnreadableLedger, companion, remedy, read)) return;
     CheckLedger(*table, workspace_.runtime, report_);
     CheckKeysAndIndex(*table, workspace_, report_);
+    Attempt(damage::kUnreadableTable, workspace_.table.ToString(),
+            "Restore that file of a state table from a backup, or drop that table and delete its "
+            "folder.",
+            [&] { CheckState(*table, workspace_.runtime, report_); });
     report_.history_checked = true;
   }
 

@@ -17,6 +17,7 @@ inline constexpr std::string_view kWrongLayout = "wrong-layout";
 inline constexpr std::string_view kMissingLedger = "missing-ledger";
 inline constexpr std::string_view kUnreadableLedger = "unreadable-ledger";
 inline constexpr std::string_view kLedgerOutOfStep = "ledger-out-of-step";
+inline constexpr std::string_view kMissingState = "missing-state";
 inline constexpr std::string_view kRepeatedKey = "repeated-key";
 inline constexpr std::string_view kDamagedIndex = "damaged-index";
 inline constexpr std::string_view kIndexOutOfStep = "index-out-of-step";
@@ -40,15 +41,18 @@ struct CheckReport {
   std::int64_t faults() const;
 };
 
-// Checks any Iceberg table's `main`, and a history table's keys, companion and revision index too.
-// It takes no writer slot and writes only to the scratch folder. Throws if there is no such table,
-// if its format is beyond us, or if a file cannot be reached.
+// Checks any Iceberg table's `main`, and a history table's keys, companion, state and revision
+// index too. It takes no writer slot and writes only to the scratch folder. Throws if there is no
+// such table, if its format is beyond us, or if a file cannot be reached.
 CheckReport CheckTable(const store::Workspace& workspace);
 
 // Its parts for a history table whose files can be read. Each adds its findings to the report.
 
 // The ledger's wikis, baselines and watermark against the rows.
 void CheckLedger(const store::HistoryTable& table, const Runtime& runtime, CheckReport& report);
+
+// The files and keys of the state tables.
+void CheckState(const store::HistoryTable& table, const Runtime& runtime, CheckReport& report);
 
 // Builds a new revision index in the scratch folder, which shows repeated keys, and compares the
 // saved one with it.

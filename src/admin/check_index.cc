@@ -3,6 +3,7 @@
 #include "admin/check.h"
 #include "store/index/index_sync.h"
 #include "store/index/segment.h"
+#include "store/table/file_difference.h"
 
 namespace mwhist::admin {
 namespace {

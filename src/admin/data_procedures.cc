@@ -151,6 +151,14 @@ class RewriteDataFiles final : public Procedure {
                                       {"added_bytes", swap->added.bytes}}};
   }
 
+  // The options speak of the history table's columns and sizes.
+  std::unique_ptr<Procedure> ForState() const override {
+    if (where_) return nullptr;
+    auto same = std::make_unique<RewriteDataFiles>();
+    same->options_.rewrite_all = options_.rewrite_all;
+    return same;
+  }
+
  private:
   iceberg::DataRewriteOptions options_;
   // Both are read against the schema that the table has when the procedure runs.

@@ -5,6 +5,8 @@
 #include "iceberg/catalog/dry_run_catalog.h"
 #include "iceberg/table/scan.h"
 #include "iceberg/table/transaction.h"
+#include "store/table/companion.h"
+#include "store/table/companion_pins.h"
 #include "store/table/metadata_retention.h"
 
 namespace mwhist::admin {
@@ -13,7 +15,8 @@ namespace {
 // Empty if the step is to run.
 std::string_view WhySkip(const iceberg::Table& table, const MaintenanceStep& step) {
   if (!step.procedure->traits().deletes_files) {
-    return store::OwnerOf(table) ? "a history table's companion needs no rewriting" : "";
+    const bool is_companion = store::OwnerOf(table).transform(store::CompanionName) == table.name();
+    return is_companion ? "a history table's companion needs no rewriting" : "";
   }
   return step.named || iceberg::OwnsItsFiles(table.metadata()) ? ""
                                                                : "the table has gc.enabled=false";
@@ -73,6 +76,18 @@ std::vector<MaintenanceResult> Maintain(const store::Workspace& workspace,
         store::ReleaseCompanionSnapshots(table, *companion, workspace.runtime);
       }
       run(*companion, step);
+    }
+    for (const store::StateKind kind : store::kStateKinds) {
+      std::optional<iceberg::Table> state = companion ? LoadState(table, kind) : std::nullopt;
+      if (!state) continue;
+      const auto ledger = store::CompanionSnapshotOf(table.metadata(), table.metadata().HeadId(),
+                                                     &companion->metadata());
+      store::AlignState(*state, NamedState(companion, ledger, kind), workspace.runtime);
+      ReleaseStateSnapshots(*companion, *state, kind, workspace.runtime);
+      for (MaintenanceStep step : steps) {
+        step.procedure = step.procedure->ForState();
+        if (step.procedure) run(*state, step);
+      }
     }
   } catch (const Error& error) {
     current.error = error;

@@ -54,6 +54,8 @@ class Procedure {
                                              const Runtime& runtime) const = 0;
   // The same work for a history table's companion, or null if that needs none.
   virtual std::unique_ptr<Procedure> ForCompanion() const { return nullptr; }
+  // The same for its state tables.
+  virtual std::unique_ptr<Procedure> ForState() const { return ForCompanion(); }
 };
 
 // One of each, with default options, in an order where each tidies what the earlier ones leave.

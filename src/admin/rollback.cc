@@ -22,9 +22,10 @@ RollbackReport Rollback(const store::Workspace& workspace, std::string_view targ
 
   iceberg::Transaction transaction(table, workspace.runtime);
   transaction.SetBranch(iceberg::kMainBranch, report.to);
-  if (const std::optional<iceberg::Table> companion = store::LoadCompanion(table)) {
-    const std::optional<iceberg::SnapshotId> ledger =
-        store::CompanionSnapshotOf(metadata, report.to, &companion->metadata());
+  const std::optional<iceberg::Table> companion = store::LoadCompanion(table);
+  std::optional<iceberg::SnapshotId> ledger;
+  if (companion) {
+    ledger = store::CompanionSnapshotOf(metadata, report.to, &companion->metadata());
     if (ledger && companion->metadata().FindSnapshot(*ledger) == nullptr) {
       throw Failure("the ledger of snapshot {} is no longer in {}; choose a later snapshot",
                     report.to, companion->name().ToString());
@@ -38,6 +39,10 @@ RollbackReport Rollback(const store::Workspace& workspace, std::string_view targ
   if (transaction.Commit() != iceberg::CommitOutcome::kDone) {
     throw NotYet("another engine has just committed to {}; look at its history, then try again",
                  workspace.table.ToString());
+  }
+  for (const store::StateKind kind : store::kStateKinds) {
+    std::optional<iceberg::Table> state = companion ? LoadState(table, kind) : std::nullopt;
+    if (state) store::AlignState(*state, NamedState(companion, ledger, kind), workspace.runtime);
   }
   return report;
 }

@@ -16,6 +16,7 @@
 #include <type_traits>
 
 #include "base/arrow_status.h"
+#include "model/state.h"
 
 namespace mwhist::columnar {
 namespace {
@@ -26,8 +27,18 @@ using model::TextList;
 
 using BufferPtr = std::shared_ptr<arrow::Buffer>;
 using DataPtr = std::shared_ptr<arrow::ArrayData>;
-template <typename T>
-using Member = std::optional<T> Row::*;
+template <typename Record, typename T>
+using Member = std::optional<T> Record::*;
+
+// Calls `visit(name, member)` for each column.
+template <typename Record>
+void ForEachMember(auto visit) {
+  if constexpr (std::is_same_v<Record, Row>) {
+    model::ForEachColumn([&](const auto& column) { visit(column.name, column.member); });
+  } else {
+    Record::ForEachColumn([&](const char* name, auto member, const char*) { visit(name, member); });
+  }
+}
 
 // Few enough rows to stay in the processor's cache while each column takes its turn.
 constexpr std::size_t kRowsInCache = 256;
@@ -52,8 +63,8 @@ BufferPtr Allocate(std::size_t count) {
   return Unwrap(arrow::AllocateBuffer(static_cast<std::int64_t>(count * sizeof(T))));
 }
 
-template <typename Test>
-BufferPtr Bitmap(std::span<const Row> rows, Test test) {
+template <typename Record, typename Test>
+BufferPtr Bitmap(std::span<const Record> rows, Test test) {
   BufferPtr bits = Unwrap(arrow::AllocateEmptyBitmap(std::ssize(rows)));
   arrow::internal::GenerateBitsUnrolled(bits->mutable_data(), 0, std::ssize(rows),
                                         [&, row = rows.begin()] mutable { return test(*row++); });
@@ -97,32 +108,35 @@ class TextBuffers {
 };
 
 // Each Encode adds a column's values to `into`, which has its validity bitmap already.
-template <typename T>
-void Encode(std::span<const Row> rows, Member<T> member, arrow::ArrayData& into) {
+template <typename Record, typename T>
+void Encode(std::span<const Record> rows, Member<Record, T> member, arrow::ArrayData& into) {
   T* value = into.buffers.emplace_back(Allocate<T>(rows.size()))->template mutable_data_as<T>();
-  for (const Row& row : rows) *value++ = (row.*member).value_or(T{});
+  for (const Record& row : rows) *value++ = (row.*member).value_or(T{});
 }
 
-void Encode(std::span<const Row> rows, Member<bool> member, arrow::ArrayData& into) {
-  into.buffers.push_back(Bitmap(rows, [&](const Row& row) { return row.*member == true; }));
+template <typename Record>
+void Encode(std::span<const Record> rows, Member<Record, bool> member, arrow::ArrayData& into) {
+  into.buffers.push_back(Bitmap(rows, [&](const Record& row) { return row.*member == true; }));
 }
 
-void Encode(std::span<const Row> rows, Member<std::string_view> member, arrow::ArrayData& into) {
+template <typename Record>
+void Encode(std::span<const Record> rows, Member<Record, std::string_view> member,
+            arrow::ArrayData& into) {
   std::size_t bytes = 0;
-  for (const Row& row : rows) bytes += (row.*member).value_or(std::string_view()).size();
+  for (const Record& row : rows) bytes += (row.*member).value_or(std::string_view()).size();
   TextBuffers text(rows.size(), bytes);
-  for (const Row& row : rows) text.Append((row.*member).value_or(std::string_view()));
+  for (const Record& row : rows) text.Append((row.*member).value_or(std::string_view()));
   const DataPtr array = text.Finish();
   into.buffers = {into.buffers[0], array->buffers[1], array->buffers[2]};
 }
 
 // `append` adds a value's items and returns how many there are so far.
-template <typename T, typename Append>
-BufferPtr ListOffsets(std::span<const Row> rows, Member<T> member, Append append) {
+template <typename Record, typename T, typename Append>
+BufferPtr ListOffsets(std::span<const Record> rows, Member<Record, T> member, Append append) {
   BufferPtr offsets = Allocate<std::int32_t>(rows.size() + 1);
   auto* end = offsets->mutable_data_as<std::int32_t>();
   *end = 0;
-  for (const Row& row : rows) {
+  for (const Record& row : rows) {
     const auto& value = row.*member;
     end[1] = value ? append(*value) : end[0];
     ++end;
@@ -130,10 +144,11 @@ BufferPtr ListOffsets(std::span<const Row> rows, Member<T> member, Append append
   return offsets;
 }
 
-void Encode(std::span<const Row> rows, Member<TextList> member, arrow::ArrayData& into) {
+template <typename Record>
+void Encode(std::span<const Record> rows, Member<Record, TextList> member, arrow::ArrayData& into) {
   std::size_t count = 0;
   std::size_t bytes = 0;
-  for (const Row& row : rows) {
+  for (const Record& row : rows) {
     const TextList list = (row.*member).value_or(TextList());
     count += std::ranges::distance(list);
     bytes += list.packed().size();
@@ -146,11 +161,13 @@ void Encode(std::span<const Row> rows, Member<TextList> member, arrow::ArrayData
   into.child_data = {items.Finish()};
 }
 
-void Encode(std::span<const Row> rows, Member<ControlMap> member, arrow::ArrayData& into) {
+template <typename Record>
+void Encode(std::span<const Record> rows, Member<Record, ControlMap> member,
+            arrow::ArrayData& into) {
   constexpr std::size_t kLongestTime = std::size("-32767-12-31T23:59:59.999999Z");
   std::size_t count = 0;
   std::size_t key_bytes = 0;
-  for (const Row& row : rows) {
+  for (const Record& row : rows) {
     const auto& times = row.*member;
     if (!times) continue;
     for (const model::Stream stream : model::kStreams) {
@@ -274,55 +291,58 @@ bool SameLayout(const arrow::DataType& left, const arrow::DataType& right) {
 }
 
 // Copies a batch's columns into rows, and leaves the rows' other members alone.
+template <typename Record>
 class RowFiller {
  public:
   explicit RowFiller(const arrow::RecordBatch& batch) {
     int position = 0;
-    model::ForEachColumn([&]<typename T>(const model::Column<T>& column) {
-      Add(batch, *HistorySchema()->field(position++), column.member);
+    ForEachMember<Record>([&](std::string_view, auto member) {
+      Add(batch, *SchemaOf<Record>()->field(position++), member);
     });
   }
 
-  void Fill(std::int64_t first, std::span<Row> rows, Arena& arena) const {
+  void Fill(std::int64_t first, std::span<Record> rows, Arena& arena) const {
     for (const auto& fill : columns_) fill(first, rows, arena);
   }
 
  private:
   template <typename T>
-  void Add(const arrow::RecordBatch& batch, const arrow::Field& field, Member<T> member) {
+  void Add(const arrow::RecordBatch& batch, const arrow::Field& field, Member<Record, T> member) {
     const std::shared_ptr<arrow::Array> array = batch.GetColumnByName(field.name());
     if (!array || array->null_count() == array->length()) return;
     if (!SameLayout(*array->type(), *field.type())) {
-      throw Failure("column {} has type {}, but the history table needs {}", field.name(),
+      throw Failure("column {} has type {}, but mwhist needs {}", field.name(),
                     array->type()->ToString(), field.type()->ToString());
     }
-    columns_.emplace_back([array, member](std::int64_t index, std::span<Row> rows, Arena& arena) {
-      const Decoder<T> decoder(*array);
-      const std::uint8_t* validity = array->null_bitmap_data();
-      const std::int64_t offset = array->offset();
-      for (Row& row : rows) {
-        if (validity == nullptr || arrow::bit_util::GetBit(validity, offset + index)) {
-          row.*member = decoder.At(index, arena);
-        } else {
-          (row.*member).reset();
-        }
-        ++index;
-      }
-    });
+    columns_.emplace_back(
+        [array, member](std::int64_t index, std::span<Record> rows, Arena& arena) {
+          const Decoder<T> decoder(*array);
+          const std::uint8_t* validity = array->null_bitmap_data();
+          const std::int64_t offset = array->offset();
+          for (Record& row : rows) {
+            if (validity == nullptr || arrow::bit_util::GetBit(validity, offset + index)) {
+              row.*member = decoder.At(index, arena);
+            } else {
+              (row.*member).reset();
+            }
+            ++index;
+          }
+        });
   }
 
-  std::vector<std::function<void(std::int64_t, std::span<Row>, Arena&)>> columns_;
+  std::vector<std::function<void(std::int64_t, std::span<Record>, Arena&)>> columns_;
 };
 
 // Builds a batch's columns. Those of one type that hold only NULLs share an array.
+template <typename Record>
 class ColumnEncoder {
  public:
-  explicit ColumnEncoder(std::span<const Row> rows) : rows_(rows) {}
+  explicit ColumnEncoder(std::span<const Record> rows) : rows_(rows) {}
 
   template <typename T>
-  DataPtr Column(const std::shared_ptr<arrow::DataType>& type, Member<T> member) {
+  DataPtr Column(const std::shared_ptr<arrow::DataType>& type, Member<Record, T> member) {
     std::int64_t nulls = 0;
-    BufferPtr validity = Bitmap(rows_, [&](const Row& row) {
+    BufferPtr validity = Bitmap(rows_, [&](const Record& row) {
       const bool present = (row.*member).has_value();
       nulls += present ? 0 : 1;
       return present;
@@ -341,39 +361,40 @@ class ColumnEncoder {
     return shared;
   }
 
-  std::span<const Row> rows_;
+  std::span<const Record> rows_;
   std::array<DataPtr, arrow::Type::MAX_ID> all_null_;
 };
 
 }  // namespace
 
-const std::shared_ptr<arrow::Schema>& HistorySchema() {
+template <typename Record>
+const std::shared_ptr<arrow::Schema>& SchemaOf() {
   static const std::shared_ptr<arrow::Schema> schema = [] {
     arrow::FieldVector fields;
-    model::ForEachColumn([&]<typename T>(const model::Column<T>& column) {
-      fields.push_back(arrow::field(std::string(column.name), ArrowType<T>()));
+    ForEachMember<Record>([&]<typename T>(std::string_view name, Member<Record, T>) {
+      fields.push_back(arrow::field(std::string(name), ArrowType<T>()));
     });
     return arrow::schema(std::move(fields));
   }();
   return schema;
 }
 
-std::shared_ptr<arrow::RecordBatch> ToBatch(std::span<const Row> rows) {
-  const std::shared_ptr<arrow::Schema>& schema = HistorySchema();
-  ColumnEncoder encoder(rows);
-  std::vector<DataPtr> columns(schema->num_fields());
-  int position = 0;
-  model::ForEachColumn([&](const auto& column) {
-    columns[position] = encoder.Column(schema->field(position)->type(), column.member);
-    ++position;
+template <typename Record>
+std::shared_ptr<arrow::RecordBatch> BatchOf(std::span<const Record> rows) {
+  const std::shared_ptr<arrow::Schema>& schema = SchemaOf<Record>();
+  ColumnEncoder<Record> encoder(rows);
+  std::vector<DataPtr> columns;
+  ForEachMember<Record>([&](std::string_view, auto member) {
+    columns.push_back(encoder.Column(schema->fields()[columns.size()]->type(), member));
   });
   return arrow::RecordBatch::Make(schema, std::ssize(rows), std::move(columns));
 }
 
-std::vector<Row> FromBatch(const arrow::RecordBatch& batch, Arena& arena) {
-  const RowFiller filler(batch);
+template <typename Record>
+std::vector<Record> RecordsOf(const arrow::RecordBatch& batch, Arena& arena) {
+  const RowFiller<Record> filler(batch);
   const auto count = static_cast<std::size_t>(batch.num_rows());
-  std::vector<Row> rows;
+  std::vector<Record> rows;
   rows.reserve(count);
   while (rows.size() < count) {
     const std::int64_t first = std::ssize(rows);
@@ -383,9 +404,19 @@ std::vector<Row> FromBatch(const arrow::RecordBatch& batch, Arena& arena) {
   return rows;
 }
 
+#define MWHIST_COLUMNAR(Record)                                                  \
+  template const std::shared_ptr<arrow::Schema>& SchemaOf<Record>();             \
+  template std::shared_ptr<arrow::RecordBatch> BatchOf(std::span<const Record>); \
+  template std::vector<Record> RecordsOf(const arrow::RecordBatch&, Arena&);
+MWHIST_COLUMNAR(Row)
+MWHIST_COLUMNAR(model::PageRow)
+MWHIST_COLUMNAR(model::UserRow)
+MWHIST_COLUMNAR(model::PresentDay)
+#undef MWHIST_COLUMNAR
+
 void VisitRows(const arrow::RecordBatch& batch,
                const std::function<void(std::span<const Row>)>& visit) {
-  const RowFiller filler(batch);
+  const RowFiller<Row> filler(batch);
   std::vector<Row> rows;
   Arena arena;
   for (std::int64_t first = 0; first < batch.num_rows(); first += std::ssize(rows)) {

@@ -20,6 +20,10 @@ void StartRow(Row& row, std::optional<std::int64_t> page_id, const Origin& origi
   ApplyNamespaces(row, origin, namespaces);
 }
 
+ShownPage ReadShownPage(Decoder& in) {
+  return {in.Optional(), in.Optional().transform([](std::int64_t flag) { return flag != 0; })};
+}
+
 }  // namespace
 
 Change& Planner::Append(Key key) {
@@ -93,6 +97,7 @@ void PackAddition(const Change& change, std::string& out) {
   const CandidateRow& candidate = *change.candidate;
   Encoder encoder(out.append(std::bit_cast<ViewBytes>(candidate.row).data(), sizeof(ViewBytes)));
   encoder.Optional(candidate.summary.page_id);
+  encoder.Optional(candidate.origin.is_redirect);
   encoder.Unsigned(candidate.origin.uses_namespace_map ? 1 : 0);
   encoder.Unsigned(BitsOf(candidate.origin.hidden));
   change.patch.Encode(encoder);
@@ -104,10 +109,15 @@ std::string_view RowOfAddition(std::string_view packed) {
   return std::bit_cast<std::string_view>(bytes);
 }
 
+ShownPage PageOfAddition(std::string_view packed) {
+  Decoder in(packed.substr(sizeof(ViewBytes)));
+  return ReadShownPage(in);
+}
+
 Row ApplyAddition(std::string_view packed, const NamespaceMap& namespaces) {
   Row row = DecodeRow(RowOfAddition(packed));
   Decoder in(packed.substr(sizeof(ViewBytes)));
-  const std::optional<std::int64_t> page_id = in.Optional();
+  const std::optional<std::int64_t> page_id = ReadShownPage(in).id;
   const Origin origin = {.uses_namespace_map = in.Unsigned() != 0,
                          .hidden = HiddenFromBits(in.Unsigned())};
   StartRow(row, page_id, origin, namespaces);

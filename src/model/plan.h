@@ -119,10 +119,17 @@ std::optional<LogEntry> LogEntryOf(const Change& change, const Row& stored, Aren
 // The row after the change, not yet stamped. `stored` may be null only if it has a candidate.
 Row Apply(const Change& change, const Row* stored, const NamespaceMap& namespaces);
 
+// What a candidate shows of its page that its patched row does not.
+struct ShownPage {
+  std::optional<std::int64_t> id;
+  std::optional<bool> is_redirect;
+};
+
 // A change that adds a row, in a tenth of the space that it and its candidate take. It points to
 // the candidate's row, and lasts only as long as that.
 void PackAddition(const Change& change, std::string& out);
 std::string_view RowOfAddition(std::string_view packed);
+ShownPage PageOfAddition(std::string_view packed);
 // As Apply.
 Row ApplyAddition(std::string_view packed, const NamespaceMap& namespaces);
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/codec.h"
+#include "model/state.h"
 
 namespace mwhist::model {
 namespace {
@@ -102,6 +103,42 @@ std::string_view PresenceOf(std::string_view row) {
   row.other_columns = decoder.rest();
   return row;
 }
+
+template <typename Record>
+[[gnu::flatten]] void EncodeState(const Record& record, std::string& out) {
+  std::uint64_t present = 0;
+  std::size_t numbers = 0;
+  std::size_t text = 0;
+  Record::ForEachColumn([&](const char*, auto member, const char*) {
+    const auto& value = record.*member;
+    present |= std::uint64_t{value.has_value()} << numbers++;
+    if (value) text += ExtraBytes(*value);
+  });
+  Encoder(out).AtMost(numbers + 1, text, [&](RoomEncoder& room) {
+    room.Unsigned(present);
+    Record::ForEachColumn([&](const char*, auto member, const char*) {
+      if (const auto& value = record.*member) Put(room, *value);
+    });
+  });
+}
+
+template <typename Record>
+[[gnu::flatten]] Record DecodeState(std::string_view bytes) {
+  Decoder decoder(bytes);
+  std::uint64_t present = decoder.Unsigned();
+  Record record;
+  Record::ForEachColumn([&](const char*, auto member, const char*) {
+    if ((std::exchange(present, present >> 1) & 1) != 0) Get(decoder, (record.*member).emplace());
+  });
+  return record;
+}
+
+template void EncodeState(const PageRow&, std::string&);
+template void EncodeState(const UserRow&, std::string&);
+template void EncodeState(const PresentDay&, std::string&);
+template PageRow DecodeState(std::string_view);
+template UserRow DecodeState(std::string_view);
+template PresentDay DecodeState(std::string_view);
 
 int CountValues(std::string_view encoded) {
   int count = 0;

@@ -17,4 +17,10 @@ Row DecodeRow(std::string_view bytes);
 // How many of an encoded row's columns are not NULL.
 int CountValues(std::string_view encoded);
 
+// The same for a record of state.h, in a form that is not stored.
+template <typename Record>
+void EncodeState(const Record& record, std::string& out);
+template <typename Record>
+Record DecodeState(std::string_view bytes);
+
 }  // namespace mwhist::model

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <compare>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -53,7 +54,7 @@ class TextList {
   constexpr bool contains(std::string_view item) const {
     return std::ranges::find(*this, item) != end();
   }
-  constexpr bool operator==(const TextList&) const = default;
+  constexpr auto operator<=>(const TextList&) const = default;
 
  private:
   std::string_view packed_;

@@ -46,25 +46,30 @@ std::map<std::string, std::string> ColumnMacros() {
 
 // Each view comes after those that it reads.
 void DefineMentioned(std::optional<std::string_view> script,
-                     std::map<std::string, std::string>& undefined, std::string& sql) {
+                     std::map<std::string, std::string>& undefined, const StoredView& stored,
+                     std::string& sql) {
   const std::string text = LowerCase(script.value_or(""));
   for (auto& [name, view] : undefined) {
     if (view.empty() || (script && !HasWord(text, name))) continue;
     const std::string definition = std::exchange(view, {});
-    DefineMentioned(definition.substr(definition.find("CREATE")), undefined, sql);
+    if (const auto query = stored ? stored(name) : std::nullopt) {
+      sql += fmt::format("CREATE VIEW {} AS {};\n", name, *query);
+      continue;
+    }
+    DefineMentioned(definition.substr(definition.find("CREATE")), undefined, stored, sql);
     sql += definition;
   }
 }
 
 }  // namespace
 
-std::string LibraryViews(std::optional<std::string_view> script) {
+std::string LibraryViews(std::optional<std::string_view> script, const StoredView& stored) {
   std::map<std::string, std::string> views = ColumnMacros();
   for (const auto& [path, definition] : Assets()) {
     if (path.starts_with("sql/views/")) views[std::filesystem::path(path).stem()] = definition;
   }
   std::string sql;
-  DefineMentioned(script, views, sql);
+  DefineMentioned(script, views, stored, sql);
   if (sql.empty()) return sql;
   return "CREATE SCHEMA library;\nSET search_path = 'library,main';\n" + sql +
          "SET search_path = 'main,library';\n";

@@ -18,6 +18,7 @@
 #include "query/library.h"
 #include "query/metadata_query.h"
 #include "query/snapshot_query.h"
+#include "query/state_views.h"
 #include "query/text.h"
 #include "store/table/layout.h"
 
@@ -92,15 +93,17 @@ std::string Views(const iceberg::Table& table, const SqlOptions& options, FileBr
   const Version version = Resolve(table.metadata(), options.at);
   const auto of_history = store::AsHistorySchema(table.metadata(), *version.schema);
   const iceberg::Schema& schema = of_history ? *of_history : *version.schema;
-  std::string sql =
-      fmt::format("CREATE VIEW history AS {};\nATTACH ':memory:' AS history;\n",
-                  SnapshotQuery(table, Scan(table, version.snapshot, options.prune, threads),
-                                schema, files, threads));
+  StateViews state(table, version.snapshot, options.prune, files, threads);
+  const std::string library = of_history ? LibraryViews(script, std::ref(state)) : "";
+  std::string sql = fmt::format(
+      "CREATE VIEW history AS {};\nATTACH ':memory:' AS history;\n",
+      SnapshotQuery(table, Scan(table, version.snapshot, state.history_filter(), threads), schema,
+                    files, threads));
   for (const auto& [name, tasks] : options.more_tables) {
     sql += fmt::format("CREATE VIEW {} AS {};\n", SqlName(name),
                        SnapshotQuery(table, tasks, schema, files, threads));
   }
-  if (of_history) sql += LibraryViews(script);
+  sql += library;
   sql.insert(0, files.Setup());
   if (has_full_name) {
     sql += fmt::format(

@@ -49,7 +49,9 @@ struct BaselineFiles {
   std::vector<io::InputFile> files;
 };
 
-using TakeBatch = std::function<void(std::shared_ptr<arrow::RecordBatch>)>;
+// `present` has a model::PresentDay for each of the rows.
+using TakeBatch = std::function<void(const std::shared_ptr<arrow::RecordBatch>& rows,
+                                     const arrow::RecordBatch& present)>;
 
 // Streams a monthly snapshot as batches of columnar::HistorySchema(): snapshot rows, cut at the
 // month's end and stamped with its last second. `take` is called on `runtime.threads` threads at

@@ -13,6 +13,7 @@ import pytest
 from support import awkward_history, awkward_readings, made_events, naive_model, readings, recording
 from support.compare import RUN_COLUMNS, assert_same_rows, surplus
 from support.naive_model import Baseline, delivered, month_end
+from support.state import assert_same_state
 from support.warehouse import Warehouse
 
 SEEDS = [
@@ -56,6 +57,7 @@ class Schedule:
             self.reconcile(months[0])
         for step, *arguments in steps:
             step(*arguments)
+        self.check_state()
 
     def split(self, events, count, delivered):
         """Batches in order of delivery or in none, which overlap."""
@@ -116,7 +118,7 @@ class Schedule:
             for key, is_content in recording.content_namespaces().items()
             if is_right or key[1] != 2
         }
-        file = self.new_file("csv")
+        file = self.namespace_file = self.new_file("csv")
         lines = [f"{wiki},{number},{value}" for (wiki, number), value in self.namespaces.items()]
         file.write_text("\n".join(["dbname,namespace,namespace_is_content", *lines]))
         self.ingest(self.random.sample(self.events, 1), options=["--namespaces", file])
@@ -146,6 +148,19 @@ class Schedule:
             self.baselines, self.seen.values(), self.namespaces, self.seen_readings.values()
         )
         assert_same_rows(self.rows, expected, RUN_COLUMNS, f"After {self.log}")
+
+    def check_state(self):
+        """It is that of a table which got the same input at once, its baselines first."""
+        timely = Warehouse(self.warehouse.folder / "timely")
+        for wiki, baseline in self.baselines.items():
+            rows = [row for row in self.snapshots[baseline.month] if row["wiki_id"] == wiki]
+            file = awkward_history.write_wide_table(timely.folder / "wide.parquet", rows)
+            timely.reconcile(baseline.month, file, *self.reconcile_options)
+        events = recording.write_events(timely.folder / "events.jsonl", self.seen.values())
+        timely.run("ingest", events, "--no-gate", "--namespaces", self.namespace_file)
+        if self.seen_readings:
+            readings.load(timely, list(self.seen_readings.values()))
+        assert_same_state(self.warehouse, timely, context=f"After {self.log}")
 
     def check_stamps(self, before):
         """A reader who keeps a watermark sees every changed row."""

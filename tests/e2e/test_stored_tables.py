@@ -10,9 +10,17 @@ import pytest
 
 from support import recording
 from support.compare import RUN_COLUMNS, assert_same_rows
+from support.state import assert_same_state, state
 from support.warehouse import Warehouse
 
 STORED = sorted((recording.ROOT / "tests/stored").glob("format-*.tar.xz"))
+
+
+def unpacked(archive, folder, monkeypatch):
+    with tarfile.open(archive) as files:
+        files.extractall(folder, filter="data")
+    monkeypatch.chdir(folder)
+    return Warehouse(folder)
 
 
 def start(warehouse):
@@ -30,10 +38,10 @@ def carry_on(warehouse):
 @pytest.mark.parametrize("archive", STORED, ids=lambda path: path.name)
 @pytest.mark.parametrize("index", [[], ["--index-dir", "new"]], ids=["its index", "a new index"])
 def test_a_stored_table_opens_and_carries_on(tmp_path, monkeypatch, archive, index):
-    stored, fresh = Warehouse(tmp_path / "stored"), Warehouse(tmp_path / "fresh")
-    with tarfile.open(archive) as files:
-        files.extractall(stored.folder, filter="data")
-    monkeypatch.chdir(stored.folder)
+    stored, fresh = (
+        unpacked(archive, tmp_path / "stored", monkeypatch),
+        Warehouse(tmp_path / "fresh"),
+    )
     start(fresh)
 
     # Those releases left the revisions of page 2 behind when page 132 was restored at its title.
@@ -48,14 +56,31 @@ def test_a_stored_table_opens_and_carries_on(tmp_path, monkeypatch, archive, ind
     carry_on(stored)
     carry_on(fresh)
     assert_same_rows(stored.rows(), fresh.rows())
+    # The events from before the migration came with no redirect flags.
+    assert_same_state(stored, fresh, ignore=["page_is_redirect"])
     stored.run("check")
-    assert stored.table().properties["mwhist.format-version"] == "3"
+    assert stored.table().properties["mwhist.format-version"] == "4"
     for name, value in fresh.table().properties.items():
         assert "parquet" not in name or stored.table().properties[name] == value
 
 
+def test_an_earlier_table_gains_its_state_with_redirects_unknown(tmp_path, monkeypatch):
+    stored = unpacked(STORED[0], tmp_path / "stored", monkeypatch)
+    titles = (
+        "SELECT page_id, page_title, page_is_deleted FROM page_state WHERE wiki_id = 'betawiki'"
+    )
+    before = stored.sql(titles)
+    stored.ingest("--day", "2026-02-01")
+    pages = state(stored, "pages")
+    assert_same_rows(stored.sql(titles), before)
+    assert {page["page_is_redirect"] for page in pages.values()} == {None}
+
+    stored.reconcile("2026-02")
+    assert {page["page_is_redirect"] for page in state(stored, "pages").values()} >= {True, False}
+
+
 def test_a_table_of_a_newer_format_is_refused(february):
     with february.table().transaction() as change:
-        change.set_properties({"mwhist.format-version": "4"})
+        change.set_properties({"mwhist.format-version": "5"})
     for command in (["status"], ["ingest", recording.EVENTS], ["maintain"]):
         assert "upgrade mwhist" in february.run(*command, code=1).stderr

@@ -87,6 +87,8 @@ class AwkwardHistory:
             # Its key is now its subject and time, which would leave two such events tied.
             if any("id" not in e["meta"] and e["dt"] == event["dt"] for e in self.events):
                 return
+        if "page_change_kind" in event and (step := event["revision"]["rev_id"] % 4):
+            event["page"] = event["page"] | {"is_redirect": step == 1}
         self.events.append(event)
         if self.chance(0.75):
             return

@@ -12,7 +12,7 @@ PLAIN_TYPES = {type(None), int, str, datetime}
 
 def row_key(row):
     """Tells rows apart in messages. Not unique among page and user rows."""
-    subject = row.get(f"{row.get('event_entity')}_id")
+    subject = row.get(f"{row.get('event_entity')}_id", row.get("page_id", row.get("user_id")))
     return (*map(row.get, ("wiki_id", "event_entity", "event_type")), subject)
 
 

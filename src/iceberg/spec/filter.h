@@ -43,4 +43,12 @@ bool MayMatch(const DataFile& file, const Filter& filter);
 // none.
 std::pair<Value, Value> BoundsOf(const DataFile& file, const Field& field);
 
+// Whether the value may lie within a file's BoundsOf.
+template <typename Bound>
+bool Allows(const std::pair<Value, Value>& bounds, const auto& value) {
+  const Bound* lower = std::get_if<Bound>(&bounds.first);
+  const Bound* upper = std::get_if<Bound>(&bounds.second);
+  return lower == nullptr || upper == nullptr || (*lower <= value && value <= *upper);
+}
+
 }  // namespace mwhist::iceberg

@@ -37,6 +37,8 @@ struct SnapshotChange {
   // Regroups the manifests of this spec by partition, at the table's target size.
   std::optional<int> rewrite_manifests_of_spec;
   std::optional<int> schema_id;  // Unset for the current one.
+
+  bool empty() const { return added.empty() && removed.empty(); }
 };
 
 // Changes to a table that land together, in one swap of its metadata, or not at all. Members throw

@@ -62,6 +62,13 @@ void BatchExpiry::AfterBatch(store::HistoryTable& table, const Runtime& runtime)
     ExpireOwnSnapshots(table.rows, kept_, runtime);
     store::ReleaseCompanionSnapshots(table.rows, *table.companion, runtime);
     ExpireOwnSnapshots(*table.companion, kept_, runtime);
+    for (const store::StateKind kind : store::kStateKinds) {
+      std::optional<iceberg::Table>& state = table.state[kind];
+      if (!state) continue;
+      state->Refresh();
+      store::ReleaseStateSnapshots(*table.companion, *state, kind, runtime);
+      ExpireOwnSnapshots(*state, kept_, runtime);
+    }
     batches_to_go_ = std::min(kBatchesBetweenExpiries, kept_);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kNotYet || error.kind() == ErrorKind::kInterrupted) return;

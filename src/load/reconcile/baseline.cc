@@ -53,6 +53,12 @@ void Baseline::Open(const store::Workspace& workspace) {
       fmt::join(names, ", ")));
 }
 
+void Baseline::WriteState(store::StateSurvey& survey, const Runtime& runtime) {
+  const iceberg::Table pages = OpenOrCreateState(table->rows, store::kPages, runtime);
+  const iceberg::Table users = OpenOrCreateState(table->rows, store::kUsers, runtime);
+  state_files = survey.Write({&pages, &users}, state_owners(), {});
+}
+
 void Baseline::EndWith(Month snapshot) {
   month = snapshot;
   end = EndOf(snapshot);
@@ -87,20 +93,25 @@ void Baseline::SurveyFiles(const store::Workspace& workspace) {
 BaselineWriter::BaselineWriter(Baseline& baseline, std::int64_t target_file_bytes,
                                const Runtime& runtime)
     : baseline_(baseline),
-      reporter_(*runtime.reporter),
+      runtime_(runtime),
       writer_(baseline.table->rows,
               {.order = store::HistoryOrder(baseline.table->rows),
                .target_file_bytes = target_file_bytes,
                .observe = [&](auto&, const auto& batch) { SurveyBatch(*batch, baseline); }},
-              runtime) {}
+              runtime),
+      state_(std::in_place, baseline.end, runtime) {}
 
-void BaselineWriter::Add(const arrow::RecordBatch& batch) {
-  writer_.Add(*store::InSchema(baseline_.table->rows, batch));
+void BaselineWriter::Add(const arrow::RecordBatch& rows, const arrow::RecordBatch& present) {
+  writer_.Add(*store::InSchema(baseline_.table->rows, rows));
+  state_->AddRows(rows, present);
 }
 
 void BaselineWriter::Finish() {
   store::ReleaseFreedMemory();
-  reporter_.Stage("Writing rows", baseline_.read.Rows());
+  baseline_.WriteState(*state_, runtime_);
+  state_.reset();
+  store::ReleaseFreedMemory();
+  runtime_.reporter->Stage("Writing rows", baseline_.read.Rows());
   baseline_.files = writer_.Finish();
   for (const iceberg::DataFilePtr& file : baseline_.files) baseline_.uncommitted.Add(file->path);
 }
@@ -111,13 +122,13 @@ void WriteBaselineHere(const store::Workspace& workspace, const ReconcileRequest
   std::mutex starting;
   baseline.read = sources::ReadBaseline(
       request.baseline,
-      [&](const std::shared_ptr<arrow::RecordBatch>& batch) {
+      [&](const std::shared_ptr<arrow::RecordBatch>& batch, const arrow::RecordBatch& present) {
         // Not before the first rows, so that a mistyped path creates no table.
         if (const std::scoped_lock lock(starting); !writer) {
           baseline.Open(workspace);
           writer.emplace(baseline, request.target_file_bytes, workspace.runtime);
         }
-        writer->Add(*batch);
+        writer->Add(*batch, present);
       },
       workspace.runtime);
   if (!writer) {

@@ -11,13 +11,16 @@
 #include "load/reconcile/reconcile.h"
 #include "store/index/revision_index.h"
 #include "store/run/namespaces.h"
+#include "store/state/survey.h"
 #include "store/table/history_table.h"
 
 namespace mwhist::load {
 
 struct Baseline {
   explicit Baseline(const store::Workspace& workspace)
-      : uncommitted(*workspace.catalog->storage()) {}
+      : uncommitted(*workspace.catalog->storage()),
+        uncommitted_pages(*workspace.catalog->storage()),
+        uncommitted_users(*workspace.catalog->storage()) {}
 
   // Creates the table if there is none, and starts the index.
   void Open(const store::Workspace& workspace);
@@ -25,6 +28,12 @@ struct Baseline {
   void Survey(std::span<const model::Row> rows);
   // Builds the index afresh, from the files.
   void SurveyFiles(const store::Workspace& workspace);
+
+  // Writes the files of the state tables.
+  void WriteState(store::StateSurvey& survey, const Runtime& runtime);
+  store::PerState<io::UncommittedFiles*> state_owners() {
+    return {&uncommitted_pages, &uncommitted_users};
+  }
 
   // Makes it the snapshot of that month.
   void EndWith(Month snapshot);
@@ -37,6 +46,9 @@ struct Baseline {
   sources::BaselineCounts read;
   std::vector<iceberg::DataFilePtr> files;
   io::UncommittedFiles uncommitted;  // Owns them.
+  store::PerState<std::vector<iceberg::DataFilePtr>> state_files;
+  io::UncommittedFiles uncommitted_pages;
+  io::UncommittedFiles uncommitted_users;
   std::optional<store::HistoryTable> table;
   std::optional<store::IndexUpdate> index;  // Has their rows.
   store::NamespaceSurvey namespaces;
@@ -48,20 +60,22 @@ struct Baseline {
   std::vector<std::string> given_implicit_groups;
 };
 
-// Sorts batches of columnar::HistorySchema() into the files of an open baseline, and surveys them.
+// Sorts batches, as sources::TakeBatch has them, into the files of an open baseline, and surveys
+// them.
 class BaselineWriter {
  public:
   BaselineWriter(Baseline& baseline, std::int64_t target_file_bytes, const Runtime& runtime);
 
   // Safe to call from several threads.
-  void Add(const arrow::RecordBatch& batch);
+  void Add(const arrow::RecordBatch& rows, const arrow::RecordBatch& present);
   // Requires the baseline's counts.
   void Finish();
 
  private:
   Baseline& baseline_;
-  Reporter& reporter_;
+  const Runtime& runtime_;
   iceberg::SortedWriter writer_;
+  std::optional<store::StateSurvey> state_;
 };
 
 // Finishes the index. Leaves one row of each revision that the snapshot repeats, as the rebuild now

@@ -1,6 +1,9 @@
 
+#include "base/parallel.h"
+#include "columnar/row_batch.h"
 #include "iceberg/actions/tasks/codec.h"
 #include "iceberg/actions/tasks/rewrite.h"
+#include "iceberg/parquet/file_writer.h"
 #include "iceberg/parquet/sorted_writer.h"
 #include "iceberg/parquet/writer_options.h"
 #include "iceberg/table/scan.h"
@@ -52,6 +55,32 @@ sources::BaselineCounts UnpackCounts(const Json& packed) {
   return counts;
 }
 
+// What a task's rows show of pages or users, in a file that belongs to no table.
+template <typename Record>
+Json WriteSightings(store::StateSurvey& survey, const iceberg::Table& table, Month month,
+                    const Runtime& runtime) {
+  iceberg::FileWriter file(
+      table.storage(),
+      {table.NewDataPath(table.metadata().spec(), store::PartitionOf(month), runtime)},
+      store::StateSchema(store::kKindOf<Record>), {.row_group_bytes = 8 << 20});
+  survey.Take(store::StateVisitor<Record>(
+      [&](std::span<Record> rows) { file.Write(*columnar::BatchOf<Record>(rows)); }));
+  const iceberg::DataFile written = file.Close();
+  return {{"path", written.path}, {"rows", written.rows}, {"bytes", written.bytes}};
+}
+
+template <typename Record>
+void TakeSightings(const Json& written, store::StateSurvey& survey, Baseline& baseline) {
+  const auto file = std::make_shared<iceberg::DataFile>();
+  file->path = written.at("path");
+  file->rows = written.at("rows");
+  file->bytes = written.at("bytes");
+  baseline.uncommitted.Add(file->path);
+  store::ReadState<Record>(baseline.table->rows.storage(), {file},
+                           [&](std::span<const Record> rows) { survey.Add(rows); });
+  baseline.uncommitted.Discard(file->path);
+}
+
 // One month's files from the first round.
 struct Pieces {
   std::vector<iceberg::ScanTask> files;
@@ -73,8 +102,14 @@ std::map<std::string, Pieces> SortParts(const ReconcileRequest& request, std::ve
       pieces.parts.insert(part);
     }
   }
+  store::StateSurvey survey(baseline.end, runtime);
+  RunStage("Reading pages and users", results, runtime, [&](const Json& result) {
+    TakeSightings<model::PageRow>(result.at("pages"), survey, baseline);
+    TakeSightings<model::UserRow>(result.at("users"), survey, baseline);
+  });
   sources::RequireRowsAskedFor(request.baseline, baseline.read);
   RefuseOlder(baseline.table->ledger, baseline);
+  baseline.WriteState(survey, runtime);
   return months;
 }
 
@@ -130,10 +165,15 @@ Json AnswerBaselineTask(const iceberg::Table& table, const Json& task, const Run
       table,
       {.order = store::HistoryOrder(table), .target_file_bytes = task.at("target_file_bytes")},
       runtime);
-  const sources::BaselineCounts counts = ReadBaselinePart(
-      request, part, [&](const auto& batch) { writer.Add(*store::InSchema(table, *batch)); },
-      runtime);
+  store::StateSurvey survey(EndOf(request.month), runtime);
+  const auto take = [&](const auto& rows, const arrow::RecordBatch& present) {
+    writer.Add(*store::InSchema(table, *rows));
+    survey.AddRows(*rows, present);
+  };
+  const sources::BaselineCounts counts = ReadBaselinePart(request, part, take, runtime);
   return {{"counts", PackCounts(counts)},
+          {"pages", WriteSightings<model::PageRow>(survey, table, request.month, runtime)},
+          {"users", WriteSightings<model::UserRow>(survey, table, request.month, runtime)},
           {"files", iceberg::PackFiles(writer.Finish(), table.metadata())}};
 }
 

@@ -158,7 +158,7 @@ Drift MeasureDrift(const store::HistoryTable& table, const sources::BaselineRequ
   std::mutex writing;
   const sources::BaselineCounts read = sources::ReadBaseline(
       baseline,
-      [&](const std::shared_ptr<arrow::RecordBatch>& batch) {
+      [&](const std::shared_ptr<arrow::RecordBatch>& batch, const auto& /*present*/) {
         const std::shared_ptr<arrow::RecordBatch> recent = RowsFrom(*earliest, batch);
         const std::scoped_lock lock(writing);
         if (recent->num_rows() > 0) file.Write(*store::InSchema(table.rows, *recent));

@@ -23,23 +23,28 @@ int RebuildWorkers(const Runtime& runtime) { return std::min(runtime.threads, 8)
 // Rows that own their text.
 struct HeldRows {
   std::string bytes;
-  std::vector<std::size_t> ends;
+  std::vector<std::pair<std::size_t, std::size_t>> ends;  // Of the row and of its present day.
 
-  void Add(const model::Row& row) {
-    model::EncodeRow(row, bytes);
-    ends.push_back(bytes.size());
+  void Add(const model::RebuiltRow& rebuilt) {
+    model::EncodeRow(rebuilt.row, bytes);
+    const std::size_t middle = bytes.size();
+    model::EncodeState(rebuilt.present, bytes);
+    ends.emplace_back(middle, bytes.size());
   }
 
-  std::shared_ptr<arrow::RecordBatch> ToBatch(Timestamp stamp) const {
+  void GiveTo(BaselineWriter& writer, Timestamp stamp) const {
+    const std::string_view all = bytes;
     std::vector<model::Row> rows;
+    std::vector<model::PresentDay> present;
     rows.reserve(ends.size());
     std::size_t start = 0;
-    for (const std::size_t end : ends) {
-      rows.push_back(model::DecodeRow(std::string_view(bytes).substr(start, end - start)));
+    for (const auto [middle, end] : ends) {
+      rows.push_back(model::DecodeRow(all.substr(start, middle - start)));
       rows.back().row_update_dt = stamp;
+      present.push_back(model::DecodeState<model::PresentDay>(all.substr(middle)));
       start = end;
     }
-    return columnar::ToBatch(rows);
+    writer.Add(*columnar::ToBatch(rows), *columnar::BatchOf<model::PresentDay>(present));
   }
 };
 
@@ -108,7 +113,7 @@ void RebuiltBaseline::AddRows(Baseline& baseline, BaselineWriter& writer,
   const auto hand_over = [&](HeldRows& held) {
     ThrowIfStopRequested();
     runtime.reporter->Advance(std::ssize(held.ends));
-    if (!held.ends.empty()) writer.Add(*held.ToBatch(baseline.stamp));
+    if (!held.ends.empty()) held.GiveTo(writer, baseline.stamp);
     held.bytes.clear();
     held.ends.clear();
   };
@@ -124,7 +129,7 @@ void RebuiltBaseline::AddRows(Baseline& baseline, BaselineWriter& writer,
     }
     ++extent.rows;
     ++extent.rows_by_month[MonthOf(time)];
-    held.Add(row);
+    held.Add(rebuilt);
     if (held.ends.size() == kRebuiltRowsAtOnce) hand_over(held);
   });
   baseline.read.wikis[request_.wiki].reaches = kLongAgo;

@@ -13,6 +13,7 @@
 #include "sources/xml/file_choice.h"
 #include "store/run/event_buffer.h"
 #include "store/run/remove_wikis.h"
+#include "store/run/staged_state.h"
 #include "store/table/companion.h"
 
 namespace mwhist::load {
@@ -60,7 +61,8 @@ class ReconcileJob {
                           .Run({.period = baseline_.month.transform(FormatMonth).value_or(""),
                                 .build = build,
                                 .prepared = baseline_.files,
-                                .prepared_owner = &baseline_.uncommitted});
+                                .prepared_owner = &baseline_.uncommitted,
+                                .state_owners = baseline_.state_owners()});
     return std::move(report_);
   }
 
@@ -134,6 +136,23 @@ class ReconcileJob {
     }
   }
 
+  // Requires that the run has only other wikis' rows.
+  void EnterState(store::StagedRun& staged) const {
+    store::CompleteState(staged);
+    for (const store::StateKind kind : store::kStateKinds) {
+      for (const auto& file : baseline_.state_files[kind]) staged.state[kind].Add(file);
+    }
+    store::Wikis overruled;  // By a map that was given.
+    for (const auto& [wiki, namespaces] : baseline_.namespaces.Result()) {
+      const auto differs = [&](const auto& said) {
+        return staged.namespaces.at(wiki).at(said.first) != said.second;
+      };
+      if (std::ranges::any_of(namespaces, differs)) overruled.insert(wiki);
+    }
+    store::RepairPages(staged, overruled);
+    for (const std::string& wiki : wikis_) staged.ledger.derived_state.erase(wiki);
+  }
+
   void Build(store::StagedRun& staged) {
     store::Extents extents = store::ExtentsFromJson(staged.base.Document(store::kExtentsDocument));
     if (checks_) {
@@ -157,8 +176,10 @@ class ReconcileJob {
 
     staged.stamp = std::max(staged.ledger.highest_stamp.value_or(kLongAgo), baseline_.stamp);
     for (const std::string& wiki : wikis_) staged.ledger.reconciled_at[wiki] = staged.stamp;
+    store::RemoveStateOf(staged, wikis_);
     store::UpdateNamespaces(staged, {.given = baseline_.given_namespaces,
                                      .of_baselines = baseline_.namespaces.Result()});
+    EnterState(staged);
     for (const iceberg::DataFilePtr& file : baseline_.files) staged.rows.Add(file);
     staged.index.Apply(*baseline_.index);
     // Other wikis' files stay as they are, and the new ones must outlast this attempt.

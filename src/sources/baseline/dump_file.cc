@@ -72,7 +72,7 @@ DumpRows::DumpRows(std::string file, Lines lines, DumpLineParser parser)
       parser_(std::move(parser)),
       next_number_(lines_.first_number) {}
 
-bool DumpRows::Next(model::Row& row, Arena& arena) {
+bool DumpRows::Next(model::Row& row, Arena& arena, model::PresentDay* present) {
   while (position_ < lines_.text.size()) {
     std::string_view rest = std::string_view(lines_.text).substr(position_);
     const std::string_view line = TakeLine(rest);
@@ -82,6 +82,7 @@ bool DumpRows::Next(model::Row& row, Arena& arena) {
     try {
       // Published dumps quote nothing, and hold titles that only look quoted.
       parser_.Parse(file_.ends_with(".bz2") ? line : UndoQuoting(line, arena), row, arena);
+      if (present != nullptr) parser_.ParsePresent(*present, arena);
       return true;
     } catch (const Error& error) {
       if (!IsDumpHeader(line)) throw BadLine(file_, number, error.what());

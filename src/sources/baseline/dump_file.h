@@ -35,7 +35,7 @@ class DumpRows {
   DumpRows(std::string file, Lines lines, DumpLineParser parser);
 
   // As DumpLineParser::Parse, passing over blank lines and repeats of the header. False at the end.
-  bool Next(model::Row& row, Arena& arena);
+  bool Next(model::Row& row, Arena& arena, model::PresentDay* present = nullptr);
 
   const DumpLineParser& parser() const { return parser_; }
   std::int64_t stored_bytes() const { return lines_.stored_bytes; }

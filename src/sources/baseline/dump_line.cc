@@ -16,6 +16,7 @@
 namespace mwhist::sources {
 namespace {
 
+using model::PresentDay;
 using model::Row;
 using model::TextList;
 
@@ -162,10 +163,16 @@ DumpLineParser::DumpLineParser(std::string_view first_line)
       const std::string_view name = WideName(column.name);
       if (name.empty()) return;
       if (const std::size_t field = find(name); field < names_.size()) {
-        std::get<std::vector<Binding<T>>>(bindings_).push_back({field, column.member});
+        std::get<std::vector<Binding<Row, T>>>(bindings_).push_back({field, column.member});
       } else if (IsInEveryLayout(name)) {
         missing.push_back(name);
       }
+    }
+  });
+  PresentDay::ForEachColumn([&]<typename T>(const char* name, std::optional<T> PresentDay::* member,
+                                            const char*) {
+    if (const std::size_t field = find(name); field < names_.size()) {
+      std::get<std::vector<Binding<PresentDay, T>>>(present_bindings_).push_back({field, member});
     }
   });
   constexpr std::string_view kAccountColumn = "event_user_is_created_by_self";
@@ -204,19 +211,19 @@ void DumpLineParser::Split(std::string_view line) {
   }
 }
 
-template <typename T>
-void DumpLineParser::Fill(const std::vector<Binding<T>>& bindings, bool old_spelling, Row& row,
+template <typename Record, typename T>
+void DumpLineParser::Fill(const std::vector<Binding<Record, T>>& bindings, Record& row,
                           Arena& arena) const {
   for (const auto& [index, member] : bindings) {
     const std::string_view field = Field(index);
-    if (field.empty() || (old_spelling && field == kOldNull)) {
+    if (field.empty() || (old_spelling_ && field == kOldNull)) {
       (row.*member).reset();
       continue;
     }
     T& value = (row.*member).emplace();
     bool sound = false;
     if constexpr (std::same_as<T, TextList>) {
-      sound = ReadList(field, old_spelling, value, arena);
+      sound = ReadList(field, old_spelling_, value, arena);
     } else {
       sound = Read(field, value);
     }
@@ -245,17 +252,23 @@ void DumpLineParser::RestoreEmptyLists(Row& row) const {
 void DumpLineParser::Parse(std::string_view line, Row& row, Arena& arena) {
   Split(line);
   // No row has both ids.
-  const bool old_spelling = Field(page_id_field_) == kOldNull || Field(user_id_field_) == kOldNull;
-  std::apply([&](const auto&... bindings) { (Fill(bindings, old_spelling, row, arena), ...); },
-             bindings_);
+  old_spelling_ = Field(page_id_field_) == kOldNull || Field(user_id_field_) == kOldNull;
+  std::apply([&](const auto&... bindings) { (Fill(bindings, row, arena), ...); }, bindings_);
   const std::string fault = IdentityFault(row.wiki_id.value_or(""), row.event_entity.value_or(""),
                                           row.event_type.value_or(""));
   if (!fault.empty()) throw BadInput("{}", fault);
-  if (!old_spelling) {
+  if (!old_spelling_) {
     RestoreEmptyLists(row);
   } else if (row.page_namespace_historical && Field(title_field_) == kOldNull) {
     row.page_title_historical = kOldNull;  // Dictionaries have such a page.
   }
+}
+
+void DumpLineParser::ParsePresent(PresentDay& present, Arena& arena) const {
+  std::apply([&](const auto&... bindings) { (Fill(bindings, present, arena), ...); },
+             present_bindings_);
+  if (old_spelling_ && present.page_namespace && !present.page_title) present.page_title = kOldNull;
+  if (!old_spelling_ && present.user_text && !present.user_blocks) present.user_blocks.emplace();
 }
 
 bool DumpLineParser::HasColumnsOf(std::string_view header) const {

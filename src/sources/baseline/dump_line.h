@@ -12,6 +12,7 @@
 
 #include "base/arena.h"
 #include "model/row.h"
+#include "model/state.h"
 
 namespace mwhist::sources {
 
@@ -32,6 +33,9 @@ class DumpLineParser {
   // `line` and `arena`.
   void Parse(std::string_view line, model::Row& row, Arena& arena);
 
+  // The same for the present-day columns of the line just parsed.
+  void ParsePresent(model::PresentDay& present, Arena& arena) const;
+
   // Whether `header` names this layout's columns, in its order.
   bool HasColumnsOf(std::string_view header) const;
 
@@ -39,26 +43,28 @@ class DumpLineParser {
   std::optional<Timestamp> PreviousRevisionTime(const model::Row& row) const;
 
  private:
-  template <typename T>
+  template <typename Record, typename T>
   struct Binding {
     std::size_t field;
-    std::optional<T> model::Row::* member;
+    std::optional<T> Record::* member;
   };
-  template <typename... T>
-  using BindingsOf = std::tuple<std::vector<Binding<T>>...>;
+  template <typename Record, typename... T>
+  using BindingsOfTypes = std::tuple<std::vector<Binding<Record, T>>...>;
+  template <typename Record>
+  using Bindings = BindingsOfTypes<Record, std::string_view, Timestamp, std::int64_t, std::int32_t,
+                                   bool, model::TextList>;
 
   void Split(std::string_view line);
   std::string_view Field(std::size_t index) const {
     return {line_.data() + starts_[index], starts_[index + 1] - starts_[index] - 1};
   }
-  template <typename T>
-  void Fill(const std::vector<Binding<T>>& bindings, bool old_spelling, model::Row& row,
-            Arena& arena) const;
+  template <typename Record, typename T>
+  void Fill(const std::vector<Binding<Record, T>>& bindings, Record& row, Arena& arena) const;
   void RestoreEmptyLists(model::Row& row) const;
 
   std::vector<std::string> names_;
-  BindingsOf<std::string_view, Timestamp, std::int64_t, std::int32_t, bool, model::TextList>
-      bindings_;
+  Bindings<model::Row> bindings_;
+  Bindings<model::PresentDay> present_bindings_;
   std::size_t page_id_field_ = 0;
   std::size_t user_id_field_ = 0;
   std::size_t title_field_ = 0;
@@ -66,6 +72,7 @@ class DumpLineParser {
   std::size_t previous_revision_field_ = 0;  // Past the last if there is none.
 
   std::string_view line_;
+  bool old_spelling_ = false;
   std::vector<std::uint32_t> starts_;
 };
 

@@ -38,15 +38,16 @@ class DumpReading {
   struct Worker {
     std::size_t file = 0;
     std::vector<model::Row> rows;
+    std::vector<model::PresentDay> present;
   };
 
   bool ReadStretch(std::size_t file, Tally& tally, Worker& worker) {
     // The layout of the file before may have had more columns.
-    if (std::exchange(worker.file, file) != file) worker.rows.clear();
+    if (worker.file != file) worker = {file};
     try {
       std::optional<DumpRows> stretch = dumps_[file].Next();
       if (!stretch) return false;
-      Deliver(*stretch, files_[file], tally, worker.rows);
+      Deliver(*stretch, files_[file], tally, worker);
       reporter_->Advance(stretch->stored_bytes());
     } catch (const BadLine& error) {
       stopped_ = true;
@@ -59,20 +60,23 @@ class DumpReading {
     return true;
   }
 
-  void Deliver(DumpRows& stretch, const io::InputFile& file, Tally& tally,
-               std::vector<model::Row>& rows) const {
+  void Deliver(DumpRows& stretch, const io::InputFile& file, Tally& tally, Worker& worker) const {
+    auto& [_, rows, present] = worker;
     for (bool more = true; more;) {
       Arena arena;
       std::size_t count = 0;
       while (count < kDumpBatchRows) {
         if (count == rows.size()) rows.push_back(BlankBaselineRow(month_));
+        present.resize(rows.size());
         model::Row& row = rows[count];
-        more = stretch.Next(row, arena);
+        more = stretch.Next(row, arena, &present[count]);
         if (!more) break;
         if (tally.Admit(row.wiki_id.value_or(""), row.event_timestamp, row.revision_id, file))
           ++count;
       }
-      if (count > 0) (*take_)(columnar::ToBatch(std::span(rows).first(count)));
+      if (count == 0) continue;
+      (*take_)(columnar::ToBatch(std::span(rows).first(count)),
+               *columnar::BatchOf<model::PresentDay>(std::span(present).first(count)));
     }
   }
 

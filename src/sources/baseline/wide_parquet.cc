@@ -20,6 +20,7 @@
 #include "base/arrow_status.h"
 #include "base/parallel.h"
 #include "columnar/row_batch.h"
+#include "model/state.h"
 #include "sources/baseline/file_names.h"
 #include "sources/baseline/projection.h"
 #include "sources/baseline/readers.h"
@@ -49,6 +50,21 @@ const Array& ColumnOf(const arrow::RecordBatch& batch, const char* name) {
   return static_cast<const Array&>(*batch.columns()[batch.schema()->GetFieldIndex(name)]);
 }
 
+// The values of the columns that a file lacks.
+struct Blanks {
+  explicit Blanks(Month month)
+      : rows(columnar::ToBatch(std::vector(kBatchRows, BlankBaselineRow(month)))),
+        present(columnar::BatchOf<model::PresentDay>(std::vector<model::PresentDay>(kBatchRows))) {}
+
+  BatchPtr rows;
+  BatchPtr present;
+};
+
+// All rows if `keep` is null.
+BatchPtr Kept(const BatchPtr& batch, const std::shared_ptr<arrow::Array>& keep) {
+  return keep ? Unwrap(arrow::compute::Filter(batch, keep)).record_batch() : batch;
+}
+
 // One file of the wide table. Not thread-safe.
 class WideFile {
  public:
@@ -74,6 +90,9 @@ class WideFile {
       use(name, name);
       use(name, field->name());
       if (!Has(name) && IsInEveryLayout(name)) missing_.push_back(name);
+    }
+    for (const auto& field : columnar::SchemaOf<model::PresentDay>()->fields()) {
+      use(field->name(), field->name());
     }
     for (const std::string_view name :
          {"event_entity", "event_type", "event_timestamp", "wiki_db"}) {
@@ -101,9 +120,8 @@ class WideFile {
     return groups;
   }
 
-  // `blank` has the values of columns that the file lacks.
-  void Read(const RowGroup& group, const arrow::RecordBatch& blank, Tally& tally,
-            const TakeBatch& take, Reporter& reporter) const {
+  void Read(const RowGroup& group, const Blanks& blanks, Tally& tally, const TakeBatch& take,
+            Reporter& reporter) const {
     const auto pages = input_.reader().parquet_reader()->RowGroup(group.index);
     std::map<std::string, TextColumn> texts;
     std::vector<int> others;
@@ -124,8 +142,11 @@ class WideFile {
             [&] { wide = Unwrap(wide->AddColumn(0, name, text.Next(wide->num_rows()))); });
       }
       ThrowIfStopRequested();
-      BatchPtr batch = Select(Project(*wide, blank, first_row), *wide, first_row, tally);
-      if (batch->num_rows() > 0) take(std::move(batch));
+      const BatchPtr all = Project(*wide, *blanks.rows, first_row);
+      const std::shared_ptr<arrow::Array> keep = Select(all, *wide, first_row, tally);
+      if (const BatchPtr rows = Kept(all, keep); rows->num_rows() > 0) {
+        take(rows, *Kept(Project(*wide, *blanks.present, first_row), keep));
+      }
       first_row += wide->num_rows();
       reporter.Advance(wide->num_rows());
     }
@@ -178,8 +199,9 @@ class WideFile {
     return arrow::RecordBatch::Make(blank.schema(), wide.num_rows(), std::move(columns));
   }
 
-  BatchPtr Select(BatchPtr batch, const arrow::RecordBatch& wide, std::int64_t first_row,
-                  Tally& tally) const {
+  // Which rows the tally admits. Null for all.
+  std::shared_ptr<arrow::Array> Select(const BatchPtr& batch, const arrow::RecordBatch& wide,
+                                       std::int64_t first_row, Tally& tally) const {
     const auto& wikis = ColumnOf<arrow::StringArray>(*batch, "wiki_id");
     const auto& entities = ColumnOf<arrow::StringArray>(*batch, "event_entity");
     const auto& types = ColumnOf<arrow::StringArray>(*batch, "event_type");
@@ -206,8 +228,7 @@ class WideFile {
       keep.UnsafeAppend(admitted);
       kept += admitted ? 1 : 0;
     }
-    if (kept == batch->num_rows()) return batch;
-    return Unwrap(arrow::compute::Filter(batch, Unwrap(keep.Finish()))).record_batch();
+    return kept == batch->num_rows() ? nullptr : Unwrap(keep.Finish());
   }
 
   const io::InputFile* file_;
@@ -252,8 +273,7 @@ class WideParquet final : public BaselineReader {
     for (const RowGroup& group : plan) rows += group.rows;
     runtime.reporter->Stage(kReadingStage, rows);
 
-    const BatchPtr blank =
-        columnar::ToBatch(std::vector(kBatchRows, BlankBaselineRow(request.month)));
+    const Blanks blanks(request.month);
     std::atomic<std::size_t> next = 0;
     ParallelFor(runtime.threads, tallies.size(), [&](std::size_t worker) {
       std::optional<WideFile> open;
@@ -261,7 +281,7 @@ class WideParquet final : public BaselineReader {
         for (std::size_t index = next++; index < plan.size(); index = next++) {
           const RowGroup& group = plan[index];
           if (!open || &open->file() != group.file) open.emplace(*group.file, request);
-          open->Read(group, *blank, tallies[worker], take, *runtime.reporter);
+          open->Read(group, blanks, tallies[worker], take, *runtime.reporter);
         }
       } catch (...) {
         next = plan.size();

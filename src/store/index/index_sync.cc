@@ -138,14 +138,4 @@ IndexUpdate::RepeatedKeys CatchUp(RevisionIndex& index, const HistoryTable& tabl
   }
 }
 
-bool HasSameRows(const iceberg::TableMetadata& table, std::optional<SnapshotId> ancestor,
-                 std::optional<SnapshotId> snapshot) {
-  if (snapshot == ancestor || !snapshot) return snapshot == ancestor;
-  for (const iceberg::Snapshot* step : table.Ancestry(*snapshot)) {
-    if (iceberg::TextProperty(step->summary, "operation") != "replace") break;
-    if (step->parent_id == ancestor) return true;
-  }
-  return false;
-}
-
 }  // namespace mwhist::store

@@ -14,8 +14,4 @@ RevisionIndex::Position PositionOf(const HistoryTable& table);
 IndexUpdate::RepeatedKeys CatchUp(RevisionIndex& index, const HistoryTable& table,
                                   const Runtime& runtime);
 
-// Whether `snapshot` descends from `ancestor` only through commits that change no row.
-bool HasSameRows(const iceberg::TableMetadata& table, std::optional<iceberg::SnapshotId> ancestor,
-                 std::optional<iceberg::SnapshotId> snapshot);
-
 }  // namespace mwhist::store

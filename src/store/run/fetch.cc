@@ -18,6 +18,7 @@
 namespace mwhist::store {
 namespace {
 
+using iceberg::Allows;
 using iceberg::Value;
 
 constexpr std::array<std::string_view, 4> kProbeColumns = {"wiki_id", "page_id", "event_timestamp",
@@ -32,14 +33,6 @@ iceberg::Probe ProbeFor(const WantedRow& row) {
   const std::optional<std::int64_t> page = change.stored->page_id;
   return {std::string(row.wiki), page ? Value(*page) : Value(), ToMicros(change.stored->time),
           change.key.is_revision() ? Value(change.key.low) : Value()};
-}
-
-// Whether the value may lie within a file's BoundsOf.
-template <typename Bound>
-bool Allows(const std::pair<Value, Value>& bounds, const auto& value) {
-  const Bound* lower = std::get_if<Bound>(&bounds.first);
-  const Bound* upper = std::get_if<Bound>(&bounds.second);
-  return lower == nullptr || upper == nullptr || (*lower <= value && value <= *upper);
 }
 
 // A position in a file, and the index of a wanted row that may be there.

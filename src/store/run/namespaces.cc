@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/parallel.h"
+#include "store/run/staged_state.h"
 #include "store/table/companion.h"
 #include "store/table/layout.h"
 #include "store/table/row_files.h"
@@ -89,6 +90,7 @@ void RepairNamespaces(StagedRun& staged, const model::NamespaceMap& before) {
   RunStage("Applying the namespace map", files, staged.runtime,
            [&](const auto& file) { repaired += NamespaceRepair(staged).Run(file); });
   staged.counts.patched += repaired;
+  RepairPages(staged, changed);
 }
 
 }  // namespace

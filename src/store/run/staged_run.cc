@@ -5,8 +5,8 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "store/index/index_sync.h"
 #include "store/run/step.h"
+#include "store/table/file_difference.h"
 #include "store/table/row_files.h"
 
 namespace mwhist::store {
@@ -23,6 +23,15 @@ std::optional<iceberg::SnapshotId> CompanionBase(const HistoryTable& table) {
   return HasSameRows(companion, table.companion_snapshot, companion.HeadId())
              ? companion.HeadId()
              : table.companion_snapshot;
+}
+
+std::optional<iceberg::SnapshotId> StateBase(const HistoryTable& table, StateKind kind) {
+  return BestOf(table.state[kind].value(), table.StateSnapshot(kind));
+}
+
+PendingSnapshot PendingState(const StagedRun& staged, StateKind kind) {
+  return {staged.base.state[kind].value(),
+          staged.has_state ? StateBase(staged.base, kind) : std::nullopt, staged.runtime};
 }
 
 void WriteRemaining(PatchQueue& patches, StagedRun& staged,
@@ -52,6 +61,8 @@ StagedRun::StagedRun(const HistoryTable& table, RevisionIndex& index, const Runt
       runtime(runtime),
       rows(table.rows, table.rows.metadata().HeadId(), runtime),
       companion(*table.companion, CompanionBase(table), runtime),
+      has_state(StateBase(table, kPages) && StateBase(table, kUsers)),
+      state{PendingState(*this, kPages), PendingState(*this, kUsers)},
       ledger(table.ledger) {}
 
 void StagedRun::Apply(std::span<const WikiSource> sources) {
@@ -84,10 +95,14 @@ void StagedRun::ApplyRevisionEntries(std::string_view wiki,
   WriteRemaining(patches, *this, {&wiki, 1});
 }
 
-void StagedRun::FinishFiles() {
+bool StagedRun::CopiesOnWrite() const {
   // Iceberg's default, for a table that does not say, is copy-on-write.
   const auto mode = iceberg::TextProperty(base.rows.metadata().properties, "write.merge.mode");
-  if (LowerCase(mode.value_or("")) == "merge-on-read") return;
+  return LowerCase(mode.value_or("")) != "merge-on-read";
+}
+
+void StagedRun::FinishFiles() {
+  if (!CopiesOnWrite()) return;
   std::vector<iceberg::ScanTask> files = rows.Files();
   std::erase_if(files, [](const iceberg::ScanTask& task) { return task.deletes.empty(); });
   const auto copy = [&](const auto& file) { RewriteFile(rows, file, [](auto&) { return false; }); };

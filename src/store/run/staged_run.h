@@ -41,10 +41,10 @@ struct RowCounts {
   std::int64_t removed = 0;
 };
 
-// One run's changes to a history table, its companion and its index. None is visible to others
-// until the run publishes them.
+// One run's changes to a history table, its companion, its state tables and its index. None is
+// visible to others until the run publishes them.
 struct StagedRun {
-  // Requires a table that has a companion, and an index in step with it.
+  // Requires a table that has a companion and open state tables, and an index in step with it.
   StagedRun(const HistoryTable& table, RevisionIndex& index, const Runtime& runtime);
 
   // Runs the rules over one batch for each of some wikis, given in order of name, and writes the
@@ -54,6 +54,7 @@ struct StagedRun {
   // batches until one is empty. Each stored row is fetched once, after the last.
   void ApplyRevisionEntries(std::string_view wiki, const std::function<WikiBatch()>& next);
 
+  bool CopiesOnWrite() const;
   // If the table asks for copy-on-write, folds the run's deletes into their data files.
   void FinishFiles();
 
@@ -62,6 +63,9 @@ struct StagedRun {
   const Runtime& runtime;
   PendingSnapshot rows;
   PendingSnapshot companion;
+  // False until CompleteState, if the table has no state. Both state tables then start empty.
+  bool has_state;
+  PerState<PendingSnapshot> state;
   Ledger ledger;
   RowCounts counts;
   // For new events rows: see UpdateNamespaces.

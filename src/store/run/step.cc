@@ -9,6 +9,7 @@
 #include "base/prefetch.h"
 #include "model/row_codec.h"
 #include "store/run/fetch.h"
+#include "store/run/staged_state.h"
 #include "store/table/companion.h"
 #include "store/table/file_difference.h"
 #include "store/table/row_files.h"
@@ -63,7 +64,9 @@ Step::Step(StagedRun& staged, std::span<const std::string_view> wikis)
       all_columns_(staged.rows.table().metadata()),
       batch_texts_(wikis.size()),
       plans_(wikis.size()),
-      pending_(wikis.size()) {
+      pending_(wikis.size()),
+      state_(staged.runtime) {
+  CompleteState(staged);
   Assert(std::ranges::adjacent_find(wikis, std::greater_equal()) == wikis.end(),
          "a step's wikis ascend");
 }
@@ -150,6 +153,8 @@ void Step::Write() {
   batch_texts_.clear();
   plans_.clear();
   staged_.index.Apply(additions);
+  state_.Apply(staged_.state[kPages], staged_.state[kUsers], staged_.index, staged_.namespaces,
+               {staged_.folds, staged_.CopiesOnWrite()});
 }
 
 void Step::ReviseStoredRows() {
@@ -166,6 +171,11 @@ void Step::ReviseStoredRows() {
     row.row_update_dt = staged_.stamp;
     const auto i =
         static_cast<std::size_t>(std::ranges::lower_bound(wikis_, wiki) - wikis_.begin());
+    if (change->removes || change->candidate != nullptr) state_.Retract(stored);
+    if (const model::CandidateRow* winner = change->candidate) {
+      const StateUpdate::News news = {&row, {winner->summary.page_id, winner->origin.is_redirect}};
+      state_.Add({&news, 1});
+    }
 
     const std::scoped_lock lock(mutex_);
     Arena& text = plans_[i].text;
@@ -242,12 +252,19 @@ void Step::WriteFile(PlannedFile& file, IndexUpdate& index) {
     writer.LimitRowGroups(kAbsorbingRowGroupBytes);
   }
   std::vector<model::Row> rows;
+  std::vector<StateUpdate::News> news;
   for (const auto some : file.rows | std::views::chunk(kRowsEditedAtOnce)) {
     ThrowIfStopRequested();
     rows.clear();
     PrefetchRows(some);
     for (const PendingRow* row : some) rows.push_back(Finish(*row));
     writer.Write(rows);
+    news.clear();
+    for (const auto& [pending, row] : std::views::zip(some, rows)) {
+      if (pending->form != Form::kAddition) continue;
+      news.push_back({&row, model::PageOfAddition(pending->encoded)});
+    }
+    state_.Add(news);
     runtime_.reporter->Advance(std::ssize(rows));
     std::erase_if(rows, [&](const model::Row& row) {
       return some[&row - rows.data()]->form < Form::kRevised;

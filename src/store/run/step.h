@@ -10,6 +10,7 @@
 #include "store/run/file_plan.h"
 #include "store/run/patch_queue.h"
 #include "store/run/staged_run.h"
+#include "store/state/update.h"
 #include "store/table/companion.h"
 #include "store/table/memory_shares.h"
 
@@ -25,7 +26,8 @@ class Step {
   void Plan(std::span<const WikiSource> sources, PatchQueue& patches);
   // Takes as many as there is room for, and in an empty step at least one.
   void TakePatches(PatchQueue& patches);
-  // Fetches the stored rows, and writes the new ones, the patch log and the index. Call it last.
+  // Fetches the stored rows, and writes the new ones, the patch log, the index and the state. Call
+  // it last.
   void Write();
 
  private:
@@ -49,6 +51,7 @@ class Step {
   std::vector<model::Plan> plans_;
   std::vector<std::vector<PendingRow>> pending_;
   Arena patch_text_;
+  StateUpdate state_;
   std::mutex mutex_;
 };
 

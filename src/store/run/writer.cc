@@ -3,15 +3,14 @@
 #include "store/index/index_sync.h"
 #include "store/run/publish.h"
 #include "store/run/run_branch.h"
+#include "store/run/staged_state.h"
 #include "store/table/companion.h"
 #include "store/table/layout.h"
 
 namespace mwhist::store {
 namespace {
 
-bool IsEmpty(const iceberg::SnapshotChange& change) {
-  return change.added.empty() && change.removed.empty();
-}
+bool IsEmpty(const PendingSnapshot& snapshot) { return snapshot.Change().empty(); }
 
 }  // namespace
 
@@ -65,6 +64,7 @@ void Writer::Prepare() {
   UpgradeLayout(table_->rows, runtime_);
   if (table_->rows.metadata_path() != before) table_->Refresh();
   table_->companion = OpenOrCreateCompanion(table_->rows, runtime_, table_->companion);
+  table_->OpenState(runtime_);
 }
 
 bool Writer::MainHasMoved() {
@@ -87,9 +87,15 @@ std::optional<RunOutcome> Writer::Attempt(const RunRequest& request, bool trust_
 
   Assert(index.position() == PositionOf(*table_), "a run plans on an index in step");
   StagedRun staged(*table_, index, runtime_);
+  if (!staged.has_state && table_->StateSnapshot(kPages)) {
+    runtime_.reporter->Warn(
+        "a state table has lost its rows, so both are worked out from the history again; redirects "
+        "are unknown until the next reconcile");
+  }
   request.build(staged);
-  if (IsEmpty(staged.rows.Change()) && IsEmpty(staged.companion.Change()) &&
-      staged.ledger == table_->ledger) {
+  CompleteState(staged);
+  if (IsEmpty(staged.rows) && IsEmpty(staged.companion) &&
+      std::ranges::all_of(staged.state, IsEmpty) && staged.ledger == table_->ledger) {
     return RunOutcome{.stamp = staged.stamp};
   }
   staged.FinishFiles();

@@ -19,6 +19,8 @@ struct RunRequest {
   // Files written beforehand, with unique keys, that `build` adds to each attempt; and their owner.
   std::span<const iceberg::DataFilePtr> prepared;
   io::UncommittedFiles* prepared_owner = nullptr;
+  // The owners of such files of the state tables.
+  PerState<io::UncommittedFiles*> state_owners = {};
 };
 
 struct RunOutcome {

@@ -41,4 +41,14 @@ std::int64_t LiveRows(io::Storage& storage, const ScanTask& task) {
          (is_lone ? task.deletes.front()->rows : std::ssize(ReadDeletedPositions(storage, task)));
 }
 
+bool HasSameRows(const iceberg::TableMetadata& table, std::optional<iceberg::SnapshotId> ancestor,
+                 std::optional<iceberg::SnapshotId> snapshot) {
+  if (snapshot == ancestor || !snapshot) return snapshot == ancestor;
+  for (const iceberg::Snapshot* step : table.Ancestry(*snapshot)) {
+    if (iceberg::TextProperty(step->summary, "operation") != "replace") break;
+    if (step->parent_id == ancestor) return true;
+  }
+  return false;
+}
+
 }  // namespace mwhist::store

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "iceberg/spec/data_file.h"
+#include "iceberg/spec/table_metadata.h"
 #include "io/storage.h"
 
 namespace mwhist::store {
@@ -20,6 +22,10 @@ struct FileDifference {
 // Files are the same if their paths are.
 FileDifference Compare(std::span<const iceberg::ScanTask> before,
                        std::span<const iceberg::ScanTask> after);
+
+// Whether `snapshot` descends from `ancestor` only through commits that change no row.
+bool HasSameRows(const iceberg::TableMetadata& table, std::optional<iceberg::SnapshotId> ancestor,
+                 std::optional<iceberg::SnapshotId> snapshot);
 
 // Deleted rows included.
 std::int64_t RowsIn(const std::vector<iceberg::ScanTask>& files);

@@ -56,6 +56,40 @@ HistoryTable HistoryTable::Open(const std::shared_ptr<iceberg::Catalog>& catalog
   return Of(iceberg::Table::Open(catalog, name));
 }
 
+HistoryTable HistoryTable::At(std::string_view snapshot) const {
+  const iceberg::TableMetadata& history = rows.metadata();
+  if (snapshot == "now" && !history.refs.contains(snapshot)) return *this;
+  const iceberg::SnapshotId id = history.ResolveSnapshot(snapshot).id;
+  HistoryTable past{rows, companion};
+  past.companion_snapshot =
+      CompanionSnapshotOf(history, id, companion ? &companion->metadata() : nullptr);
+  if (!past.companion_snapshot) return past;
+  if (!companion || companion->metadata().FindSnapshot(*past.companion_snapshot) == nullptr) {
+    throw Failure("the ledger of snapshot {} is no longer in {}; choose a later snapshot", id,
+                  CompanionName(rows.name()).ToString());
+  }
+  past.ledger = Ledger::FromJson(past.Document(kLedgerDocument));
+  return past;
+}
+
+void HistoryTable::OpenState(const Runtime& runtime) {
+  for (const StateKind kind : kStateKinds) {
+    std::optional<iceberg::Table>& table = state[kind];
+    if (table) table->Refresh();
+    if (!table) table = OpenOrCreateState(rows, kind, runtime);
+    AlignState(*table, StateSnapshot(kind), runtime);
+  }
+}
+
+std::optional<iceberg::SnapshotId> HistoryTable::StateSnapshot(StateKind kind) const {
+  return NamedState(companion, companion_snapshot, kind);
+}
+
+bool HistoryTable::HasDerivedState(std::string_view wiki) const {
+  return StateSnapshot(kPages) ? ledger.derived_state.contains(wiki)
+                               : ledger.BaselineEnd(wiki).has_value();
+}
+
 void HistoryTable::Refresh() {
   rows.Refresh();
   ReadCompanion(*this);

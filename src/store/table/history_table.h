@@ -7,6 +7,7 @@
 
 #include "iceberg/table/table.h"
 #include "store/table/ledger.h"
+#include "store/table/state_tables.h"
 
 namespace mwhist::store {
 
@@ -26,6 +27,8 @@ struct HistoryTable {
   Ledger ledger;
   // Another engine has taken `main` back to before mwhist's last commit.
   bool rolled_back = false;
+  // Unset until a writer opens them.
+  PerState<std::optional<iceberg::Table>> state;
 
   // As of that version of the table. Throws as Load does.
   static HistoryTable Of(iceberg::Table rows);
@@ -36,8 +39,20 @@ struct HistoryTable {
   static HistoryTable Open(const std::shared_ptr<iceberg::Catalog>& catalog,
                            const iceberg::TableName& name);
 
+  // With the ledger that the table had at a snapshot id, tag, branch or time. `rows` stays as it
+  // is.
+  HistoryTable At(std::string_view snapshot) const;
+
   // Moves to the catalog's current version.
   void Refresh();
+
+  // Opens or creates the state tables, and takes their `main` to where it belongs. Requires the
+  // writer slot.
+  void OpenState(const Runtime& runtime);
+  // The snapshot of a state table that goes with the ledger. Unset if the table has no state.
+  std::optional<iceberg::SnapshotId> StateSnapshot(StateKind kind) const;
+  // Whether the wiki's pages and users lack what only its baseline's snapshot could tell.
+  bool HasDerivedState(std::string_view wiki) const;
 
   // As kResetStampProperty, but also if that happened after mwhist's last run.
   std::optional<Timestamp> ResetStamp() const;

@@ -9,12 +9,12 @@
 #include "iceberg/parquet/writer_options.h"
 #include "iceberg/table/ownership.h"
 #include "model/row.h"
+#include "store/table/column_types.h"
 
 namespace mwhist::store {
 namespace {
 
 using iceberg::Field;
-using iceberg::TypeId;
 
 constexpr std::string_view kColumnIdsProperty = "mwhist.column-ids";
 constexpr int kFirstColumns = 48;
@@ -22,23 +22,6 @@ constexpr std::string_view kUndo = "undo that change with the engine that made i
 
 constexpr Month kEpochMonth = std::chrono::year(1970) / 1;
 constexpr iceberg::Transform kByMonth = {iceberg::Transform::Kind::kMonth};
-
-template <typename T>
-iceberg::Type TypeOf() {
-  if constexpr (std::is_same_v<T, model::TextList>) {
-    return {.id = TypeId::kList, .children = {{.name = "element"}}};
-  } else if constexpr (std::is_same_v<T, model::ControlMap>) {
-    return {.id = TypeId::kMap, .children = {{.name = "key", .required = true}, {.name = "value"}}};
-  } else if constexpr (std::is_same_v<T, Timestamp>) {
-    return {TypeId::kTimestampTz};
-  } else if constexpr (std::is_same_v<T, bool>) {
-    return {TypeId::kBoolean};
-  } else if constexpr (std::is_integral_v<T>) {
-    return {sizeof(T) == 8 ? TypeId::kLong : TypeId::kInt};
-  } else {
-    return {TypeId::kString};
-  }
-}
 
 // By the ids of their declaration. A table gives its fields ids of its own.
 const std::map<int, Field>& OwnFields() {

@@ -13,8 +13,8 @@
 
 namespace mwhist::store {
 
-// Of everything that mwhist stores in a table and its companion.
-inline constexpr int kFormatVersion = 3;
+// Of everything that mwhist stores in a table, its companion and its state tables.
+inline constexpr int kFormatVersion = 4;
 inline constexpr std::string_view kFormatVersionProperty = "mwhist.format-version";
 
 // That of a new table: mwhist's own columns, by month.

@@ -23,6 +23,7 @@ MemoryShares::MemoryShares(const Runtime& runtime)
       step(std::max(
           {(runtime.memory_limit - kBesideStep) / 3 * 2, runtime.memory_limit / 4, kLeastStep})),
       sort{runtime.memory_limit / 16, runtime.scratch_dir},
+      sightings{std::min(runtime.memory_limit / 64, 32 * kMegabyte), runtime.scratch_dir},
       history_sort{runtime.memory_limit / 20 / workers, runtime.scratch_dir},
       row_group(std::max(runtime.memory_limit / 8 / workers, kMegabyte)),
       absorbed(std::max(runtime.memory_limit / 16 / workers, kMegabyte)) {}

@@ -18,6 +18,8 @@ struct MemoryShares {
   std::int64_t step;
   // For each of the two sorters that feed the steps: that of the input, and that of the patches.
   SortSpace sort;
+  // For each of the two sorters of what rows show of pages and users.
+  SortSpace sightings;
   // For each worker: each of five sorters while it plans; and while it writes, a row group and the
   // rows of the files that it absorbs.
   SortSpace history_sort;

@@ -25,6 +25,15 @@ void ReleaseCompanionSnapshots(const iceberg::Table& history, iceberg::Table& co
   });
 }
 
+void ReleaseStateSnapshots(const iceberg::Table& companion, iceberg::Table& state, StateKind kind,
+                           const Runtime& runtime) {
+  RetryOnConflict(state, [&] {
+    iceberg::Transaction transaction(state, runtime);
+    return ReleaseStatePins(transaction, kind, companion.metadata()) == 0 ||
+           transaction.Commit() == iceberg::CommitOutcome::kDone;
+  });
+}
+
 void KeepFewMetadataFiles(iceberg::Transaction& transaction) {
   constexpr std::string_view kDeletes = "write.metadata.delete-after-commit.enabled";
   constexpr std::string_view kKept = "write.metadata.previous-versions-max";

@@ -84,8 +84,11 @@ struct Outcome : Reporter {
 Outcome Read(const BaselineRequest& request, int threads = 3) {
   Outcome outcome;
   std::mutex mutex;
-  const auto take = [&](const std::shared_ptr<arrow::RecordBatch>& batch) {
+  const auto take = [&](const std::shared_ptr<arrow::RecordBatch>& batch,
+                        const arrow::RecordBatch& present) {
     Check(batch->ValidateFull());
+    Check(present.ValidateFull());
+    EXPECT_EQ(present.num_rows(), batch->num_rows());
     EXPECT_TRUE(batch->schema()->Equals(*columnar::HistorySchema()));
     const std::scoped_lock lock(mutex);
     Describe(*batch, outcome.rows);
