@@ -6,6 +6,7 @@
 
 #include "model/planner.h"
 #include "model/row_codec.h"
+#include "model/state_rules.h"
 
 namespace mwhist::model {
 namespace {
@@ -96,8 +97,10 @@ void PackAddition(const Change& change, std::string& out) {
   Assert(change.candidate != nullptr && !change.stored, "an addition has only a candidate");
   const CandidateRow& candidate = *change.candidate;
   Encoder encoder(out.append(std::bit_cast<ViewBytes>(candidate.row).data(), sizeof(ViewBytes)));
+  const ShownPage shown = PageOfCandidate(candidate);
+  encoder.Optional(shown.id);
+  encoder.Optional(shown.is_redirect);
   encoder.Optional(candidate.summary.page_id);
-  encoder.Optional(candidate.origin.is_redirect);
   encoder.Unsigned(candidate.origin.uses_namespace_map ? 1 : 0);
   encoder.Unsigned(BitsOf(candidate.origin.hidden));
   change.patch.Encode(encoder);
@@ -117,7 +120,8 @@ ShownPage PageOfAddition(std::string_view packed) {
 Row ApplyAddition(std::string_view packed, const NamespaceMap& namespaces) {
   Row row = DecodeRow(RowOfAddition(packed));
   Decoder in(packed.substr(sizeof(ViewBytes)));
-  const std::optional<std::int64_t> page_id = ReadShownPage(in).id;
+  ReadShownPage(in);
+  const std::optional<std::int64_t> page_id = in.Optional();
   const Origin origin = {.uses_namespace_map = in.Unsigned() != 0,
                          .hidden = HiddenFromBits(in.Unsigned())};
   StartRow(row, page_id, origin, namespaces);

@@ -15,11 +15,11 @@ constexpr std::int64_t kOfDeletedPresent = std::numeric_limits<std::int64_t>::mi
 constexpr std::int64_t kOfPresent = kOfDeletedPresent + 1;
 constexpr std::int64_t kOfCreation = kOfPresent + 1;
 constexpr std::int64_t kOfRevisionOnLivePage = kOfCreation + 1;
-// Plus a PlaceInLog. A move's revision follows its page row, and a change to an account its edits.
-constexpr std::int64_t kOfPageRow = std::numeric_limits<std::int64_t>::min() / 2;
-constexpr std::int64_t kOfUserRow = std::numeric_limits<std::int64_t>::max() / 2;
+// Plus a PlaceInLog. So a deletion or a restoration follows every revision that it moves.
+constexpr std::int64_t kOfLogEntry = std::numeric_limits<std::int64_t>::max() / 2;
 
 bool IsRevision(const Row& row) { return row.event_entity == kEntityRevision; }
+bool IsOfRevision(std::optional<std::int64_t> order) { return order > 0 && order < kOfLogEntry; }
 bool IsCreation(const Row& row) { return !IsRevision(row) && row.event_type == "create"; }
 
 // Readings go by their log ids and events by their delivery. On a tie a deletion comes last.
@@ -91,7 +91,11 @@ void DropOvertaken(PageRow& news, WikiPast& past) {
   const Timestamp since =
       std::min(news.title_as_of.value_or(kFarAhead), news.deletion_as_of.value_or(kFarAhead));
   past.RevisionsSince(news.id(), since, [&](const Revision& revision) {
-    KeepGreatest(latest, std::optional(revision.position()));
+    if (revision.from_snapshot || revision.position() <= latest) return;
+    // One that has joined the page was a sighting of another, and a guess was none.
+    const Origin origin = OriginOf(Key::OfRevision(revision.id), revision.time, past);
+    if (origin.reading == Reading::kDeletedRevision) return;
+    if (origin.page_id.value_or(news.id()) == news.id()) latest = revision.position();
   });
   if (!latest) return;
   if (std::tie(latest->time, latest->id) > std::tie(news.title_as_of, news.title_order)) {
@@ -102,6 +106,11 @@ void DropOvertaken(PageRow& news, WikiPast& past) {
 
 }  // namespace
 
+ShownPage PageOfCandidate(const CandidateRow& candidate) {
+  if (candidate.origin.reading == Reading::kDeletedRevision) return {};
+  return {candidate.summary.page_id, candidate.origin.is_redirect};
+}
+
 std::optional<PageRow> PageShownBy(const Row& row, std::optional<bool> is_redirect) {
   if (row.page_id.value_or(0) <= 0 || !row.wiki_id || !row.event_timestamp) return std::nullopt;
   const Timestamp time = *row.event_timestamp;
@@ -110,7 +119,7 @@ std::optional<PageRow> PageShownBy(const Row& row, std::optional<bool> is_redire
   const std::int64_t order = IsRevision(row) ? row.revision_id.value_or(0)
                                              : (row.event_type.value_or("").starts_with("create")
                                                     ? kOfCreation
-                                                    : kOfPageRow + PlaceInLog(row));
+                                                    : kOfLogEntry + PlaceInLog(row));
   if (row.page_title_historical || row.page_namespace_historical) {
     TitleOf(page) = std::tie(time, order, row.page_title_historical, row.page_namespace_historical,
                              is_redirect, row.page_namespace_is_content_historical);
@@ -164,7 +173,7 @@ std::optional<UserRow> UserShownBy(const Row& row) {
     user.user_is_created_by_self = row.user_is_created_by_self;
     user.user_is_created_by_system = row.user_is_created_by_system;
     user.user_is_created_by_peer = row.user_is_created_by_peer;
-    user.name_order = IsCreation(row) ? kOfCreation : kOfUserRow + PlaceInLog(row);
+    user.name_order = IsCreation(row) ? kOfCreation : kOfLogEntry + PlaceInLog(row);
     const bool is_logged = row.source == kSourceEvents || row.user_is_created_by_self == true ||
                            row.user_is_created_by_system == true ||
                            row.user_is_created_by_peer == true;
@@ -256,7 +265,7 @@ std::optional<PageRow> Revise(const PageRow& stored, std::span<const PageRow> re
     Merge(page = before, news);
   }
   const bool revisions_tell =
-      (TitleOf(page) == TitleOf(stored) || page.title_order > 0) &&
+      (TitleOf(page) == TitleOf(stored) || IsOfRevision(page.title_order)) &&
       (DeletionOf(page) == DeletionOf(stored) || page.deletion_order == kOfRevisionOnLivePage);
   return revisions_tell && SameButForMoments(page, stored) ? std::nullopt : std::optional(page);
 }

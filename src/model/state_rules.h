@@ -13,6 +13,9 @@
 
 namespace mwhist::model {
 
+// Nothing if its page is a guess.
+ShownPage PageOfCandidate(const CandidateRow& candidate);
+
 // What a row shows of its page, and of its editor or subject user. Nothing if it has none.
 std::optional<PageRow> PageShownBy(const Row& row, std::optional<bool> is_redirect);
 std::optional<UserRow> UserShownBy(const Row& row);

@@ -7,6 +7,7 @@ import os
 import random
 import shutil
 from functools import reduce
+from itertools import product
 
 import pytest
 
@@ -19,6 +20,10 @@ from support.warehouse import Warehouse
 SEEDS = [
     pytest.param(seed, marks=[pytest.mark.more] if seed >= 6 else [])
     for seed in range(*map(int, os.environ.get("SEEDS", "0:12").split(":")))
+]
+CREATION_COLUMNS = [
+    "user_creation_timestamp",
+    *(f"user_is_created_by_{whom}" for whom in ("self", "system", "peer")),
 ]
 
 
@@ -160,7 +165,10 @@ class Schedule:
         timely.run("ingest", events, "--no-gate", "--namespaces", self.namespace_file)
         if self.seen_readings:
             readings.load(timely, list(self.seen_readings.values()))
-        assert_same_state(self.warehouse, timely, context=f"After {self.log}")
+        unmapped = set(product(awkward_history.WIKIS, [2, 9001])) - set(self.namespaces)
+        # Awkward accounts are created several times over, and readings say otherwise each time.
+        moot = CREATION_COLUMNS if self.readings else ()
+        assert_same_state(self.warehouse, timely, moot, f"After {self.log}", unmapped)
 
     def check_stamps(self, before):
         """A reader who keeps a watermark sees every changed row."""

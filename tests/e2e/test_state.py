@@ -8,9 +8,10 @@ from operator import contains
 import pyarrow.parquet as pq
 import pytest
 
-from support import made_events, recording
+from support import made_events, naive_model, readings, recording
 from support.compare import assert_same_rows
 from support.made_events import utc
+from support.naive_readings import Reading
 from support.state import KEYS, assert_same_state, state
 from support.warehouse import TABLE, Warehouse
 
@@ -128,6 +129,23 @@ def test_an_edit_shows_its_editors_present_name_and_groups(warehouse):
     assert user["user_was_ever_in_bot_group"]
     assert user["user_first_edit_timestamp"] == utc("2026-03-01T11:00:00")
     assert user["user_is_created_by_self"] is None
+
+
+@pytest.mark.parametrize("reading_first", [True, False])
+def test_an_event_takes_the_place_of_its_reading(warehouse, reading_first):
+    time, user = utc("2026-03-01T10:00:00"), made_events.ALICE
+    meta = made_events.meta(time, "new")
+    event = made_events.user_change(meta, "alphawiki", "create", time, user, is_autocreate=True)
+    [(row, _)] = naive_model.Wiki("alphawiki", None, [event], {}).user_rows()
+    row |= {"event_timestamp": utc("2026-03-01T09:59:58"), "user_is_created_by_self": True}
+    steps = [
+        lambda: readings.load(warehouse, [Reading(time, row | {"source": "snapshot"}, 5, 0)]),
+        lambda: ingest(warehouse, event),
+    ]
+    for step in steps if reading_first else steps[::-1]:
+        step()
+    found = state(warehouse, "users")["alphawiki", 7]
+    assert (found["user_creation_timestamp"], found["user_is_created_by_self"]) == (time, False)
 
 
 def test_a_run_writes_only_what_changes(warehouse):

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/prefetch.h"
 #include "model/row_codec.h"
+#include "model/state_rules.h"
 #include "store/run/fetch.h"
 #include "store/run/staged_state.h"
 #include "store/table/companion.h"
@@ -173,7 +174,7 @@ void Step::ReviseStoredRows() {
         static_cast<std::size_t>(std::ranges::lower_bound(wikis_, wiki) - wikis_.begin());
     if (change->removes || change->candidate != nullptr) state_.Retract(stored);
     if (const model::CandidateRow* winner = change->candidate) {
-      const StateUpdate::News news = {&row, {winner->summary.page_id, winner->origin.is_redirect}};
+      const StateUpdate::News news = {&row, PageOfCandidate(*winner)};
       state_.Add({&news, 1});
     }
 
