@@ -10,13 +10,12 @@ ROOT = Path(__file__).resolve().parent.parent
 HEADING = """\
 # Columns
 
-These are the history table's own columns, and any of them may be NULL. [The table](table.md) has
-the rules behind them, and the [glossary](glossary.md) the terms. The page is generated from their
-declaration in `src/model/row.h`, by `./dev exec python tools/columns_page.py > docs/columns.md`.
-
-| Column | Type | Meaning |
-|---|---|---|
+These are the columns of the history table and of the two state tables, and any of them may be NULL.
+[The table](table.md) and [Pages and users](state.md) have the rules behind them, and the
+[glossary](glossary.md) the terms. The page is generated from `src/model/row.h` and `state.h`, by
+`./dev exec python tools/columns_page.py > docs/columns.md`.
 """
+TABLES = {"History": "a.b", "Pages": "a.b_pages", "Users": "a.b_users"}
 
 
 def page() -> str:
@@ -29,9 +28,13 @@ def page() -> str:
             capture_output=True,
         )
         catalog = SqlCatalog("mwhist", uri=f"sqlite:///{warehouse}/catalog.db")
-        fields = catalog.load_table("a.b").schema().fields
+        text = HEADING
+        for title, name in TABLES.items():
+            text += f"\n## {title}\n\n| Column | Type | Meaning |\n|---|---|---|\n"
+            for field in catalog.load_table(name).schema().fields:
+                text += f"| `{field.name}` | `{field.field_type}` | {field.doc} |\n"
         catalog.close()
-    return HEADING + "".join(f"| `{f.name}` | `{f.field_type}` | {f.doc} |\n" for f in fields)
+    return text
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@ To try more seeds than CI does: SEEDS=100:600 ./dev test e2e-more -- -k invarian
 import os
 import random
 import shutil
+from collections import defaultdict
 from functools import reduce
-from itertools import product
 
 import pytest
 
@@ -165,10 +165,30 @@ class Schedule:
         timely.run("ingest", events, "--no-gate", "--namespaces", self.namespace_file)
         if self.seen_readings:
             readings.load(timely, list(self.seen_readings.values()))
-        unmapped = set(product(awkward_history.WIKIS, [2, 9001])) - set(self.namespaces)
-        # Awkward accounts are created several times over, and readings say otherwise each time.
-        moot = CREATION_COLUMNS if self.readings else ()
-        assert_same_state(self.warehouse, timely, moot, f"After {self.log}", unmapped)
+        disputed = self.disputed_pages()
+
+        def is_moot(row, column):
+            """The exceptions that docs/state.md gives."""
+            wiki = row["wiki_id"]
+            if (wiki, row.get("page_id")) in disputed:
+                return column not in ("wiki_id", "page_id")
+            if column == "page_namespace_is_content":
+                return (wiki, row["page_namespace"]) not in self.namespaces
+            # Awkward accounts are created several times over.
+            return column in CREATION_COLUMNS and bool(self.readings)
+
+        assert_same_state(self.warehouse, timely, (), f"After {self.log}", is_moot)
+
+    def disputed_pages(self):
+        """Those that one reading or event gives a live revision, and another does not."""
+        pages = defaultdict(set)
+        for row in (reading.row for reading in self.readings):
+            if row["revision_id"] and not row["revision_is_deleted_by_page_deletion"]:
+                pages[row["wiki_id"], row["revision_id"]].add((row["wiki_id"], row["page_id"]))
+        for event in (event for event in self.events if "page_change_kind" in event):
+            wiki = event["wiki_id"]
+            pages[wiki, event["revision"]["rev_id"]].add((wiki, event["page"]["page_id"]))
+        return set().union(*(found for found in pages.values() if len(found) > 1 and self.readings))
 
     def check_stamps(self, before):
         """A reader who keeps a watermark sees every changed row."""

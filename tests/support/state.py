@@ -15,12 +15,15 @@ def state(warehouse, kind):
     return by_key
 
 
-def assert_same_state(warehouse, other, ignore=(), context="", unmapped=()):
+def assert_same_state(warehouse, other, ignore=(), context="", is_moot=lambda row, column: False):
+    """`is_moot` picks single values that are not compared."""
     for kind in KEYS:
-        found, expected = state(warehouse, kind), state(other, kind)
+        found, expected = (
+            [
+                {name: value for name, value in row.items() if not is_moot(row, name)}
+                for row in state(each, kind).values()
+            ]
+            for each in (warehouse, other)
+        )
         assert expected
-        for key, row in found.items():
-            # Where a map no longer tells of a namespace, its pages keep what it said.
-            if (key[0], row.get("page_namespace")) in unmapped and key in expected:
-                row["page_namespace_is_content"] = expected[key]["page_namespace_is_content"]
-        assert_same_rows(found.values(), expected.values(), ignore, context)
+        assert_same_rows(found, expected, ignore, context)
