@@ -12,6 +12,7 @@
 #include "small_history.h"
 #include "store/table/companion.h"
 #include "store/table/row_files.h"
+#include "store/table/state_files.h"
 #include "support/simulation.h"
 
 namespace mwhist::load {
@@ -98,11 +99,33 @@ class Machine {
         }
       });
     }
+    ReadStateTable<model::PageRow>(*table, state);
+    ReadStateTable<model::UserRow>(*table, state);
     table->ledger.runs.clear();
     if (!with_highest_stamp) table->ledger.highest_stamp.reset();
     state.push_back(table->ledger.ToJson());
     std::ranges::sort(state);
     return state;
+  }
+
+  template <typename Record>
+  void ReadStateTable(const store::HistoryTable& history, State& state) const {
+    constexpr store::StateKind kKind = store::kKindOf<Record>;
+    const iceberg::Table table = LoadState(history.rows, kKind).value();
+    for (const auto& file : Scan(table, history.StateSnapshot(kKind).value())) {
+      store::ReadState<Record>(*world.storage, file, [&](std::span<const Record> rows) {
+        for (const Record& row : rows) EncodeState(row, state.emplace_back());
+      });
+    }
+  }
+
+  // Whether other engines see the state that belongs to the rows.
+  bool StateIsInStep() const {
+    const auto history = store::HistoryTable::Open(world.catalog, workspace.table);
+    return std::ranges::all_of(store::kStateKinds, [&](store::StateKind kind) {
+      const iceberg::Table table = LoadState(history.rows, kind).value();
+      return store::BestOf(table, history.StateSnapshot(kind)) == table.metadata().HeadId();
+    });
   }
 
   // Rewrites every file, as another engine would.

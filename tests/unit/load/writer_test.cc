@@ -38,6 +38,7 @@ bool ExpectAllOrNothing(Machine& machine, int run, Fault fault, std::int64_t ste
 void ExpectRunToReachItsTable(Machine& machine, int run) {
   ASSERT_TRUE(machine.Try(run)) << machine.last_error;
   EXPECT_TRUE(machine.Read() == Checkpoints()[run + 1].state);
+  EXPECT_TRUE(machine.StateIsInStep());
   EXPECT_THAT(store::RunBranches(machine.Table().metadata()), ::testing::IsEmpty());
 }
 
@@ -119,13 +120,14 @@ TEST(Faults, InRandomSchedulesEndInTheRightTable) {
     machine.workspace.runtime.threads = seed % 3 == 0 ? 4 : 1;
     for (std::uint64_t left = 1 + machine.Below(3); left > 0; --left) {
       if (machine.Below(4) == 0) {
-        machine.world.catalog->BeforeCommit(static_cast<int>(machine.Below(4)), [&] {
+        machine.world.catalog->BeforeCommit(static_cast<int>(machine.Below(6)), [&] {
           ++rivals;
           machine.CompactAsRival();
         });
       }
       const Fault fault = testing::kAllFaults[machine.Below(std::size(testing::kAllFaults))];
-      fired += ExpectAllOrNothing(machine, run, fault, static_cast<int>(machine.Below(70))) ? 1 : 0;
+      fired +=
+          ExpectAllOrNothing(machine, run, fault, static_cast<int>(machine.Below(110))) ? 1 : 0;
     }
     ExpectRunToReachItsTable(machine, run);
     if (run + 1 < SmallHistory::kRuns && machine.Below(4) == 0) {
@@ -138,7 +140,7 @@ TEST(Faults, InRandomSchedulesEndInTheRightTable) {
   EXPECT_GT(rivals, schedules / 10);
 }
 
-// Each procedure in turn, on the table and then on its companion, with all old enough to expire.
+// Each procedure in turn, on the table and then on those beside it, with all old enough to expire.
 TEST(Faults, InMaintenanceKeepTheLedgerOfMainAndOfATag) {
   Machine start(*Checkpoints()[2].machine, 0);
   iceberg::Table table = start.Table();
@@ -160,7 +162,7 @@ TEST(Faults, InMaintenanceKeepTheLedgerOfMainAndOfATag) {
       if (!machine.world.faults.fired()) {
         EXPECT_FALSE(last.error);
         EXPECT_GT(step, 20);
-        EXPECT_EQ(last.table.name, "t_ledger");
+        EXPECT_EQ(last.table.name, "t_users");
         EXPECT_GT(start.world.storage->Paths().size(), machine.world.storage->Paths().size());
         break;
       }
@@ -196,7 +198,7 @@ TEST(Check, FindsALedgerThatCannotBeParsedAndTheSnapshotBeforeIt) {
 
 TEST(Rivals, ThatCommitAtAnyPointMakeTheRunPlanAgain) {
   for (const int run : {2, 3}) {
-    for (int commit = 0; commit < 3; ++commit) {
+    for (int commit = 0; commit < 4; ++commit) {
       Machine machine(*Checkpoints()[run].machine, commit);
       machine.world.catalog->BeforeCommit(commit, [&] { machine.CompactAsRival(); });
       ExpectRunToReachItsTable(machine, run);
