@@ -7,7 +7,7 @@ from bench import PROGRAMS
 from bench.lab import DAY_30, FIRST_DAY, LOCAL, Lab
 from bench.live import follow_latency, follow_soak
 from bench.measure import BenchError, Figure, bytes_in, files_in, run, settle
-from bench.metrics import metrics
+from bench.metrics import metrics, metrics_at_scale
 from bench.scans import scans, spark_scans
 from bench.warehouse import Fingerprint, Warehouse, remove, require_same
 from bench.wikis import WIKI_CASES
@@ -238,6 +238,7 @@ CASES: dict[str, Callable[[Lab], Figures]] = {
         batch,
         day_30,
         metrics,
+        metrics_at_scale,
         dumps,
         day_many_files,
         scans,

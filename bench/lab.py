@@ -4,7 +4,7 @@ import itertools
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -200,6 +200,14 @@ class Lab:
         snapshot = self.snapshot(self.scale.compaction_rows, months=1)
         return self._table("one-month", lambda new: self.reconcile(new, snapshot))
 
+    def table_of_short_history(self) -> Warehouse:
+        """The medium table's rows, in months that are as large as the large table's."""
+        scale = self.scale
+        months = max(1, round(scale.months * scale.medium / scale.large))
+        return self._table(
+            "short-history", lambda new: self.reconcile(new, self.snapshot(scale.medium, months))
+        )
+
     def spark_table(self, rows: int) -> Warehouse:
         snapshot = self.snapshot(rows)
         return self._table(f"spark-{rows}", lambda new: self.spark_reconcile(new, snapshot))
@@ -237,7 +245,7 @@ class Lab:
             runs.append(job())
         return median(runs)
 
-    def in_turns(self, jobs: dict[str, Callable[[], Figure]]) -> dict[str, Figure]:
+    def in_turns(self, jobs: Mapping[str, Callable[[], Figure]]) -> dict[str, Figure]:
         """For jobs that are compared, so that a slow minute of the machine hits them alike."""
         rounds = [{name: job() for name, job in jobs.items()} for _ in range(self.scale.repeats)]
         return {name: median([one[name] for one in rounds]) for name in jobs}
@@ -273,6 +281,7 @@ class Lab:
         self.table_after_29_days()
         self.table_of_many_files()
         self.table_of_one_month()
+        self.table_of_short_history()
         for rows in (self.scale.medium, self.scale.large):
             self.local_table(rows)
         self.batch()

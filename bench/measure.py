@@ -38,7 +38,7 @@ def forget_own_peak() -> None:
 
 
 def run(*command: object) -> Figure:
-    """Runs a program that prints one JSON object, or nothing."""
+    """Runs a program that prints one JSON object, an array of rows, or nothing."""
     arguments = [str(argument) for argument in command]
     environment = own_environment()
     forget_own_peak()
@@ -52,7 +52,10 @@ def run(*command: object) -> Figure:
     if process.returncode != 0:
         raise BenchError(f"exit code {process.returncode} from: {' '.join(arguments)}")
     cpu_seconds = usage.ru_utime + usage.ru_stime
-    details = json.loads(output or "{}") | {"disk_bytes": usage.ru_inblock * 512}
+    printed = json.loads(output or "{}")
+    details = ({"rows": printed} if isinstance(printed, list) else printed) | {
+        "disk_bytes": usage.ru_inblock * 512
+    }
     return Figure(seconds, cpu_seconds, usage.ru_maxrss * 1024, [seconds], details)
 
 

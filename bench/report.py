@@ -10,7 +10,7 @@ from matplotlib.figure import Figure as Canvas
 from bench.cases import MODES, Figures
 from bench.lab import THIN_DAY, Scale
 from bench.live import EVENTS_A_SECOND
-from bench.metrics import METRICS
+from bench.metrics import FLOORS, METRICS
 from bench.scans import SIZES
 
 Row = list[str]
@@ -122,9 +122,37 @@ def scan_rows(figures: Figures) -> Iterator[Row]:
             yield sized(f"The size of the {size} files", ours, "usual pages", usual)
 
 
+def cpu_beside(figures: Figures, ours: str, other: str) -> str:
+    """Our CPU time, and in brackets how many times the other's that is."""
+    if not {ours, other} <= figures.keys():
+        return ""
+    own, theirs = (figures[name].cpu_seconds or math.nan for name in (ours, other))
+    return f"{in_seconds(own)} ({own / theirs:.2f})"
+
+
 def metric_rows(figures: Figures) -> Iterator[Row]:
+    for name, query in FLOORS.items():
+        if name in figures:
+            yield [f'`sql "{query}"`', cpu_beside(figures, name, "select-1"), "", "", ""]
     for name in METRICS:
-        yield from timed(figures, f"`metric {name}`", f"metric-{name}", "DuckDB", f"duckdb-{name}")
+        cells = [
+            cpu_beside(figures, f"month-{name}", "select-1"),
+            cpu_beside(figures, f"fresh-month-{name}", "select-1"),
+            cpu_beside(figures, f"long-history-{name}", f"short-history-{name}"),
+            cpu_beside(figures, f"metric-{name}", f"duckdb-{name}"),
+        ]
+        if any(cells):
+            yield [f"`{name}`", *cells]
+
+
+def metric_head(scale: Scale) -> Row:
+    return [
+        "CPU time of",
+        "A month (times `SELECT 1`)",
+        "The 30 days (times `SELECT 1`)",
+        f"A month of {in_words(scale.large)} rows (times that of {in_words(scale.medium)})",
+        "All time (times DuckDB's)",
+    ]
 
 
 def wiki_rows(figures: Figures) -> Iterator[Row]:
@@ -217,7 +245,7 @@ def sections(scale: Scale, figures: Figures, machine: str) -> dict[str, str]:
         "local": table(HEAD, day_rows(scale, figures, "local-day")),
         "loading": table(HEAD, loading_rows(scale, figures)),
         "scans": table(["Scan", "Our files", *HEAD[2:]], scan_rows(figures)),
-        "metrics": table(HEAD, metric_rows(figures)),
+        "metrics": table(metric_head(scale), metric_rows(figures)),
         "wikis": table(HEAD, wiki_rows(figures)),
         "runs": table(["Run", "Wall time", "CPU time", "Peak memory", "Work"], run_rows(figures)),
         "projection": table(["Ten billion rows", "Projected"], projection_rows(figures)),

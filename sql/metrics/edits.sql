@@ -5,12 +5,19 @@
 -- whose author is hidden count in the total only.
 --
 -- Source: https://github.com/wikimedia-research/movement-metrics (queries/edits.sql)
-SELECT period_of(event_timestamp) AS period,
-       count(*) AS edits,
-       count(*) FILTER (editor_type = 'user') AS by_users,
-       count(*) FILTER (editor_type = 'anonymous') AS by_anonymous,
-       count(*) FILTER (editor_type LIKE '% bot') AS by_bots,
-       count(*) FILTER (page_namespace_is_content_historical) AS to_content
-FROM counted_edits
-WHERE is_chosen(wiki_id) AND is_in_range(event_timestamp)
-GROUP BY period
+-- Filters: namespace, tag, editor-type
+-- Needs: namespaces
+WITH made AS (
+    SELECT period_of(event_timestamp) AS period, wiki_id, COLUMNS('^author_'), count(*) AS made,
+           count(*) FILTER (page_namespace_is_content_historical) AS content_edits
+    FROM chosen_edits()
+    WHERE is_in_namespace(page_namespace_historical, page_namespace_is_content_historical)
+    GROUP BY ALL)
+SELECT period, wiki_of(wiki_id) AS wiki,
+       sum(made)::BIGINT AS edits,
+       sum(if(editor_type = 'user', made, 0))::BIGINT AS by_users,
+       sum(if(editor_type = 'anonymous', made, 0))::BIGINT AS by_anonymous,
+       sum(if(editor_type LIKE '% bot', made, 0))::BIGINT AS by_bots,
+       sum(content_edits)::BIGINT AS to_content
+FROM attributed(made)
+GROUP BY ALL

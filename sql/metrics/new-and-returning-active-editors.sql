@@ -1,20 +1,22 @@
 -- The Foundation's active editors, split into new and returning ones.
 --
--- An active editor (see active-editors-foundation) is new if their earliest registration, on any
--- wiki of the table, lies in the period. One with no known registration is returning.
+-- An active editor (see active-editors-foundation) is new if the period holds the creation of their
+-- earliest account, among those on the chosen wikis that have edited. One with no known creation is
+-- returning.
 --
 -- Source: https://github.com/wikimedia-research/movement-metrics (queries/active_editors.sql)
-SELECT period,
-       count(*) FILTER (period_of(registered) = period) AS new_active_editors,
+-- Filters: tag
+-- Needs: namespaces
+WITH namesakes AS (
+    SELECT user_text AS editor,
+           creation_of(user_creation_timestamp, user_is_created_by_self, user_registration_timestamp)
+               AS created_elsewhere
+    FROM user_state
+    WHERE adds_up_wikis() AND is_chosen(wiki_id) AND user_first_edit_timestamp IS NOT NULL)
+SELECT period, wiki,
+       count(*) FILTER (period_of(joined) = period) AS new_active_editors,
        count(*) - new_active_editors AS returning_active_editors
-FROM (
-    SELECT period_of(event_timestamp) AS period, editor,
-           min(least(editor_creation_timestamp, everywhere.user_creation_timestamp)) AS registered
-    FROM counted_edits LEFT JOIN global_users everywhere ON everywhere.user_text = editor
-    WHERE is_chosen(wiki_id) AND is_in_range(event_timestamp)
-      AND editor_type NOT IN ('anonymous', 'hidden') AND page_namespace_is_content_historical
-      AND NOT regexp_matches(editor, '(?i)bot\b')
-    GROUP BY ALL
-    HAVING count(*) >= 5
-       AND bool_or(editor_was_ever_in_bot_group OR everywhere.user_was_ever_in_bot_group) IS NOT TRUE)
-GROUP BY period
+FROM (SELECT period, wiki, editor, min(least(created, created_elsewhere)) AS joined
+      FROM foundation_editors() LEFT JOIN namesakes USING (editor)
+      GROUP BY ALL)
+GROUP BY period, wiki

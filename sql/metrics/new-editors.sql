@@ -6,9 +6,7 @@
 -- Source: https://meta.wikimedia.org/wiki/Research:New_editor
 -- Needs: user_change
 -- Window: 24 hours
-SELECT period_of(user_creation_timestamp) AS period, count(*) AS new_editors
-FROM users
-WHERE is_chosen(wiki_id) AND is_in_range(user_creation_timestamp)
-  AND user_is_created_by_self AND NOT user_is_temporary
-  AND seconds_between(user_creation_timestamp, user_first_edit_timestamp) <= 86400
-GROUP BY period
+SELECT period, wiki, count(*) AS new_editors
+FROM newcomers()
+WHERE user_is_created_by_self AND age_at_first_edit <= 86400
+GROUP BY ALL

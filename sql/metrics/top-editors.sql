@@ -1,15 +1,21 @@
 -- The people with the most edits in each period, under their present names.
 --
--- Permanent accounts that are not bots. Edits to deleted pages are left out. Edits on the chosen
--- wikis add up by name.
+-- Permanent accounts that are not bots now. Deleted edits are left out. Edits on the chosen wikis
+-- add up by name.
+--
+-- With --editor-type, it ranks the editors of those types instead.
 --
 -- Source: https://stats.wikimedia.org (Top editors)
-SELECT period_of(event_timestamp) AS period,
-       row_number() OVER (PARTITION BY period ORDER BY count(*) DESC, editor) AS rank,
-       editor,
-       count(*) AS edit_count
-FROM counted_edits
-WHERE is_chosen(wiki_id) AND is_in_range(event_timestamp)
-  AND editor_type = 'user' AND revision_is_deleted_by_page_deletion IS NOT TRUE
-GROUP BY period, editor
+-- Filters: namespace, tag, editor-type
+WITH made AS (
+    SELECT period_of(event_timestamp) AS period, wiki_id, COLUMNS('^author_'), count(*) AS made
+    FROM chosen_edits()
+    WHERE is_in_namespace(page_namespace_historical, page_namespace_is_content_historical)
+      AND revision_is_deleted_by_page_deletion IS NOT TRUE
+    GROUP BY ALL)
+SELECT period, wiki,
+       row_number() OVER (PARTITION BY period, wiki ORDER BY edit_count DESC, editor) AS rank,
+       editor, edit_count
+FROM (SELECT period, wiki_of(wiki_id) AS wiki, editor, sum(made)::BIGINT AS edit_count
+      FROM attributed(made) WHERE editor_type = 'user' OR chooses_editor_types() GROUP BY ALL)
 QUALIFY rank <= top_size()

@@ -1,5 +1,5 @@
 -- The revisions among some respelled rows, each with its editor's current name and Wikistats' type
--- of editor.
+-- of editor. A hidden author has no id there, and so finds no account.
 CREATE MACRO with_editors(source_table) AS TABLE
 SELECT revision.*,
        coalesce(account.user_text, event_user_text_historical) AS editor,
@@ -9,8 +9,9 @@ SELECT revision.*,
             WHEN list_contains(account.user_is_bot_by, 'name') THEN 'name bot'
             ELSE 'user' END AS editor_type,
        account.user_was_ever_in_bot_group AS editor_was_ever_in_bot_group,
-       account.user_creation_timestamp AS editor_creation_timestamp
+       coalesce(account.user_creation_timestamp, account.user_registration_timestamp)
+           AS editor_creation_timestamp
 FROM (SELECT COLUMNS(lambda name: name NOT LIKE 'user%') FROM query_table(source_table)
       WHERE event_entity = 'revision') revision
-LEFT JOIN users account
+LEFT JOIN user_state account
        ON account.wiki_id = revision.wiki_id AND account.user_id = revision.event_user_id;

@@ -2,18 +2,21 @@
 
 #include <fmt/ranges.h>
 
+#include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "analytics/provenance.h"
 #include "base/unknown_name.h"
 #include "query/text.h"
 #include "store/table/layout.h"
 
 namespace mwhist::analytics {
 
-std::int64_t Export(const store::HistoryTable& table, const ExportRequest& request,
+std::int64_t Export(const TableVersion& version, const ExportRequest& request,
                     const OutputFile& file, const Runtime& runtime) {
   const Selection& selection = request.selection;
-  selection.Check(table);
+  const store::HistoryTable& table = version.table;
+  selection.Check(table, version.snapshot);
   const iceberg::Schema own = store::HistoryDefinition().schema;
   const iceberg::Schema schema = store::RequireHistorySchema(table.rows);
   for (const std::string& column : request.columns) {
@@ -33,12 +36,15 @@ std::int64_t Export(const store::HistoryTable& table, const ExportRequest& reque
   if (request.where) conditions.push_back(fmt::format("({}\n)", *request.where));
   const std::string columns =
       fmt::format("{}", fmt::join(request.columns | std::views::transform(query::SqlName), ", "));
-  // Rows of other days can show that a page is suppressed, so files are pruned by wiki alone.
+  // Rows of other days can show that a page is suppressed, and --where may read them.
+  query::SqlOptions options = version.Reading(
+      selection.wikis, request.unmasked && !request.where ? selection.period() : Period());
+  options.verifies_headers = true;
   return file.Write(
       table.rows,
       fmt::format("SELECT {} FROM {} WHERE {}", columns.empty() ? "*" : columns,
                   request.unmasked ? "history" : "publishable", fmt::join(conditions, " AND ")),
-      {.prune = store::FilterFor(table.rows, selection.wikis), .verifies_headers = true}, runtime);
+      options, runtime, Provenance(version, selection.wikis).dump());
 }
 
 }  // namespace mwhist::analytics

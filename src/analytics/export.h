@@ -7,6 +7,7 @@
 
 #include "analytics/output_file.h"
 #include "analytics/selection.h"
+#include "analytics/table_version.h"
 
 namespace mwhist::analytics {
 
@@ -19,8 +20,8 @@ struct ExportRequest {
   bool unmasked = false;
 };
 
-// Returns how many rows it wrote.
-std::int64_t Export(const store::HistoryTable& table, const ExportRequest& request,
+// Returns how many rows it wrote. A Parquet file gets their provenance, as `mwhist.provenance`.
+std::int64_t Export(const TableVersion& version, const ExportRequest& request,
                     const OutputFile& file, const Runtime& runtime);
 
 }  // namespace mwhist::analytics

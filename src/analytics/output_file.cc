@@ -32,19 +32,25 @@ OutputFile::OutputFile(const std::filesystem::path& path) : path_(absolute(path)
 }
 
 std::int64_t OutputFile::Write(const iceberg::Table& table, std::string_view query,
-                               const query::SqlOptions& options, const Runtime& runtime) const {
-  // Each thread holds a row group, which DuckDB does not spill.
-  const std::string row_groups =
-      is_parquet_
-          ? fmt::format(", ROW_GROUP_SIZE_BYTES {}", runtime.memory_limit / 16 / runtime.threads)
-          : "";
+                               const query::SqlOptions& options, const Runtime& runtime,
+                               std::string_view provenance) const {
+  std::string more_options;
+  if (is_parquet_) {
+    // Each thread holds a row group, which DuckDB does not spill.
+    more_options =
+        fmt::format(", ROW_GROUP_SIZE_BYTES {}", runtime.memory_limit / 16 / runtime.threads);
+    if (!provenance.empty()) {
+      more_options +=
+          fmt::format(", KV_METADATA {{'mwhist.provenance': {}}}", query::SqlString(provenance));
+    }
+  }
   std::int64_t rows = 0;
   ReplaceFile(path_, [&](const std::filesystem::path& part) {
     rows = query::CopySql(table,
                           fmt::format("{}SET preserve_insertion_order = false;\n"
                                       "COPY (SELECT {} FROM (\n{}\n)) TO {} ({}{});",
                                       kCellMacro, is_csv_ ? "as_cell(COLUMNS(*))" : "*", query,
-                                      query::SqlString(part.string()), copy_options_, row_groups),
+                                      query::SqlString(part.string()), copy_options_, more_options),
                           options, runtime);
   });
   return rows;

@@ -23,9 +23,11 @@ class OutputFile {
 
   bool is_csv() const { return is_csv_; }
 
-  // Writes the query's rows, all or none, and returns how many.
+  // Writes the query's rows, all or none, and returns how many. Only Parquet has a place for
+  // their provenance.
   std::int64_t Write(const iceberg::Table& table, std::string_view query,
-                     const query::SqlOptions& options, const Runtime& runtime) const;
+                     const query::SqlOptions& options, const Runtime& runtime,
+                     std::string_view provenance = {}) const;
 
  private:
   std::filesystem::path path_;

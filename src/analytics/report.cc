@@ -98,7 +98,7 @@ std::string MakeReport(const store::Workspace& workspace, MetricRequest request)
   const auto measure = [&](std::string_view name, const MetricRequest& asked) {
     workspace.runtime.reporter->Stage(fmt::format("Measuring {}", name), 0);
     data["metrics"][name] = query::FetchSql(
-        table.rows, FlaggedMetricScript(Metric::Named(name), asked, ledger) + "FROM result",
+        table.rows, FlaggedMetricScript(Metric::Named(name), asked, table) + "FROM result",
         {.prune = store::FilterFor(table.rows, selection.wikis)}, workspace.runtime);
   };
   for (const std::string_view name : {"edits", "editors-by-activity", "revert-rate"})

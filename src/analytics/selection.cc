@@ -13,7 +13,8 @@
 
 namespace mwhist::analytics {
 
-void Selection::Check(const store::HistoryTable& table) const {
+void Selection::Check(const store::HistoryTable& table,
+                      std::optional<iceberg::SnapshotId> snapshot) const {
   store::RequireHistorySchema(table.rows);
   for (const std::string& wiki : wikis) {
     if (table.ledger.wikis.contains(wiki)) continue;
@@ -21,9 +22,12 @@ void Selection::Check(const store::HistoryTable& table) const {
   }
   if (from && to && from > to) throw UsageError("--from must not be later than --to");
   if (!from && !to) return;
+  if (!snapshot) snapshot = table.rows.metadata().HeadId();
+  // This reads only the manifests that the query needs too, and the table keeps them.
+  if (!Scan(table.rows, snapshot, FilterFor(table.rows, wikis, period())).empty()) return;
   std::set<Month> months;
   for (const iceberg::ScanTask& task :
-       Scan(table.rows, table.rows.metadata().HeadId(), store::FilterFor(table.rows, wikis))) {
+       Scan(table.rows, snapshot, store::FilterFor(table.rows, wikis))) {
     const std::optional<Month> month = store::MonthOf(table.rows, *task.file);
     if (!month) return;
     months.insert(*month);
@@ -35,11 +39,12 @@ void Selection::Check(const store::HistoryTable& table) const {
   }
 }
 
-void Selection::CheckOrUnknown(const store::HistoryTable& table, Timestamp now) const {
-  const Period asked{from ? *from : kLongAgo, std::min(to ? EndOf(*to) : kFarAhead, now)};
+void Selection::CheckOrUnknown(const store::HistoryTable& table, Timestamp now,
+                               std::optional<iceberg::SnapshotId> snapshot) const {
+  const Period asked = period().Within({.until = now});
   const bool is_unknown =
       !store::Completeness(table.ledger, wikis).Holes(asked, model::Stream::kPageChange).empty();
-  (is_unknown ? Selection{wikis} : *this).Check(table);
+  (is_unknown ? Selection{wikis} : *this).Check(table, snapshot);
 }
 
 std::string Selection::WikiCondition(std::string_view wiki) const {
@@ -50,10 +55,26 @@ std::string Selection::WikiCondition(std::string_view wiki) const {
 }
 
 std::string Selection::TimeCondition(std::string_view time) const {
-  std::string condition = from ? fmt::format("{} >= {}", time, query::SqlTime(*from))
-                               : fmt::format("{} IS NOT NULL", time);
-  if (to) condition += fmt::format(" AND {} < {}", time, query::SqlTime(EndOf(*to)));
+  return analytics::TimeCondition(time, period());
+}
+
+std::string TimeCondition(std::string_view time, Period period) {
+  std::string condition = period.from > kLongAgo
+                              ? fmt::format("{} >= {}", time, query::SqlTime(period.from))
+                              : fmt::format("{} IS NOT NULL", time);
+  if (period.until < kFarAhead) {
+    condition += fmt::format(" AND {} < {}", time, query::SqlTime(period.until));
+  }
   return condition;
+}
+
+iceberg::Filter FilterFor(const iceberg::Table& table, const store::Wikis& wikis, Period period) {
+  using iceberg::Predicate;
+  iceberg::Filter filter = store::FilterFor(table, wikis);
+  const iceberg::Field& time = *table.metadata().schema().Find("event_timestamp");
+  if (period.from > kLongAgo) filter.push_back(Predicate::AtLeast(time, ToMicros(period.from)));
+  if (period.until < kFarAhead) filter.push_back(Predicate::Less(time, ToMicros(period.until)));
+  return filter;
 }
 
 }  // namespace mwhist::analytics

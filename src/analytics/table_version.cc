@@ -1,6 +1,6 @@
 #include "analytics/table_version.h"
 
-#include "store/table/layout.h"
+#include "analytics/selection.h"
 
 namespace mwhist::analytics {
 
@@ -9,20 +9,12 @@ TableVersion TableVersion::Open(const store::Workspace& workspace, std::optional
   const iceberg::TableMetadata& metadata = table.rows.metadata();
   const std::optional<iceberg::SnapshotId> snapshot =
       at ? metadata.ResolveSnapshot(*at).id : metadata.HeadId();
+  if (at) table = table.At(*at);
   return {std::move(table), snapshot, std::move(at)};
 }
 
 query::SqlOptions TableVersion::Reading(const store::Wikis& wikis, Period period) const {
-  using iceberg::Predicate;
-  query::SqlOptions options{.at = at, .prune = store::FilterFor(table.rows, wikis)};
-  const iceberg::Field& time = *table.rows.metadata().schema().Find("event_timestamp");
-  if (period.from > kLongAgo) {
-    options.prune.push_back(Predicate::AtLeast(time, ToMicros(period.from)));
-  }
-  if (period.until < kFarAhead) {
-    options.prune.push_back(Predicate::Less(time, ToMicros(period.until)));
-  }
-  return options;
+  return {.at = at, .prune = FilterFor(table.rows, wikis, period)};
 }
 
 }  // namespace mwhist::analytics

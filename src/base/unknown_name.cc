@@ -12,7 +12,7 @@
 namespace mwhist {
 namespace {
 
-constexpr std::size_t kMostListed = 15;
+constexpr std::size_t kMostListed = 20;
 
 std::size_t EditDistance(std::string_view one, std::string_view other) {
   std::vector<std::size_t> row(other.size() + 1);

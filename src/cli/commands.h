@@ -19,6 +19,7 @@ void AddChanges(Command& program);
 void AddCompletion(Command& program);
 void AddDrift(Command& program);
 void AddExport(Command& program);
+void AddHistory(Command& program);
 void AddMetric(Command& program);
 void AddReport(Command& program);
 void AddDemo(Command& program);
@@ -32,9 +33,10 @@ void AddWait(Command& program);
 
 // In the order of --help.
 inline constexpr std::array kCommands = {
-    AddDemo,   AddSync,     AddFollow,   AddIngest,   AddReconcile,       AddSql,
-    AddMetric, AddReport,   AddExport,   AddChanges,  AddDrift,           AddInspect,
-    AddTag,    AddMaintain, AddMigrate,  AddAdopt,    AddSetPartitioning, AddStatus,
-    AddWait,   AddCheck,    AddRollback, AddSimulate, AddCompletion,      AddTask};
+    AddDemo,    AddSync,     AddFollow,          AddIngest,     AddReconcile,
+    AddSql,     AddMetric,   AddHistory,         AddReport,     AddExport,
+    AddChanges, AddDrift,    AddInspect,         AddTag,        AddMaintain,
+    AddMigrate, AddAdopt,    AddSetPartitioning, AddStatus,     AddWait,
+    AddCheck,   AddRollback, AddSimulate,        AddCompletion, AddTask};
 
 }  // namespace mwhist::cli

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analytics/provenance.h"
 #include "cli/commands.h"
 #include "cli/questions.h"
 #include "cli/terminal.h"
@@ -11,6 +12,7 @@ namespace mwhist::cli {
 void AddExport(Command& program) {
   struct Options {
     std::string file;
+    std::optional<std::string> at;
     analytics::ExportRequest request;
   };
   const auto options = std::make_shared<Options>();
@@ -19,6 +21,7 @@ void AddExport(Command& program) {
       program.Subcommand("export", "Write rows to a file, without what the wikis have hidden");
   command.Value("file", "FILE", options->file, "Ends in .parquet, .csv, .tsv or .jsonl").Required();
   DeclareSelection(command, request.selection);
+  DeclareAt(command, options->at);
   command.Value("--entity", "ENTITY", request.entity, "Only revision, page or user rows")
       .OneOf({"revision", "page", "user"});
   command.Value("--source", "SOURCE", request.source, "Only snapshot or events rows")
@@ -30,12 +33,18 @@ void AddExport(Command& program) {
   command.Run([options](Session& session) {
     const analytics::OutputFile file(options->file);
     const store::Workspace workspace = session.OpenWorkspace();
-    const std::int64_t rows =
-        Export(OpenHistory(workspace), options->request, file, workspace.runtime);
+    const auto version = analytics::TableVersion::Open(workspace, options->at);
+    const store::Wikis& wikis = options->request.selection.wikis;
+    const std::int64_t rows = Export(version, options->request, file, workspace.runtime);
     const bool masked = !options->request.unmasked;
-    session.Print({{"file", options->file}, {"rows", rows}, {"masked", masked}},
-                  fmt::format("Wrote {} to {}, with hidden values {}\n", FormatCount(rows, "row"),
-                              options->file, masked ? "blanked" : "kept: do not publish it"));
+    session.Print(
+        {{"file", options->file},
+         {"rows", rows},
+         {"masked", masked},
+         {"provenance", Provenance(version, wikis)}},
+        fmt::format("Wrote {} to {}, with hidden values {}\n{}\n", FormatCount(rows, "row"),
+                    options->file, masked ? "blanked" : "kept: do not publish it",
+                    DescribeProvenance(version, wikis)));
   });
 }
 

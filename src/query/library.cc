@@ -17,7 +17,9 @@ bool HasWord(const std::string& text, std::string_view word) {
            (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
   };
   for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
-    if (!is_letter(at - 1) && !is_letter(at + word.size())) return true;
+    // A column that is given a view's name does not read it.
+    const bool is_alias = std::string_view(text).substr(0, at).ends_with(" as ");
+    if (!is_letter(at - 1) && !is_letter(at + word.size()) && !is_alias) return true;
   }
   return false;
 }

@@ -125,3 +125,16 @@ def test_a_mistake_leaves_the_old_file(march, tmp_path, arguments, code, message
     (tmp_path / "out.csv").write_text("old")
     assert message in march.run("export", tmp_path / arguments[0], *arguments[1:], code=code).stderr
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_an_earlier_version_is_exported_with_its_provenance(february, tmp_path):
+    february.run("tag", "paper's")
+    snapshot = february.head()
+    february.reconcile("2026-03")
+    result = february.json("export", "rows.parquet", "--at=paper's", "--wiki=betawiki")
+    assert result["rows"] == sum(r["wiki_id"] == "betawiki" for r in recording.projected("2026-02"))
+    provenance = result["provenance"]
+    assert (provenance["snapshot"], provenance["at"]) == (str(snapshot), "paper's")
+    assert provenance["baselines"] == {"betawiki": "2026-02"}
+    stored = pq.read_metadata(tmp_path / "rows.parquet").metadata[b"mwhist.provenance"]
+    assert json.loads(stored) == provenance

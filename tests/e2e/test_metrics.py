@@ -1,18 +1,35 @@
 import csv
 import io
+import json
 from functools import cache
 
 import pytest
 
 from support import made_events, recording
 from support.plain_metrics import PlainMetrics
+from support.warehouse import Warehouse
 
 METRICS = sorted(path.stem for path in (recording.ROOT / "sql/metrics").iterdir())
+plain = cache(PlainMetrics)
 
 
-@cache
-def plain(warehouse, wikis, by):
-    return PlainMetrics(warehouse.rows(), wikis, by)
+@pytest.fixture(scope="module")
+def reconciled(tmp_path_factory):
+    """March's snapshot, from the dumps. Shared: only read it."""
+    warehouse = Warehouse(tmp_path_factory.mktemp("reconciled"))
+    warehouse.reconcile("2026-03", recording.dumps("2026-03"))
+    return warehouse
+
+
+def values(warehouse, *args):
+    """The rows that have any, as tuples."""
+    rows = [tuple(row.values())[:-2] for row in warehouse.json("metric", *args)["rows"]]
+    return [row for row in rows if row[-1] is not None]
+
+
+def assert_equal(rows, expected):
+    assert expected
+    assert rows == [pytest.approx(row, abs=1e-4) for row in expected]
 
 
 def caveats(warehouse, *args):
@@ -21,17 +38,97 @@ def caveats(warehouse, *args):
     return {row["period"]: row["caveats"] for row in rows}
 
 
-@pytest.mark.parametrize(
-    ("wikis", "by"), [(tuple(recording.WIKIS), "month"), (("betawiki",), "day")]
-)
+def ingest(warehouse, *events):
+    warehouse.ingest(events=recording.write_events(warehouse.folder / "events.json", events))
+
+
 @pytest.mark.parametrize("name", METRICS)
-def test_it_equals_an_independent_calculation(march, name, wikis, by):
-    rows = march.json("metric", name, "--wiki", ",".join(wikis), "--by", by)["rows"]
-    expected = sorted(getattr(plain(march, wikis, by), name.replace("-", "_"))())
-    assert expected
-    assert [tuple(row.values())[:-2] for row in rows] == [
-        pytest.approx(row, abs=1e-4) for row in expected
+def test_it_equals_an_independent_calculation_on_the_wide_table(reconciled, name):
+    assert_equal(values(reconciled, name), plain("2026-03").rows_of(name))
+
+    # Three whole weeks, for which most files go unread.
+    weeks = values(
+        reconciled, name, "--per-wiki", "--by=week", "--from=2026-01-12", "--to=2026-02-01"
+    )
+    expected = [
+        (period, wiki, *rest)
+        for wiki in recording.WIKIS
+        for period, *rest in plain("2026-03", (wiki,), "week").rows_of(name)
+        if "2026-01-12" <= period <= "2026-02-01"
     ]
+    assert_equal(weeks, sorted(expected))
+
+
+@pytest.mark.parametrize("by", ["day", "quarter", "year"])
+@pytest.mark.parametrize("name", ["new-and-returning-active-editors", "pages-to-date"])
+def test_periods_of_any_length(reconciled, name, by):
+    rows = values(reconciled, name, "--wiki=betawiki", "--by", by)
+    assert_equal(rows, plain("2026-03", ("betawiki",), by).rows_of(name))
+
+
+# What a user types for each filter, and the same for PlainMetrics.
+FILTERS = {
+    "namespace": ("content,2", {"namespaces": ("content", 2)}),
+    "tag": ("mw-reverted,campaign 2026", {"tags": ("mw-reverted", "campaign 2026")}),
+    "editor-type": ("anonymous,user", {"kinds": ("anonymous", "user")}),
+}
+NO_FILTERS = {"new-editors", "new-registered-users", "retention"}
+
+
+@pytest.mark.parametrize("name", sorted(set(METRICS) - NO_FILTERS))
+def test_its_filters_equal_that_calculation(reconciled, name):
+    chosen = ["tag"] if "active" in name else ["namespace"] if name == "pages-to-date" else FILTERS
+    options = [f"--{kind}={FILTERS[kind][0]}" for kind in chosen]
+    filters = {key: value for kind in chosen for key, value in FILTERS[kind][1].items()}
+    assert_equal(values(reconciled, name, *options), plain("2026-03", **filters).rows_of(name))
+
+
+def test_bots_can_be_ranked(reconciled):
+    rows = values(reconciled, "top-editors", "--editor-type=bot", "--namespace=0")
+    bots = plain("2026-03", namespaces=(0,), kinds=("group bot", "name bot"))
+    assert_equal(rows, bots.rows_of("top-editors"))
+
+
+# The column that docs/metrics.md compares, and the share by which fresh days may miss it.
+FRESH_BOUNDS = {
+    "bytes-changed": (2, 0.02),
+    "editors-by-activity": (2, 0.02),
+    "new-and-returning-active-editors": (2, 0.02),
+    "new-pages": (1, 0.08),
+    "revert-rate": (2, 0.03),
+    "time-to-revert": (2, 0.03),
+}
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_fresh_days_are_near_the_next_snapshot(march, name):
+    fresh = values(march, name, "--from=2026-03")
+    final = [row for row in plain("2026-03").rows_of(name) if row[0] == "2026-03-01"]
+    if name.startswith("top-"):
+        # An editor's name, or a page's wiki and id.
+        ours, theirs = ({row[2:-1][:2] for row in rows} for rows in (fresh, final))
+        assert len(ours & theirs) >= 9
+    else:
+        column, share = FRESH_BOUNDS.get(name, (1, 0.02))
+        ours, theirs = (sum(row[column] for row in rows) for rows in (fresh, final))
+        assert ours > 0
+        assert abs(ours - theirs) <= max(1, share * theirs)
+
+
+def test_edits_are_told_apart_by_platform(february):
+    tags = [
+        ["mobile edit", "mobile web edit"],
+        ["mobile web edit"],
+        ["mobile edit", "mobile app edit"],
+        ["mobile edit"],
+        ["o'clock"],
+    ]
+    edits = [row for row in recording.projected("2026-02") if row["revision_id"]]
+    edits = [row for row in edits if f"{row['event_timestamp']:%Y-%m}" == "2026-02"]
+    ingest(february, *map(made_events.tagging, edits, tags, ["2026-03-01T10:00:00"] * len(tags)))
+    asked = ("edits-by-platform", "--from=2026-02", "--to=2026-02")
+    assert values(february, *asked) == [("2026-02-01", len(edits), 4, 2, 1, len(edits) - 4)]
+    assert values(february, *asked, "--tag=o'clock") == [("2026-02-01", 1, 0, 0, 0, 1)]
 
 
 @pytest.mark.parametrize("name", METRICS)
@@ -104,6 +201,12 @@ def test_a_missing_stream_or_namespace_map_is_flagged(february):
         (["edits", "--wiki=alfawiki"], "did you mean alphawiki?"),
         (["edits", "--wiki=commons"], "choose from alphawiki, betawiki"),
         (["edits", "--from=03/01/2026"], "like 2026-03-01"),
+        (["edits", "--namespace=Talk"], "give its number"),
+        (["edits", "--editor-type=admin"], "group-bot"),
+        (["retention", "--tag=visualeditor"], "--tag makes no sense for retention"),
+        (["active-editors-wikistats", "--namespace=1"], "its filters are: tag"),
+        (["revert-rate", "--editor-type=bot"], "choose --editor-type from user, anonymous"),
+        (["edits", "--at=papre"], "is not a tag"),
         (["edits", "--from=2999"], "to 2026-03"),
         (["edits", "--from=2026-03", "--to=2026-02"], "--from must not be later"),
     ],
@@ -115,6 +218,66 @@ def test_a_mistake_is_told_the_right_values(march, arguments, message):
 def test_a_title_cannot_run_as_a_formula(warehouse):
     event = made_events.edit(1, "2026-03-01T10:00:00")
     event["page"]["page_title"] = "=1+1"
-    warehouse.ingest(events=recording.write_events(warehouse.folder / "event.json", [event]))
+    ingest(warehouse, event)
     [row] = csv.DictReader(io.StringIO(warehouse.run("metric", "top_pages", "--format=csv").stdout))
     assert (row["page_title"], row["edit_count"]) == ("'=1+1", "1")
+
+
+def test_a_page_that_may_be_a_redirect_counts_with_a_caveat(february):
+    events = [made_events.edit(9000 + day, f"2026-03-0{day}T10:00:00") for day in (1, 2, 3)]
+    for event, known in zip(
+        events, ({"is_redirect": False}, {}, {"is_redirect": True}), strict=True
+    ):
+        event["page_change_kind"] = "create"
+        event["page"] |= known
+    ingest(february, *events)
+    days = ("--by=day", "--from=2026-03-01", "--to=2026-03-03")
+    assert values(february, "new-pages", *days) == [("2026-03-01", 1, 1), ("2026-03-02", 1, 1)]
+    for name, expected in (("new-pages", [0, 1, 0]), ("pages-to-date", [0, 1, 1])):
+        found = caveats(february, name, *days).values()
+        assert [text.count("unknown redirects") for text in found] == expected
+
+
+def test_each_wiki_has_caveats_of_its_own(february):
+    february.ingest("--day=2026-03-01", "--wiki=alphawiki")
+    day = ("--by=day", "--from=2026-03-01", "--to=2026-03-01")
+    alpha, beta = february.json("metric", "edits", "--per-wiki", *day)["rows"]
+    assert (alpha["wiki"], alpha["caveats"]) == ("alphawiki", "not reconciled")
+    assert (beta["edits"], beta["caveats"]) == (None, "incomplete, not reconciled")
+
+
+def test_a_hidden_text_gives_no_size_away(warehouse):
+    events = [made_events.edit(id, f"2026-03-01T1{id}:00:00") for id in (1, 2, 3, 4)]
+    for n, (event, size) in enumerate(zip(events, (100, 5000, 130, 120), strict=True)):
+        event["page"] = events[0]["page"]
+        event["revision"] |= {"rev_size": size, "rev_parent_id": n}
+        if n:
+            event["prior_state"] = {"revision": events[n - 1]["revision"]}
+    ingest(warehouse, *events)
+    assert values(warehouse, "bytes-changed") == [("2026-03-01", 120, 9880)]
+    meta = made_events.meta(made_events.utc("2026-03-01T20:00:00"), "hiding")
+    hiding = made_events.visibility_change(meta, "alphawiki", 1, events[1]["revision"], ["text"])
+    ingest(warehouse, hiding)
+    assert values(warehouse, "bytes-changed") == [("2026-03-01", 90, 110)]
+
+
+def test_a_tagged_answer_stays_and_says_where_it_came_from(february):
+    february.ingest("--day=2026-03-01")
+    february.run("tag", "paper")
+    snapshot = february.head()
+    before = {name: february.json("metric", name) for name in ("retention", "top-pages")}
+    february.reconcile("2026-03")
+    for name, answer in before.items():
+        assert february.json("metric", name)["rows"] != answer["rows"]
+        answer["provenance"]["at"] = "paper"
+        assert february.json("metric", name, "--at=paper") == answer
+    provenance = before["retention"]["provenance"]
+    assert provenance["snapshot"] == str(snapshot)
+    assert provenance["baselines"] == dict.fromkeys(recording.WIKIS, "2026-02")
+    assert provenance["release"] in february.run("--version").stdout
+
+    asked = ("metric", "retention", "--at", snapshot)
+    assert f"From snapshot {snapshot} " in february.run(*asked).stdout
+    as_json = february.run(*asked, "--format=json")
+    assert json.loads(as_json.stdout) == before["retention"]["rows"]
+    assert f"From snapshot {snapshot} " in as_json.stderr

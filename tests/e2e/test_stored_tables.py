@@ -84,3 +84,21 @@ def test_a_table_of_a_newer_format_is_refused(february):
         change.set_properties({"mwhist.format-version": "5"})
     for command in (["status"], ["ingest", recording.EVENTS], ["maintain"]):
         assert "upgrade mwhist" in february.run(*command, code=1).stderr
+
+
+def test_an_earlier_tables_metrics_are_in_doubt_until_its_next_reconcile(tmp_path, monkeypatch):
+    def january(metric):
+        asked = ("metric", metric, "--wiki=betawiki", "--from=2026-01", "--to=2026-01")
+        [row] = stored.json(*asked)["rows"]
+        return row
+
+    stored = unpacked(STORED[-1], tmp_path / "stored", monkeypatch)
+    assert january("bytes-changed")["is_final"]
+    before = january("new-pages")
+    assert before["caveats"] == "derived state, unknown redirects"
+    stored.ingest("--day=2026-02-03")
+    assert january("new-pages")["caveats"] == before["caveats"]
+    stored.reconcile("2026-03")
+    after = january("new-pages")
+    assert after["caveats"] == ""
+    assert after["new_pages"] < before["new_pages"]

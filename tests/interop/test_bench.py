@@ -12,6 +12,8 @@ def test_every_case_runs_and_spark_does_the_same_work(tmp_path):
     report = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     for row in ("From Hive's Parquet", "Spark, large files", "The full day, local", "An idle poll"):
         assert f"| {row} |" in report
+    [metric] = (line for line in report.splitlines() if line.startswith("| `top-pages` |"))
+    assert metric.count(" s (") == 4
     assert "mwhist" in (tmp_path / "toy/performance.svg").read_text()
 
     cases = json.loads((tmp_path / "toy/results.json").read_text())["cases"]
