@@ -109,12 +109,14 @@ def ingest_one_row_days(warehouse, first, last):
 
 def test_old_metadata_files_go_unless_the_owner_wants_them(warehouse):
     def versions():
-        return [len(list(folder.glob("*.json"))) for folder in warehouse.path.rglob("metadata")]
+        """Of the history table, the companion, the pages and the users."""
+        folders = sorted(warehouse.path.rglob("metadata"))
+        return [len(list(folder.glob("*.json"))) for folder in folders]
 
     ingest_one_row_days(warehouse, 1, 30)
-    assert versions() == [21, 21]
+    assert versions() == [21, 21, 21, 2]
     assert len(warehouse.table().snapshots()) == 30
     keep = {"write.metadata.delete-after-commit.enabled": "false"}
     edit_metadata(warehouse.table(), lambda metadata: metadata["properties"].update(keep))
     ingest_one_row_days(warehouse, 31, 32)
-    assert sorted(versions()) == [21, 25]
+    assert versions() == [25, 21, 21, 2]

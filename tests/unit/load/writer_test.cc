@@ -198,7 +198,7 @@ TEST(Check, FindsALedgerThatCannotBeParsedAndTheSnapshotBeforeIt) {
 
 TEST(Rivals, ThatCommitAtAnyPointMakeTheRunPlanAgain) {
   for (const int run : {2, 3}) {
-    for (int commit = 0; commit < 4; ++commit) {
+    for (int commit = 0; commit < 5; ++commit) {
       Machine machine(*Checkpoints()[run].machine, commit);
       machine.world.catalog->BeforeCommit(commit, [&] { machine.CompactAsRival(); });
       ExpectRunToReachItsTable(machine, run);
