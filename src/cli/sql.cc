@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/session.h"
 #include "query/library.h"
+#include "query/user_sql.h"
 
 namespace mwhist::cli {
 namespace {
@@ -39,7 +40,7 @@ void Run(const SqlArguments& arguments, Session& session) {
   const std::string script = arguments.query.value_or("-") == "-"
                                  ? std::string(std::istreambuf_iterator<char>(std::cin), {})
                                  : *arguments.query;
-  query::RunSql(table, script, options, workspace.runtime);
+  query::RunUserSql(table, script, options, workspace.runtime);
 }
 
 }  // namespace
@@ -59,7 +60,8 @@ void AddSql(Command& program) {
       "last statement must be the only query; json, like --json, is one array of objects.\n"
       "Its metadata is in history.snapshots, .history, .refs, .files, .manifests and "
       ".partitions.\n"
-      "Views: pages, users, edits, mediawiki_history (the wide table's names), publishable.\n\n"
+      "Views: pages, users, edits, mediawiki_history (the wide table's names), publishable.\n"
+      "A script that names wmf.mediawiki_history is read as Spark's SQL.\n\n"
       "  mwhist sql \"SELECT wiki_id, count(*) FROM history GROUP BY ALL\"\n"
       "  mwhist sql --format csv < monthly_editors.sql > editors.csv");
   command.Run([arguments](Session& session) { Run(*arguments, session); });

@@ -10,6 +10,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -54,11 +55,14 @@ class Environment {
   std::vector<char*> variables_ = {no_proxy_.data(), tunables_.data()};
 };
 
+// What becomes of what the shell prints. Its errors are dropped only with kOnlyRows.
+enum class Capture : std::uint8_t { kNothing, kRows, kOnlyRows };
+
 // The shell while it runs. It ends when this does, or when this process is killed.
 class Child {
  public:
   // The script's path follows the options.
-  Child(std::vector<const char*> options, const DuckDbScript& script, bool capture) {
+  Child(std::vector<const char*> options, const DuckDbScript& script, Capture capture) {
     const MemoryFile file(script.text);
     const std::string script_path = file.path();
     if (script.loads_extension) options.insert(options.begin(), "-unsigned");
@@ -74,7 +78,8 @@ class Child {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       close(ends[0]);
       // Uncaptured, the pipe still tells by closing that the shell has ended.
-      if (capture) dup2(ends[1], STDOUT_FILENO);
+      if (capture != Capture::kNothing) dup2(ends[1], STDOUT_FILENO);
+      if (capture == Capture::kOnlyRows) dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
       std::signal(SIGPIPE, SIG_DFL);
       // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it only reads them.
       execve(program.c_str(), const_cast<char* const*>(options.data()), environment.variables());
@@ -133,7 +138,8 @@ MemoryFile::~MemoryFile() { close(descriptor_); }
 std::string MemoryFile::path() const { return fmt::format("/dev/fd/{}", descriptor_); }
 
 void RunDuckDb(const DuckDbScript& script, const std::function<void(std::string_view)>& output) {
-  Child shell({"-batch", "-bail", "-no-init", "-f"}, script, static_cast<bool>(output));
+  Child shell({"-batch", "-bail", "-no-init", "-f"}, script,
+              output ? Capture::kRows : Capture::kNothing);
   for (auto piece = shell.Read(); !piece.empty(); piece = shell.Read()) output(piece);
   const int status = shell.Wait();
   ThrowIfStopRequested();
@@ -143,8 +149,15 @@ void RunDuckDb(const DuckDbScript& script, const std::function<void(std::string_
   if (WIFEXITED(status) && WEXITSTATUS(status) != 0) throw Failure("the query failed");
 }
 
+bool TryDuckDb(const DuckDbScript& script, const std::function<void(std::string_view)>& output) {
+  Child shell({"-batch", "-bail", "-no-init", "-f"}, script, Capture::kOnlyRows);
+  for (auto piece = shell.Read(); !piece.empty(); piece = shell.Read()) output(piece);
+  return shell.Wait() == 0;
+}
+
 void RunDuckDbShell(const DuckDbScript& setup) {
-  Child shell({"-init"}, {".startup_text none\n" + setup.text, setup.loads_extension}, false);
+  Child shell({"-init"}, {".startup_text none\n" + setup.text, setup.loads_extension},
+              Capture::kNothing);
   // Ctrl-C is for the shell, where it ends a query.
   std::signal(SIGINT, SIG_IGN);
   while (!shell.Read().empty()) {

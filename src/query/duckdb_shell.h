@@ -33,6 +33,9 @@ struct DuckDbScript {
 void RunDuckDb(const DuckDbScript& script,
                const std::function<void(std::string_view)>& output = {});
 
+// The same, but returns whether all statements worked, and shows none of their errors.
+bool TryDuckDb(const DuckDbScript& script, const std::function<void(std::string_view)>& output);
+
 // Runs the script, and then lets the user type until they quit.
 void RunDuckDbShell(const DuckDbScript& setup);
 

@@ -87,6 +87,8 @@ std::string Select(const FileLayout& layout, const Tasks& tasks,
       rows, fmt::join(layout.sources, ", "), WithoutDeleted(tasks, paths));
 }
 
+}  // namespace
+
 std::string SelectNothing(const iceberg::Schema& schema) {
   const auto column = [](const iceberg::Field& field) {
     return fmt::format("NULL::{} AS {}", SqlType(field.type), SqlName(field.name));
@@ -94,8 +96,6 @@ std::string SelectNothing(const iceberg::Schema& schema) {
   return fmt::format("SELECT {} WHERE false",
                      fmt::join(schema.fields | std::views::transform(column), ", "));
 }
-
-}  // namespace
 
 std::string SnapshotQuery(const iceberg::Table& table, const std::vector<ScanTask>& tasks,
                           const iceberg::Schema& schema, FileBridge& files, int threads) {

@@ -13,4 +13,7 @@ namespace mwhist::query {
 std::string SnapshotQuery(const iceberg::Table& table, const std::vector<iceberg::ScanTask>& tasks,
                           const iceberg::Schema& schema, FileBridge& files, int threads);
 
+// One with those columns and no rows.
+std::string SelectNothing(const iceberg::Schema& schema);
+
 }  // namespace mwhist::query

@@ -12,35 +12,16 @@
 
 #include "base/error.h"
 #include "base/posix_io.h"
-#include "base/text.h"
 #include "iceberg/table/scan.h"
 #include "query/duckdb_shell.h"
 #include "query/library.h"
-#include "query/metadata_query.h"
 #include "query/snapshot_query.h"
 #include "query/state_views.h"
 #include "query/text.h"
-#include "store/table/layout.h"
+#include "query/views.h"
 
 namespace mwhist::query {
 namespace {
-
-// The state of the table to query.
-struct Version {
-  std::optional<iceberg::SnapshotId> snapshot;
-  const iceberg::Schema* schema = nullptr;
-};
-
-// As in Spark, a branch has the current columns, and a past state those that it had then.
-Version Resolve(const iceberg::TableMetadata& metadata, const std::optional<std::string>& at) {
-  const bool is_now = !at || (at == "now" && !metadata.refs.contains(*at));
-  if (is_now) return {metadata.HeadId(), &metadata.schema()};
-  const iceberg::Snapshot& snapshot = metadata.ResolveSnapshot(*at);
-  const auto ref = metadata.refs.find(*at);
-  const bool is_branch = ref != metadata.refs.end() && !ref->second.is_tag;
-  const bool current = is_branch || !snapshot.schema_id;
-  return {snapshot.id, current ? &metadata.schema() : &metadata.schema(*snapshot.schema_id)};
-}
 
 // A folder for DuckDB to spill into, which a killed shell would otherwise leave behind.
 class SpillFolder {
@@ -68,61 +49,35 @@ std::string Settings(const Runtime& runtime, const SpillFolder& spill) {
   // DuckDB counts neither its own code nor its Parquet buffers.
   const std::int64_t uncounted = std::min(runtime.memory_limit / 16 * 7, std::int64_t{256} << 20);
   return fmt::format(
-      "SET autoinstall_known_extensions = false;\n"
-      "SET autoload_known_extensions = false;\n"
-      "SET logging_level = 'error';\n"  // The shell prints warnings among the rows.
-      "SET TimeZone = 'UTC';\n"
-      "SET Calendar = 'gregorian';\n"
-      "SET parquet_metadata_cache = true;\n"
+      "{}SET parquet_metadata_cache = true;\n"
       "SET threads = {};\n"
       "SET memory_limit = '{}B';\n"
       "SET temp_directory = {};\n",
-      runtime.threads, runtime.memory_limit - uncounted, SqlString(spill.path().string()));
+      kCommonSettings, runtime.threads, runtime.memory_limit - uncounted,
+      SqlString(spill.path().string()));
 }
 
-// Defines the table as `history` and `db.name`, and its metadata tables, as Spark does, as
-// `history.files` and `db.name.files`. A script, if given, gets only those that it may need.
+// Defines the table and its views. A script, if given, gets only those that it may need.
 std::string Views(const iceberg::Table& table, const SqlOptions& options, FileBridge& files,
                   int threads, std::optional<std::string_view> script) {
-  // DuckDB keeps these names of databases for itself.
-  constexpr auto kReserved = std::to_array<std::string_view>({"main", "memory", "system", "temp"});
-  const bool has_full_name = !std::ranges::contains(kReserved, LowerCase(table.name().database));
-  const std::string database = SqlName(table.name().database);
-  const std::string full_name = database + "." + SqlName(table.name().name);
-
-  const Version version = Resolve(table.metadata(), options.at);
-  const auto of_history = store::AsHistorySchema(table.metadata(), *version.schema);
-  const iceberg::Schema& schema = of_history ? *of_history : *version.schema;
-  StateViews state(table, version.snapshot, options.prune, files, threads);
-  const std::string library = of_history ? LibraryViews(script, std::ref(state)) : "";
-  std::string sql = fmt::format(
-      "CREATE VIEW history AS {};\nATTACH ':memory:' AS history;\n",
-      SnapshotQuery(table, Scan(table, version.snapshot, state.history_filter(), threads), schema,
-                    files, threads));
-  for (const auto& [name, tasks] : options.more_tables) {
-    sql += fmt::format("CREATE VIEW {} AS {};\n", SqlName(name),
-                       SnapshotQuery(table, tasks, schema, files, threads));
+  const TableViews views(table, options.at);
+  StateViews state(table, views.snapshot(), options.prune, files, threads);
+  std::string library = views.is_history() ? LibraryViews(script, std::ref(state)) : "";
+  auto tables = options.more_tables;
+  // State that is worked out from the history needs more of it than the caller may know.
+  if (state.is_derived() || !tables.contains("history")) {
+    tables["history"] = Scan(table, views.snapshot(), state.history_filter(), threads);
   }
-  sql += library;
-  sql.insert(0, files.Setup());
-  if (has_full_name) {
-    sql += fmt::format(
-        "ATTACH IF NOT EXISTS ':memory:' AS {0};\n"
-        "CREATE VIEW {1} AS FROM memory.main.history;\n"
-        "CREATE SCHEMA IF NOT EXISTS {1};\n",
-        database, full_name);
-  }
-  for (const std::string_view name : iceberg::kMetadataTableNames) {
-    if (script && !MayMentionPart(*script, name)) continue;
-    sql += fmt::format(
-        "CREATE TABLE memory.main.iceberg_{0} AS {1};\n"
-        "CREATE VIEW IF NOT EXISTS history.{0} AS FROM memory.main.iceberg_{0};\n",
-        name, MetadataQuery(iceberg::Inspect(table, name, version.snapshot)));
-    if (has_full_name) {
-      sql += fmt::format("CREATE VIEW {1}.{0} AS FROM memory.main.iceberg_{0};\n", name, full_name);
+  std::string rows;
+  for (const auto& [name, tasks] : tables) {
+    std::string query = SnapshotQuery(table, tasks, views.schema(), files, threads);
+    if (name == "history") {
+      rows = std::move(query);
+    } else {
+      library.insert(0, fmt::format("CREATE VIEW {} AS {};\n", SqlName(name), query));
     }
   }
-  return sql;
+  return files.Setup() + views.Around(rows, library, script);
 }
 
 // The shell's own CSV and JSON modes exit with 0 when a query fails midway, and the second quotes

@@ -26,7 +26,7 @@ struct SqlOptions {
   std::optional<std::string> at;
   // Leaves out of `history` the files that cannot pass it. The script must still filter the rows.
   iceberg::Filter prune;
-  // More files with the table's columns, each list under a name for the script.
+  // Files with the table's columns, each list under a name for the script. That may be `history`.
   std::map<std::string, std::vector<iceberg::ScanTask>> more_tables;
   // See FileBridge.
   bool verifies_headers = false;

@@ -24,6 +24,7 @@ class StateViews {
 
   // `prune`, or only its part on wikis if a view that was asked for must be worked out.
   const iceberg::Filter& history_filter() const { return is_derived_ ? by_wiki_ : prune_; }
+  bool is_derived() const { return is_derived_; }
 
  private:
   const iceberg::Table& history_;
