@@ -15,6 +15,7 @@ from support.warehouse import Warehouse, finish
 from support.wiki_actions import TEMPORARY
 from support.wiki_database import assert_equals_wiki, assert_has_log, exported
 from support.wiki_history import History
+from support.wiki_state import assert_has_pages, assert_has_users
 from support.wiki_sync import (
     assert_as_at_the_time,
     assert_equals_fresh_crawl,
@@ -45,6 +46,11 @@ def test_the_table_equals_the_database_and_its_export_hides_what_the_wiki_does(c
     assert len(wiki_database.hidden_strings(crawled.wiki)) >= 3
     assert_equals_wiki(crawled.warehouse, crawled.wiki)
     assert_has_log(crawled.warehouse.rows(), crawled.wiki)
+
+
+def test_the_state_of_pages_and_users_equals_the_database(crawled):
+    assert_has_pages(crawled.warehouse, crawled.wiki)
+    assert_has_users(crawled.warehouse, crawled.wiki)
 
 
 def test_the_export_has_all_that_the_wiki_shows_of_live_revisions(crawled):
@@ -85,6 +91,8 @@ def test_a_killed_crawl_goes_on_where_it_was(large, warehouse, tmp_path):
         assert warehouse.head() is None
         assert warehouse.json("sync", api)["requests"] <= 5 + 3
     assert_equals_wiki(warehouse, large)
+    assert_has_pages(warehouse, large)
+    assert not any("pageids" in request["parameters"] for request in large.requests())
 
 
 def test_what_changes_during_a_crawl_is_in_the_table(large, warehouse):
@@ -100,6 +108,7 @@ def test_what_changes_during_a_crawl_is_in_the_table(large, warehouse):
         warehouse.run("sync", api)
     assert not before
     assert_equals_wiki(warehouse, large)
+    assert_has_pages(warehouse, large)
     assert_equals_fresh_crawl(warehouse, large)
 
 

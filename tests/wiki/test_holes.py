@@ -18,6 +18,7 @@ from support.proxy import proxy_to
 from support.warehouse import Warehouse, finish
 from support.wiki_database import assert_equals_wiki, assert_has_log, assert_hides, exported
 from support.wiki_history import PLAIN, STEPS, History
+from support.wiki_state import assert_has_pages, assert_has_users
 from support.wiki_sync import interrupted, lists_of, sync
 
 MARCH, WEEK, NOW = utc("2026-03-01"), utc("2026-03-13"), utc("2026-03-20T02:00")
@@ -49,6 +50,8 @@ def mid_month(folder, seed, steps, version="1.43"):
         assert wiki.clock < MARCH
         wiki.set_clock(MARCH - timedelta(seconds=1))
         sync(february, wiki)
+        pages = {p["page_id"]: bool(p["page_is_redirect"]) for p in wiki.sql("SELECT * FROM page")}
+        rows = [row | {"page_is_redirect": pages.get(row["page_id"])} for row in february.rows()]
         for start in (MARCH, WEEK):
             assert wiki.clock < start
             wiki.set_clock(start + timedelta(hours=1))
@@ -58,7 +61,7 @@ def mid_month(folder, seed, steps, version="1.43"):
         wiki.set_clock(NOW)
         site = wikimedia.DumpsSite()
         path = f"/other/mediawiki_history/2026-02/{NAME}/2026-02.{NAME}.all-time.tsv.bz2"
-        site.files[path] = as_dump(february.rows())
+        site.files[path] = as_dump(rows)
         with wikimedia.serving(site) as url:
             yield SimpleNamespace(wiki=wiki, events=history.events, dumps_url=url, last=last)
 
@@ -129,6 +132,7 @@ def test_a_start_in_mid_month_has_no_gap_and_no_double_row(warehouse, month):
     api = f"--api={month.wiki.api}"
     report = sync_month(warehouse, month, WEEK, api)
     assert_is_whole(warehouse, month.wiki)
+    assert_has_users(warehouse, month.wiki, is_rebuilt=False)
     assert report["wikis"][NAME]["missing"] == []
     head = warehouse.head()
     sync_month(warehouse, month, WEEK, api)
@@ -145,6 +149,9 @@ def test_the_api_and_the_streams_give_one_row_in_either_order(month, tmp_path):
     for table, order in zip(tables, (jobs, jobs[::-1]), strict=True):
         for job in order:
             job(table)
+            # Our imitation of the streams has no redirect flags.
+            if table is tables[0] and job is jobs[0]:
+                assert_has_pages(table, month.wiki)
         assert_is_whole(table, month.wiki)
     assert_same_rows(*(table.rows() for table in tables), ignore=RUN_COLUMNS)
 

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -11,6 +13,7 @@ from support.mediawiki import PRIVATE, PRIVILEGED, mediawiki
 from support.warehouse import finish
 from support.wiki_database import assert_equals_wiki, assert_has_log
 from support.wiki_history import PLAIN, REWRITING, STEPS, SUPPRESSING, History
+from support.wiki_state import assert_has_pages, assert_has_users
 from support.wiki_sync import assert_equals_fresh_crawl, lists_of, sync
 
 more = pytest.mark.more
@@ -22,8 +25,10 @@ def sync_as_it_goes(warehouse, history, steps, stride, rounds=1, **options):
         before = history.done.copy()
         history.run(stride, steps)
         print("After", *(history.done - before))
-        sync(warehouse, history.wiki, **options)
+        report = sync(warehouse, history.wiki, **options)
         assert_equals_wiki(warehouse, history.wiki)
+        assert_has_pages(warehouse, history.wiki)
+        assert_has_users(warehouse, history.wiki, report["rebuilt"])
     assert_has_log(warehouse.rows(), history.wiki)
     assert_equals_fresh_crawl(warehouse, history.wiki, **options)
     warehouse.run("check")
@@ -84,6 +89,53 @@ def test_a_sync_reads_only_what_is_new(large, warehouse):
     report = sync(warehouse, large.wiki)
     assert (report["rebuilt"], report["rows_added"], report["rows_patched"]) == (False, 1, 0)
     assert report["requests"] <= 4
+
+
+def test_polls_see_pages_turn_into_redirects_and_back_with_no_further_request(large, warehouse):
+    for steps in [
+        lambda: (large.edit("Old", "#REDIRECT [[New]]"), large.edit("New"), large.edit("Other")),
+        lambda: (large.edit("Old"), large.move("New", "Newer")),
+    ]:
+        steps()
+        assert not sync(warehouse, large.wiki)["rebuilt"]
+        assert not any("pageids" in request["parameters"] for request in large.wiki.requests())
+        assert_has_pages(warehouse, large.wiki)
+
+
+def make_layout_1(warehouse):
+    """Turns the crawl file into one that has no flags of redirects and blocks."""
+    [crawls] = warehouse.path.rglob("crawls")
+    [path] = crawls.iterdir()
+    with closing(sqlite3.connect(path)) as file:
+        file.create_function("cut", 2, lambda record, end: record.removesuffix(end))
+        file.executescript("""
+            DROP INDEX unflagged_pages;
+            ALTER TABLE pages DROP COLUMN is_redirect;
+            UPDATE revisions SET record = cut(record, x'00');
+            UPDATE log
+                SET record = cut(cut(record, x'00'), CAST(x'01010b' || 'noautoblock' AS BLOB));
+            PRAGMA user_version = 1""")
+        # Pages since deleted, which make the main namespace a large one.
+        file.executemany("INSERT INTO pages VALUES (?, 0, 'Gone')", zip(range(1000, 1050)))
+        file.commit()
+
+
+def test_an_earlier_releases_crawl_file_gains_the_flags_without_a_crawl(large, warehouse):
+    """Its articles are too many to ask for by id, and its talk pages too few for a list."""
+    large.move("Old", "Talk:Old")
+    large.move("Talk:Old", "Talk:New")
+    large.step("page", "page")
+    large.post("block", user=large.an_account(), allowusertalk=True)
+    sync(warehouse, large.wiki)
+    make_layout_1(warehouse)
+
+    assert sync(warehouse, large.wiki)["rebuilt"]
+    asked = [request["parameters"] for request in large.wiki.requests()]
+    assert sum("allrevisions" in request.get("list", "") for request in asked) == 2
+    assert {request.get("gapnamespace") for request in asked} == {None, "0"}
+    assert_has_pages(warehouse, large.wiki)
+    assert_has_users(warehouse, large.wiki)
+    assert sync(warehouse, large.wiki)["requests"] <= 3
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from support.compare import assert_same_rows
 from support.mediawiki import mediawiki
 from support.warehouse import Warehouse
 from support.wiki_history import STEPS, History
+from support.wiki_state import assert_has_pages, assert_has_users
 
 # One of each kind of log entry that has parameters, and of what changes a revision's element.
 FEW_STEPS = ["account", "move_over_redirect", "restoration", "merge", "rename", "rights", "block"]
@@ -26,7 +27,8 @@ def test_full_and_stub_dumps_give_the_wikis_live_history(tmp_path, version, step
         return tmp_path / name
 
     with mediawiki(tmp_path / "wiki", version) as wiki:
-        History(wiki, seed=1).run(steps=steps)
+        history = History(wiki, seed=1).run(steps=steps)
+        history.post("block", user=history.an_account(), nocreate=True)
         log = dumped("log.xml", "--logs")
         stub = Warehouse(tmp_path / "stub")
         done = stub.run("reconcile", dumped("current.xml", "--current"), log, code=65)
@@ -38,6 +40,8 @@ def test_full_and_stub_dumps_give_the_wikis_live_history(tmp_path, version, step
         wiki_database.assert_has_revisions(rows, wiki, archived=False, ignore=["revision_tags"])
         wiki_database.assert_has_log(rows, wiki)
         wiki_database.assert_hides(rows, wiki)
+        assert_has_pages(stub, wiki, deleted=False)
+        assert_has_users(stub, wiki, is_dump=True)
         parents = {id: r.parent_id for id, r in wiki_database.revisions(wiki).items()}
         for row in rows:
             if row["event_entity"] == "revision":

@@ -114,6 +114,9 @@ void Crawl::ReadSlice(bool probes) {
   }
   if (probes) parameters.insert({{"prop", "revisions"}, {"revids", RevisionsToProbe()}});
   if (parameters.empty()) return;
+  if (!state_.is_whole && state_.cursors.contains("allrevisions")) {
+    parameters = sources::WithPageInfo(std::move(parameters));
+  }
   const sources::ApiAnswer answer = api_.Query(parameters);
   ++state_.slices;
   // What happens during the first round is news to the reading that follows it.
@@ -151,11 +154,28 @@ std::string Crawl::RevisionsToProbe() {
   return fmt::to_string(fmt::join(ids, "|"));
 }
 
+// A list of pages is ten times as fast as asking by id, but has only one namespace.
+void Crawl::AskWhatUpgradeLacks() {
+  crawler_.AskList({{"list", "logevents"}, {"letype", "block"}});
+  const sources::WikiSite& site = api_.Site();
+  for (const std::int64_t id : file_.NamespacesWithMorePagesThan(site.ids_per_request)) {
+    if (!site.namespaces.contains(static_cast<std::int32_t>(id))) continue;
+    crawler_.AskList({{"generator", "allpages"},
+                      {"gapnamespace", std::to_string(id)},
+                      {"gaplimit", "max"},
+                      {"prop", "info"}});
+  }
+  file_.MarkRewritten();
+}
+
 void Crawl::ReadNews() {
+  if (file_.TakeUpgrade()) AskWhatUpgradeLacks();
   const Timestamp last_read = read_at();
   const Timestamp now = crawler_.ReadNewest(last_read);
   crawler_.AskAll();
   LookIntoGaps(last_read);
+  crawler_.AskUnflaggedPages();
+  crawler_.AskAll();
   state_.read_at = ToMicros(now);
   Save();
 }

@@ -49,6 +49,7 @@ class Crawl {
   bool IsRoundRead() const { return state_.round_began != 0 && state_.cursors.empty(); }
   void ReadSlice(bool probes);
   std::string RevisionsToProbe();
+  void AskWhatUpgradeLacks();
   void ReadNews();
   void LookIntoGaps(Timestamp last_read);
   void RecheckForGap(std::int64_t most_requests);

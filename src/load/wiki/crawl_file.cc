@@ -16,9 +16,10 @@ using model::UserRecord;
 using SqlRow = io::Sqlite::Row;
 
 // Raise it when the tables or the records' encoding change.
-constexpr std::int64_t kLayout = 1;
+constexpr std::int64_t kLayout = 2;
 
-// `added` and `changed` are versions, and `polled` a poll. A live revision's title is its page's.
+// Those of layout 1. `added` and `changed` are versions, and `polled` a poll. A live revision's
+// title and redirect flag are its page's.
 constexpr std::array kTables = {
     "CREATE TABLE notes (name TEXT PRIMARY KEY, text TEXT)",
     "CREATE TABLE queue (kind INTEGER, subject TEXT, PRIMARY KEY (kind, subject)) WITHOUT ROWID",
@@ -34,6 +35,9 @@ constexpr std::array kTables = {
     "CREATE INDEX log_by_change ON log (changed)",
     "CREATE INDEX users_by_change ON users (changed)",
     "CREATE INDEX users_by_name ON users (name)"};
+constexpr std::array kAddedInLayout2 = {
+    "ALTER TABLE pages ADD COLUMN is_redirect",
+    "CREATE INDEX unflagged_pages ON pages (id) WHERE is_redirect IS NULL"};
 
 // `sql` with the table's name for `{}`.
 std::string On(CrawlFile::Table table, fmt::format_string<std::string_view> sql) {
@@ -81,12 +85,17 @@ void CrawlFile::Open() {
     database_->Run(sql);
   }
   const std::int64_t layout = database_->Number("PRAGMA user_version");
+  if (layout < 0 || layout > kLayout) {
+    throw Corrupt("the crawl file {} is another release's", path_.string());
+  }
   if (layout == 0) {
     for (const char* sql : kTables) database_->Run(sql);
-    database_->Run(fmt::format("PRAGMA user_version = {}", kLayout));
     SetNote("id", runtime_.NewUuid());
-  } else if (layout != kLayout) {
-    throw Corrupt("the crawl file {} is another release's", path_.string());
+  }
+  if (layout < kLayout) {
+    for (const char* sql : kAddedInLayout2) database_->Run(sql);
+    database_->Run(fmt::format("PRAGMA user_version = {}", kLayout));
+    if (layout != 0) SetNote("upgraded", "yes");
   }
   LoadCounters();
   Commit();
@@ -98,6 +107,11 @@ void CrawlFile::LoadCounters() {
   rewritten_at_ = ParseNumber<std::int64_t>(Note("rewritten_at")).value_or(0);
   poll_ = ParseNumber<std::int64_t>(Note("poll")).value_or(0);
   has_news_ = false;
+}
+
+bool CrawlFile::TakeUpgrade() {
+  database_->Run("DELETE FROM notes WHERE name = 'upgraded'");
+  return database_->changes() > 0;
 }
 
 void CrawlFile::Commit() {
@@ -151,12 +165,20 @@ void CrawlFile::Store(Table table, const auto& record, Timestamp time, bool is_n
   has_news_ = has_news_ || is_news;
 }
 
+void CrawlFile::PutPageOf(const RevisionRecord& revision, bool is_new_to_it) {
+  database_->Run(
+      "INSERT INTO pages VALUES (?1, ?2, ?3, NULL) ON CONFLICT DO UPDATE "
+      "SET namespace = ?2, title = ?3, is_redirect = iif(?4, NULL, is_redirect)",
+      {revision.page_id, revision.title.namespace_id, revision.title.text, is_new_to_it ? 1 : 0});
+}
+
 Update<RevisionRecord> CrawlFile::Put(RevisionRecord revision, Timestamp now) {
   Update<RevisionRecord> update{Find<RevisionRecord>(Table::kRevisions, revision.id)};
+  revision.page_is_redirect.reset();
   if (!revision.is_deleted) {
     revision.seen_on_page = now;
-    database_->Run("REPLACE INTO pages VALUES (?, ?, ?)",
-                   {revision.page_id, revision.title.namespace_id, revision.title.text});
+    const auto& before = update.before;
+    PutPageOf(revision, !before || before->is_deleted || before->page_id != revision.page_id);
   }
   if (update.before) {
     RevisionRecord before = *update.before;
@@ -194,6 +216,19 @@ Update<UserRecord> CrawlFile::Put(const UserRecord& user) {
   return update;
 }
 
+void CrawlFile::Put(const sources::PageInfo& page) {
+  const std::int64_t flag = page.is_redirect ? 1 : 0;
+  const std::optional<std::string> is_known = database_->Run(
+      "SELECT is_redirect IS NOT NULL FROM pages WHERE id = ?1 AND is_redirect IS NOT ?2 AND NOT "
+      "EXISTS (SELECT 1 FROM revisions WHERE page_id = ?1 AND id > ?3 AND parent_id = ?3 AND NOT "
+      "is_deleted)",
+      {page.id, flag, page.latest_revision_id});
+  if (!is_known) return;
+  database_->Run("UPDATE pages SET is_redirect = ? WHERE id = ?", {flag, page.id});
+  // It has changed with no new revision, whose row would carry it.
+  if (is_known == "1") MarkRewritten();
+}
+
 void CrawlFile::MarkRewritten() {
   has_news_ = true;
   rewritten_at_ = version_ + 1;
@@ -206,14 +241,15 @@ void CrawlFile::Erase(Table table, std::int64_t id) {
 
 void CrawlFile::ReadRevisions(std::string_view condition, io::Sqlite::Arguments arguments,
                               const std::function<void(const RevisionRecord&)>& take) {
-  database_->ForEach(fmt::format("SELECT record, namespace, title FROM revisions LEFT JOIN pages "
-                                 "ON pages.id = page_id {}",
+  database_->ForEach(fmt::format("SELECT record, namespace, title, coalesce(is_redirect, -1) "
+                                 "FROM revisions LEFT JOIN pages ON pages.id = page_id {}",
                                  condition),
                      arguments, [&](const SqlRow& row) {
                        auto revision = RecordIn<RevisionRecord>(row);
                        if (!revision.is_deleted) {
                          revision.title = {static_cast<std::int32_t>(row.Number(1)),
                                            std::string(row.Bytes(2))};
+                         if (row.Number(3) >= 0) revision.page_is_redirect = row.Number(3) != 0;
                        }
                        take(revision);
                      });
@@ -259,6 +295,17 @@ std::vector<std::int64_t> CrawlFile::LiveRevisionsOf(std::int64_t page_id) {
 std::vector<std::int64_t> CrawlFile::LiveUnreadAfter(Timestamp time, std::int64_t most) {
   return Ids("SELECT id FROM revisions WHERE time > ? AND polled < ? AND NOT is_deleted LIMIT ?",
              {ToMicros(time), poll_, most});
+}
+
+std::vector<std::int64_t> CrawlFile::UnflaggedPages() {
+  return Ids(
+      "SELECT id FROM pages WHERE is_redirect IS NULL AND EXISTS "
+      "(SELECT 1 FROM revisions WHERE page_id = pages.id AND NOT is_deleted)",
+      {});
+}
+
+std::vector<std::int64_t> CrawlFile::NamespacesWithMorePagesThan(std::int64_t count) {
+  return Ids("SELECT namespace FROM pages GROUP BY namespace HAVING count(*) > ?", {count});
 }
 
 std::vector<std::int64_t> CrawlFile::UnreadSince(Table table, std::int64_t poll) {

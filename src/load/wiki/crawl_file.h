@@ -9,6 +9,7 @@
 #include "base/runtime.h"
 #include "io/sqlite.h"
 #include "model/rebuild/records.h"
+#include "sources/wiki/wiki_api.h"
 #include "store/table/ledger.h"
 
 namespace mwhist::load {
@@ -21,6 +22,7 @@ enum class Ask : std::uint8_t {
   kUnreadRevision,  // The same, unless this poll has read it.
   kUserNamed,
   kUser,  // An id, unless the file has it.
+  kPage,  // An id, for its redirect flag.
 };
 
 // A record as it was before a reading, and whether the reading changed it.
@@ -42,7 +44,7 @@ class CrawlFile {
     Timestamp page_or_user_event = kFarAhead;
   };
 
-  // Starts afresh if the file is damaged or of another release's layout.
+  // Upgrades an earlier release's file. Starts afresh if it is damaged, or a later release's.
   CrawlFile(std::filesystem::path path, const Runtime& runtime);
 
   // Tells this file from any other.
@@ -52,6 +54,9 @@ class CrawlFile {
   // The last version with a change that new rows and patches cannot express.
   std::int64_t rewritten_at() const { return rewritten_at_; }
   std::int64_t poll() const { return poll_; }
+
+  // Whether it has been upgraded since the last call, and so lacks the flags of pages and blocks.
+  bool TakeUpgrade();
 
   // Changes last only from the next Commit on.
   void Commit();
@@ -67,9 +72,12 @@ class CrawlFile {
   void SetNote(std::string_view name, std::string_view text);
 
   // `now` is the wiki's time of the reading. A deleted revision keeps the page it was last seen on.
+  // One that is new to its page makes the page's redirect flag unknown.
   Update<model::RevisionRecord> Put(model::RevisionRecord revision, Timestamp now);
   Update<model::LogRecord> Put(const model::LogRecord& entry);
   Update<model::UserRecord> Put(const model::UserRecord& user);
+  // Ignores a page that it has no revision of, and info that one of its revisions has outdated.
+  void Put(const sources::PageInfo& page);
   void MarkRewritten();
 
   std::optional<model::RevisionRecord> Revision(std::int64_t id);
@@ -82,6 +90,9 @@ class CrawlFile {
   std::vector<std::int64_t> LiveRevisionsOf(std::int64_t page_id);
   // At most so many live revisions that are later than that time, and that this poll has not read.
   std::vector<std::int64_t> LiveUnreadAfter(Timestamp time, std::int64_t most);
+  // The live pages whose redirect flag is unknown.
+  std::vector<std::int64_t> UnflaggedPages();
+  std::vector<std::int64_t> NamespacesWithMorePagesThan(std::int64_t count);
   // Those that no poll since that one has read.
   std::vector<std::int64_t> UnreadSince(Table table, std::int64_t poll);
   void Erase(Table table, std::int64_t id);
@@ -106,6 +117,7 @@ class CrawlFile {
  private:
   void Open();
   void LoadCounters();
+  void PutPageOf(const model::RevisionRecord& revision, bool is_new_to_it);
   template <typename Record>
   std::optional<Record> Find(Table table, std::int64_t id);
   // Stores the record, which is new or changed if `is_news`.

@@ -62,6 +62,7 @@ void Crawler::Take(const sources::ApiAnswer& answer, bool follows_up) {
   for (const model::RevisionRecord& revision : answer.revisions) {
     TakeRevision(revision, answer.now, follows_up);
   }
+  for (const sources::PageInfo& page : answer.pages) file_.Put(page);
   for (const model::LogRecord& entry : answer.log) TakeEntry(entry, follows_up);
   for (const std::int64_t id : answer.recent_changes) {
     const std::optional<model::RevisionRecord> known = file_.Revision(id);
@@ -179,8 +180,9 @@ void Crawler::FollowUpPage(const model::LogRecord& entry) {
     AskHistory(*entry.title);
     // It may have been moved since.
     if (entry.page_id == 0) return;
-    AskList(
-        {{"prop", "revisions"}, {"pageids", std::to_string(entry.page_id)}, {"rvlimit", "max"}});
+    AskList({{"prop", "revisions|info"},
+             {"pageids", std::to_string(entry.page_id)},
+             {"rvlimit", "max"}});
   } else if (entry.type == "merge") {
     for (const std::int64_t id : file_.LiveRevisionsOf(entry.page_id)) AskRevision(id);
     if (entry.target) AskHistory(*entry.target);
@@ -194,18 +196,25 @@ void Crawler::AskActor(const std::optional<model::Actor>& actor) {
 }
 
 void Crawler::AskHistory(const model::Title& title) {
-  AskList({{"prop", "revisions"}, {"titles", api_.FullTitle(title)}, {"rvlimit", "max"}});
+  AskList({{"prop", "revisions|info"}, {"titles", api_.FullTitle(title)}, {"rvlimit", "max"}});
 }
 
 void Crawler::AskList(const ApiParameters& parameters) {
   file_.Enqueue(Ask::kList, nlohmann::json(parameters).dump());
 }
 
-void Crawler::AskRevisions(Period period) { AskList(ListOf("allrevisions", "arv", period)); }
+void Crawler::AskRevisions(Period period) {
+  AskList(sources::WithPageInfo(ListOf("allrevisions", "arv", period)));
+}
 
 void Crawler::AskLog(Period period) { AskList(ListOf("logevents", "le", period)); }
 
 void Crawler::AskRevision(std::int64_t id, Ask kind) { file_.Enqueue(kind, std::to_string(id)); }
+
+void Crawler::AskUnflaggedPages() {
+  for (const std::int64_t id : file_.UnflaggedPages())
+    file_.Enqueue(Ask::kPage, std::to_string(id));
+}
 
 bool Crawler::ReachesKnown(Table table, const auto& records) {
   if (!last_read_ || records.empty()) return false;
@@ -217,16 +226,17 @@ bool Crawler::ReachesKnown(Table table, const auto& records) {
 
 Timestamp Crawler::ReadNewest(Timestamp last_read) {
   last_read_ = last_read;
-  const sources::ApiAnswer answer = api_.Query({{"list", "allrevisions|logevents|recentchanges"},
-                                                {"arvdir", "older"},
-                                                {"ledir", "older"},
-                                                {"rctag", std::string(kRevertedTag)}});
+  const sources::ApiAnswer answer =
+      api_.Query(sources::WithPageInfo({{"list", "allrevisions|logevents|recentchanges"},
+                                        {"arvdir", "older"},
+                                        {"ledir", "older"},
+                                        {"rctag", std::string(kRevertedTag)}}));
   const auto go_on = [&](const std::string& module, const std::string& prefix) {
     const auto next = answer.continuation.find(prefix + "continue");
     if (next == answer.continuation.end()) return;
     ApiParameters rest = ListOf(module, prefix, {.from = last_read - kLongestCommit});
     rest.insert(*next);
-    AskList(rest);
+    AskList(module == "allrevisions" ? sources::WithPageInfo(rest) : rest);
   };
   if (!ReachesKnown(Table::kRevisions, answer.revisions)) go_on("allrevisions", "arv");
   if (!ReachesKnown(Table::kLog, answer.log)) go_on("logevents", "le");
@@ -262,7 +272,9 @@ ApiParameters Crawler::RequestFor(Ask kind, std::vector<std::string>& subjects) 
       return {{"prop", "deletedrevisions"}, {"titles", all}};
     case Ask::kRevision:
     case Ask::kUnreadRevision:
-      return {{"prop", "revisions"}, {"revids", all}};
+      return {{"prop", "revisions|info"}, {"revids", all}};
+    case Ask::kPage:
+      return {{"prop", "info"}, {"pageids", all}};
     case Ask::kUserNamed:
       return {{"list", "users"}, {"ususers", all}};
     case Ask::kUser:

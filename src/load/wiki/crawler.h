@@ -43,6 +43,8 @@ class Crawler {
   void AskRevisions(Period period);
   void AskLog(Period period);
   void AskRevision(std::int64_t id, Ask kind = Ask::kRevision);
+  // Queues the pages whose redirect flag did not come with their newest revisions.
+  void AskUnflaggedPages();
 
   // Reads the newest revisions and log entries, whatever their age, and queues the rest back to
   // what the file had at the reading before. Returns the wiki's time.

@@ -131,6 +131,8 @@ class FillJob {
       crawler.AskLog({.from = began_ - kLongestCommit});
       crawler.AskAll();
     }
+    crawler.AskUnflaggedPages();
+    crawler.AskAll();
     calls_for_recheck_ = crawler.TakeCallForRecheck() || NewLogGaps() > 0 || MayHaveMissedHiding();
   }
 

@@ -58,7 +58,13 @@ void Accounts::Add(const UserRecord& user) {
   for (const std::string& group : user.groups) {
     if (IsExplicit(group)) TextList::Append(packed, group);
   }
-  account.groups = *group_lists_.insert(std::move(packed)).first;
+  account.groups = *lists_.insert(std::move(packed)).first;
+}
+
+TextList Accounts::Keep(const std::vector<std::string>& items) {
+  std::string packed;
+  for (const std::string& item : items) TextList::Append(packed, item);
+  return TextList(*lists_.insert(std::move(packed)).first);
 }
 
 Account* Accounts::Meet(const Actor& actor, Timestamp time) {
@@ -83,6 +89,33 @@ TextList Accounts::GroupsAt(const Account& account, const Moment& moment,
     if (!has_run_out && IsExplicit(member.group)) TextList::Append(packed, member.group);
   }
   return TextList(packed);
+}
+
+// The account may have been read before one of its memberships ran out.
+TextList Accounts::ListedGroups(const Account& account, Timestamp now, std::string& packed) {
+  if (account.rights.empty()) return TextList(account.groups);
+  const std::vector<Membership>& granted = account.rights.back().new_groups;
+  packed.clear();
+  for (const std::string_view group : TextList(account.groups)) {
+    const auto member = std::ranges::find(granted, group, &Membership::group);
+    const bool has_run_out = member != granted.end() && member->expiry && *member->expiry <= now;
+    if (!has_run_out) TextList::Append(packed, group);
+  }
+  return TextList(packed);
+}
+
+PresentDay Accounts::PresentOf(const Account& account, Timestamp now, std::string& packed) const {
+  const Moment last = {now - Timestamp::duration(1)};
+  PresentDay present;
+  present.user_text = are_listed_ ? std::string_view(account.name) : account.NameAt(last);
+  present.user_groups =
+      are_listed_ ? ListedGroups(account, now, packed) : GroupsAt(account, last, packed);
+  present.user_is_bot_by = BotBy(present.user_text, present.user_groups);
+  present.user_blocks = account.blocks;
+  present.user_registration_timestamp = account.registered;
+  present.user_creation_timestamp = account.creation_logged;
+  if (account.first_edit < now) present.user_first_edit_timestamp = account.first_edit;
+  return present;
 }
 
 void Accounts::SetActor(Row& row, const std::optional<Actor>& actor, const Moment& moment,

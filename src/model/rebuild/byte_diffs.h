@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "base/external_sorter.h"
@@ -19,7 +20,7 @@ class ByteDiffs {
 
   void AddSize(std::int64_t revision_id, std::int64_t bytes);
   // Requires a row with a parent and a size. Safe to call from several threads.
-  void Hold(const Row& row);
+  void Hold(const RebuiltRow& made);
   void WriteRows(const RowOutput& out);
 
  private:
@@ -30,8 +31,16 @@ class ByteDiffs {
     auto operator<=>(const Size&) const = default;
   };
 
+  // With what a revision's row has beside its columns.
+  struct Waiting {
+    std::int64_t parent_id = 0;
+    std::optional<bool> page_is_redirect;
+
+    auto operator<=>(const Waiting&) const = default;
+  };
+
   ExternalSorter<Size> sizes_;
-  ExternalSorter<std::int64_t> waiting_;  // By parent.
+  ExternalSorter<Waiting> waiting_;
   std::mutex mutex_;
   std::string buffer_;
 };

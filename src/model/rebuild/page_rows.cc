@@ -75,8 +75,11 @@ class PageRows::Page {
       }
       share_.judge.Add({revision.time, revision.id, revision.parent_id, revision.content});
       share_.newest_first.Add(revision, next->payload);
-      has_live_ = has_live_ || !revision.is_deleted;
       newest_ = revision;
+      if (revision.is_deleted) continue;
+      has_live_ = true;
+      // Records may be of several readings, and the newest revision's is of the last.
+      is_redirect_ = revision.page_is_redirect;
     }
   }
 
@@ -97,7 +100,9 @@ class PageRows::Page {
     is_suppressed_ = is_deleted_ && ends_suppressed;
   }
 
-  void SetPage(Row& row, const Title& title, bool hides_title) const {
+  void SetPage(RebuiltRow& made, const Title& title, bool hides_title) const {
+    made.present.page_is_redirect = is_redirect_;
+    Row& row = made.row;
     if (key_ > 0) row.page_id = key_;
     if (!hides_title && !is_suppressed_) row.page_title_historical = title.text;
     row.page_namespace_historical = title.namespace_id;
@@ -134,7 +139,7 @@ class PageRows::Page {
       RebuiltRow made = out_.NewRow(kEntityPage, "create", oldest->time);
       made.revision_id = oldest->id;
       accounts_.SetActor(made.row, oldest->actor, {oldest->time, 0, oldest->id}, groups_);
-      SetPage(made.row, TitleOf(*oldest), placed.is_suppressed);
+      SetPage(made, TitleOf(*oldest), placed.is_suppressed);
       out_.Take(made);
     }
   }
@@ -145,10 +150,11 @@ class PageRows::Page {
     Row& row = made.row;
     accounts_.SetActor(row, record.actor, {record.time, 0, record.id}, groups_);
     if (placed.author_count != 0) row.event_user_revision_count = placed.author_count;
-    SetPage(row, TitleOf(record), placed.is_suppressed);
+    SetPage(made, TitleOf(record), placed.is_suppressed);
     if (placed.is_in_doubt) {
       row.page_id.reset();
       row.page_is_deleted.reset();
+      made.present.page_is_redirect.reset();
     }
     row.revision_id = record.id;
     if (placed.parent_id >= 0) row.revision_parent_id = placed.parent_id;
@@ -177,7 +183,7 @@ class PageRows::Page {
       const std::int64_t before = previous->key.bytes;
       if (before != kUnknownBytes) row.revision_text_bytes_diff = placed.bytes - before;
     } else if (placed.parent_id > 0) {
-      return diffs_.Hold(row);
+      return diffs_.Hold(made);
     }
     out_.Take(made);
   }
@@ -189,7 +195,7 @@ class PageRows::Page {
     made.log_id = placed.log_id;
     made.revision_id = placed.revision.id;
     accounts_.SetActor(made.row, entry.actor, {placed.time, placed.log_id}, groups_);
-    SetPage(made.row, entry.title, placed.hides_title);
+    SetPage(made, entry.title, placed.hides_title);
     out_.Take(made);
   }
 
@@ -204,6 +210,7 @@ class PageRows::Page {
   bool has_live_ = false;
   bool is_deleted_ = false;
   bool is_suppressed_ = false;
+  std::optional<bool> is_redirect_;
   std::string tags_;
   std::string groups_;
 };

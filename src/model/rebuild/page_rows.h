@@ -30,6 +30,7 @@ struct PlacedRevision {
   bool is_deleted = false;
   bool is_suppressed = false;
   bool is_in_doubt = false;
+  std::optional<bool> page_is_redirect;
 
   std::strong_ordering operator<=>(const PlacedRevision& other) const {
     return std::tie(page, time, id) <=> std::tie(other.page, other.time, other.id);

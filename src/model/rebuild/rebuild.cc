@@ -76,7 +76,8 @@ PlacedRevision Place(const RevisionRecord& revision) {
       .bytes = shows_text ? revision.bytes.value_or(kUnknownBytes) : kUnknownBytes,
       .is_deleted = revision.is_deleted,
       // Only administrators can see whether a deleted revision hides its comment too.
-      .is_suppressed = revision.is_deleted && revision.hidden.text && revision.hidden.user};
+      .is_suppressed = revision.is_deleted && revision.hidden.text && revision.hidden.user,
+      .page_is_redirect = revision.page_is_redirect};
 }
 
 }  // namespace
@@ -126,7 +127,7 @@ class Rebuild::Work {
       hidden_comments_.Apply(entry);
     });
     ReadRevisions(accounts, tags);
-    user_log.Resolve();
+    user_log.Resolve(settings_.now);
     finder_.Finish();
 
     const RowOutput out = {settings_, take};

@@ -21,12 +21,14 @@ struct RebuildSettings {
   std::string wiki;
   std::set<std::int32_t> content_namespaces;
   std::vector<std::string> implicit_groups;
-  // When the wiki was read. Blocks and memberships that run out later have not done so yet.
+  // When the wiki was read. Blocks and memberships that run out later have not done so yet, and
+  // an account's present is as it was just before.
   Timestamp now;
   // Set if the records are not the whole wiki: they then have the log from this time on, some
   // revisions, and the users of both. Each revision still gets its row, but without its author's
   // count of revisions, and without a byte diff if its parent is absent. Page and user rows start
-  // at this time, and reverts are only those among the revisions given.
+  // at this time, and reverts are only those among the revisions given. Of the present, rows have
+  // only the redirect flag.
   std::optional<Timestamp> since;
   SortSpace space;  // For all of its sorters together.
   int workers = 1;  // The threads that share the pages.

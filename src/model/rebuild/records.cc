@@ -27,6 +27,11 @@ void ForMembers(Is<UserRecord> auto& u, auto visit) {
   visit(u.id, u.central_id, u.name, u.registered, u.groups, u.is_temporary);
 }
 
+// These follow the others. Records in a crawl file of layout 1 end without them.
+void ForLaterMembers(Is<RevisionRecord> auto& r, auto visit) { visit(r.page_is_redirect); }
+void ForLaterMembers(Is<LogRecord> auto& e, auto visit) { visit(e.block_flags); }
+void ForLaterMembers(Is<UserRecord> auto& /*user*/, auto /*visit*/) {}
+
 template <typename T>
 void PutMember(Encoder& out, const T& value) {
   if constexpr (std::is_integral_v<T>) {
@@ -67,22 +72,30 @@ void GetMember(Decoder& in, T& value) {
   }
 }
 
+void PutRecord(Encoder& out, const auto& record) {
+  PutMember(out, record);
+  ForLaterMembers(record, [&](const auto& member) { PutMember(out, member); });
+}
+
 template <typename Record>
 Record GetRecord(Decoder& in) {
   Record record;
   GetMember(in, record);
+  ForLaterMembers(record, [&](auto& member) {
+    if (!in.rest().empty()) GetMember(in, member);
+  });
   return record;
 }
 
 }  // namespace
 
-void RevisionRecord::Encode(Encoder& out) const { PutMember(out, *this); }
+void RevisionRecord::Encode(Encoder& out) const { PutRecord(out, *this); }
 RevisionRecord RevisionRecord::Decode(Decoder& in) { return GetRecord<RevisionRecord>(in); }
 
-void LogRecord::Encode(Encoder& out) const { PutMember(out, *this); }
+void LogRecord::Encode(Encoder& out) const { PutRecord(out, *this); }
 LogRecord LogRecord::Decode(Decoder& in) { return GetRecord<LogRecord>(in); }
 
-void UserRecord::Encode(Encoder& out) const { PutMember(out, *this); }
+void UserRecord::Encode(Encoder& out) const { PutRecord(out, *this); }
 UserRecord UserRecord::Decode(Decoder& in) { return GetRecord<UserRecord>(in); }
 
 }  // namespace mwhist::model

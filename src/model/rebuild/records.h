@@ -46,6 +46,8 @@ struct RevisionRecord {
   std::string sha1;  // In 31 digits of base 36. Empty if unknown.
   Hidden hidden;
   std::vector<std::string> tags;  // Sorted.
+  // As its page is now, whatever this revision held. Unset if unknown.
+  std::optional<bool> page_is_redirect;
 
   void Encode(Encoder& out) const;
   static RevisionRecord Decode(Decoder& in);
@@ -88,6 +90,8 @@ struct LogRecord {
   std::vector<Membership> new_groups;
   // How many revisions a restoration brought back: `count.revisions`, which old entries lack.
   std::optional<std::int64_t> restored_count;
+  // A block's options, such as `nocreate`. Unset if they, or its end, are unknown.
+  std::optional<std::vector<std::string>> block_flags;
 
   void Encode(Encoder& out) const;
   static LogRecord Decode(Decoder& in);

@@ -71,6 +71,7 @@ class NameHolders {
 }  // namespace
 
 void UserLog::Add(const LogRecord& entry, std::string_view encoded) {
+  has_entries_ = true;
   if (entry.actor) accounts_.Meet(*entry.actor, entry.time);
   if (entry.type == "create" || entry.type == "move") {
     last_revision_id_ = std::max(last_revision_id_, entry.revision_id);
@@ -81,7 +82,14 @@ void UserLog::Add(const LogRecord& entry, std::string_view encoded) {
   newest_first_.Add({0, entry.time, entry.id, last_revision_id_}, encoded);
 }
 
-void UserLog::Resolve() {
+// Of an account whose last block entry this is.
+std::optional<TextList> UserLog::BlocksAfter(const LogRecord& entry, Timestamp now) {
+  if (entry.action == "unblock" || (entry.until && *entry.until <= now)) return TextList();
+  if (!entry.block_flags) return std::nullopt;
+  return accounts_.Keep(*entry.block_flags);
+}
+
+void UserLog::Resolve(Timestamp now) {
   NameHolders holders(accounts_);
   Drain(newest_first_, [&](Order order, std::string_view encoded) {
     auto entry = DecodeRecord<LogRecord>(encoded);
@@ -98,8 +106,11 @@ void UserLog::Resolve() {
       account->rights.push_back({when, std::move(entry.old_groups), std::move(entry.new_groups)});
     } else if (type == "create") {
       account->creation_log_id = entry.id;
+      account->creation_logged = entry.time;
       account->creator = CreatorOf(entry);
       if (!accounts_.are_listed()) account->registered = entry.time;
+    } else if (entry.time < now && !std::exchange(account->has_block_entry, true)) {
+      account->blocks = BlocksAfter(entry, now);
     }
     order.user_id = account->id;
     by_account_.Add(order, encoded);
@@ -170,6 +181,10 @@ void UserLog::WriteRow(const RowOutput& out, const Account& account, std::string
     row.user_is_created_by_self = account.creator == Account::Creator::kSelf;
     row.user_is_created_by_system = account.creator == Account::Creator::kSystem;
     row.user_is_created_by_peer = account.creator == Account::Creator::kPeer;
+  }
+  // A window lacks an account's earlier entries and edits, and a dump may lack the log.
+  if (!out.settings.since && (accounts_.are_listed() || has_entries_)) {
+    made.present = accounts_.PresentOf(account, out.settings.now, present_groups_);
   }
   out.Take(made);
 }

@@ -20,8 +20,9 @@ class UserLog {
 
   // Takes all entries of the log, from the oldest on.
   void Add(const LogRecord& entry, std::string_view encoded);
-  // Gives the accounts their earlier names and groups. Requires that all accounts are known.
-  void Resolve();
+  // Gives the accounts their earlier names and groups, and their blocks as of `now`. Requires that
+  // all accounts are known.
+  void Resolve(Timestamp now);
   // Requires Resolve.
   void WriteRows(const RowOutput& out);
 
@@ -35,6 +36,7 @@ class UserLog {
     auto operator<=>(const Order&) const = default;
   };
 
+  std::optional<TextList> BlocksAfter(const LogRecord& entry, Timestamp now);
   void WriteRow(const RowOutput& out, const Account& account, std::string_view type,
                 const std::optional<Actor>& actor, const Moment& moment);
 
@@ -42,7 +44,9 @@ class UserLog {
   ExternalSorter<Order, std::greater<>> newest_first_;
   ExternalSorter<Order> by_account_;
   std::int64_t last_revision_id_ = 0;
+  bool has_entries_ = false;
   std::string groups_;
+  std::string present_groups_;
   std::string actor_groups_;
 };
 

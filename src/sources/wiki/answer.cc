@@ -56,6 +56,14 @@ void AddRevisions(const Json& pages, std::string_view key, bool are_deleted, con
   }
 }
 
+void AddPages(const Json& pages, ApiAnswer& answer) {
+  for (const Json& page : Items(pages)) {
+    // Without it, the page is missing, or its info was not asked for.
+    const std::optional<std::int64_t> latest = AsNumber(page["lastrevid"]);
+    if (latest) answer.pages.push_back({Number(page, "pageid"), *latest, Flag(page, "redirect")});
+  }
+}
+
 std::int64_t CentralIdOf(const Json& user) {
   simdjson::dom::object ids;
   if (user["centralids"].get(ids) != simdjson::SUCCESS) return 0;
@@ -129,6 +137,7 @@ ApiAnswer ReadAnswer(const Json& root, const WikiSite& site) {
   AddRevisions(query["pages"], "revisions", false, site, answer);
   AddRevisions(query["alldeletedrevisions"], "revisions", true, site, answer);
   AddRevisions(query["pages"], "deletedrevisions", true, site, answer);
+  AddPages(query["pages"], answer);
   for (const Json& item : Items(query["logevents"])) {
     if (auto entry = ReadLogEntry(item)) answer.log.push_back(std::move(*entry));
   }

@@ -69,6 +69,7 @@ void ReadParameters(const Json& parameters, model::LogRecord& entry) {
     entry.until = AsTime(parameters["mergepoint"]);
   } else if (type == "block") {
     entry.until = AsTime(parameters["expiry"]);
+    if (entry.action != "unblock") entry.block_flags = Texts(parameters["flags"]);
   } else if (type == "delete") {
     entry.restored_count = AsNumber(parameters["count"]["revisions"]);
     // The other kinds name files, log entries or times.

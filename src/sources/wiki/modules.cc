@@ -95,6 +95,19 @@ std::optional<ApiParameters> CompleteQuery(ApiParameters query, const WikiSite& 
 
 }  // namespace api
 
+ApiParameters WithPageInfo(ApiParameters query) {
+  // The list says nothing of a page but its title, so the same list is run again as a generator.
+  ApiParameters generator = {{"generator", "allrevisions"},
+                             {"garvgeneratetitles", "1"},
+                             {"garvlimit", "max"},
+                             {"prop", "info"}};
+  for (const auto& [name, value] : query) {
+    if (name.starts_with("arv")) generator['g' + name] = value;
+  }
+  query.merge(generator);
+  return query;
+}
+
 std::string JoinApiValues(const std::vector<std::string>& values) {
   const auto is_plain = [](const std::string& value) {
     return value.find_first_of("|\x1f") == std::string::npos;

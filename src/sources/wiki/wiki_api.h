@@ -52,11 +52,21 @@ struct WikiSite {
 
 using ApiParameters = std::map<std::string, std::string>;
 
+// What `prop=info` says of a live page.
+struct PageInfo {
+  std::int64_t id = 0;
+  std::int64_t latest_revision_id = 0;
+  bool is_redirect = false;
+
+  bool operator==(const PageInfo&) const = default;
+};
+
 struct ApiAnswer {
   Timestamp now;                                 // By the wiki's clock, in whole seconds.
   std::vector<model::RevisionRecord> revisions;  // Live and deleted, from whichever module.
   std::vector<model::LogRecord> log;
   std::vector<model::UserRecord> users;
+  std::vector<PageInfo> pages;
   std::vector<std::int64_t> recent_changes;  // Their revisions' ids.
   ApiParameters continuation;                // To send with the same request. Empty at the end.
 };
@@ -88,6 +98,10 @@ class WikiApi {
   class Client;
   std::unique_ptr<Client> client_;
 };
+
+// Makes a query of `list=allrevisions` give the info of those revisions' pages too, at no further
+// request. Requires a query that names no pages.
+ApiParameters WithPageInfo(ApiParameters query);
 
 // Titles or names as one parameter's value. A `|` inside one does not split it.
 std::string JoinApiValues(const std::vector<std::string>& values);

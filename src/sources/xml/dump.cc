@@ -42,6 +42,7 @@ void Join(Site& site, const Site& other) {
 void DumpCounts::Add(const DumpCounts& other) {
   revisions += other.revisions;
   last_revision_id = std::max(last_revision_id, other.last_revision_id);
+  marks_redirects = marks_redirects || other.marks_redirects;
   log_entries += other.log_entries;
   not_understood += other.not_understood;
   last_time = std::max(last_time, other.last_time);
@@ -60,6 +61,7 @@ class Dump::Spool final : public DumpSink {
   void Add(const model::RevisionRecord& revision) override {
     ++counts_.revisions;
     counts_.last_revision_id = std::max(counts_.last_revision_id, revision.id);
+    if (revision.page_is_redirect) counts_.marks_redirects = true;
     names_parents_ = names_parents_ || revision.parent_id;
     Keep(revision, /*is_revision=*/true);
   }
@@ -93,6 +95,9 @@ class Dump::Spool final : public DumpSink {
         model::RevisionRecord revision = model::RevisionRecord::Decode(in);
         // Whatever schema it claims, a file that names no parent at all does not tell of them.
         if (file_names_parents && !revision.parent_id) revision.parent_id = 0;
+        if (dump_.counts_.marks_redirects && !revision.page_is_redirect) {
+          revision.page_is_redirect = false;
+        }
         sample.Add(revision);
         sink.Add(revision);
       }

@@ -20,6 +20,8 @@ namespace mwhist::sources::xml {
 struct DumpCounts {
   std::int64_t revisions = 0;  // With any repeats.
   std::int64_t last_revision_id = 0;
+  // Some page is marked as a redirect. Old schemas and some tools mark none, and so do not tell.
+  bool marks_redirects = false;
   std::int64_t log_entries = 0;
   std::int64_t not_understood = 0;  // Entries, for their parameters.
   // Of the last revision or entry that is not dated in the future.

@@ -93,6 +93,7 @@ class DumpHandler final : public ElementHandler {
     std::string title;
     std::optional<std::int32_t> namespace_id;
     std::int64_t id = 0;
+    bool is_redirect = false;
     bool is_split = false;
   };
   // What a revision and a log entry both have.
@@ -120,6 +121,9 @@ class DumpHandler final : public ElementHandler {
         break;
       case kPage:
         page_ = {};
+        break;
+      case kRedirect:
+        page_.is_redirect = true;
         break;
       case kMinor:
         revision_.is_minor = true;
@@ -236,6 +240,7 @@ class DumpHandler final : public ElementHandler {
       revision_.page_id = page_.id;
       revision_.title = titles_.Split(page_.title, page_.namespace_id);
     }
+    if (page_.is_redirect) revision_.page_is_redirect = true;
     revision_.hidden = item_.hidden;
     TakeItem("revision", revision_);
     text_.Finish(revision_);

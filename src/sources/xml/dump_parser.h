@@ -25,7 +25,7 @@ class DumpSink {
   virtual ~DumpSink() = default;
 
   virtual void Add(const Site& site) = 0;
-  // Its parent is unset where it has no <parentid>.
+  // Its parent is unset where it has no <parentid>, and its redirect flag with no <redirect>.
   virtual void Add(const model::RevisionRecord& revision) = 0;
   virtual void Add(const model::LogRecord& entry, bool is_understood) = 0;
 };

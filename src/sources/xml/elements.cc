@@ -31,6 +31,7 @@ constexpr auto kChildren = [] {
       {kPage, "title", kTitle},
       {kPage, "ns", kPageNamespace},
       {kPage, "id", kPageId},
+      {kPage, "redirect", kRedirect},
       {kPage, "logitem", kLogItem},
       {kFurtherSlot, "text", kText},
       {kRoot, "page", kPage},

@@ -17,6 +17,7 @@ enum class Element : std::uint8_t {
   kLogItem,
   kContributor,
   kFurtherSlot,
+  kRedirect,
   kMinor,
   kComment,
   kText,

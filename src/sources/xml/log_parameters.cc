@@ -107,6 +107,7 @@ bool ReadByType(const PhpValue& all, const Titles& titles, model::LogRecord& ent
   if (type == "block" && entry.action != "unblock") {
     const auto end = EndOfBlock(Trimmed(parameters.Get("5::duration", 0).text), entry.time);
     if (end < kFarAhead) entry.until = end;
+    if (end) entry.block_flags = ListIn(parameters.Get("6::flags", 1));
     return end.has_value();
   }
   if (type == "renameuser") return ReadRenaming(parameters, entry);

@@ -2,7 +2,10 @@
 
 // A small wiki that does as MediaWiki does, and shows itself as its API or a dump would.
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <map>
@@ -42,6 +45,7 @@ class Rebuilt {
       const std::scoped_lock lock(mutex);
       const auto order = std::pair(*made.row.event_timestamp, made.log_id);
       EncodeRow(made.row, by_time.emplace(order, "")->second);
+      KeepPresent(made);
     });
     for (const auto& [order, bytes] : by_time) encoded_.push_back(bytes);
   }
@@ -76,8 +80,38 @@ class Rebuilt {
     return lines;
   }
 
+  // The flags on a page's rows, with 0 for the rows that have no page id.
+  std::set<std::optional<bool>> RedirectFlags(std::int64_t page_id) const {
+    return redirect_flags_.at(page_id);
+  }
+  // What a user's rows say of the present: `NewBot groups=bot bot=name,group blocks=?`.
+  std::set<std::string> Present(std::int64_t user_id) const { return present_.at(user_id); }
+  // The registration, creation and first edit on a user's rows.
+  using Times = std::array<std::optional<Timestamp>, 3>;
+  std::set<Times> PresentTimes(std::int64_t user_id) const { return times_.at(user_id); }
+
  private:
+  void KeepPresent(const RebuiltRow& made) {
+    const PresentDay& present = made.present;
+    if (!made.row.user_id) {
+      redirect_flags_[made.row.page_id.value_or(0)].insert(present.page_is_redirect);
+      return;
+    }
+    const auto spelt = [](const std::optional<TextList>& list) {
+      return list ? fmt::to_string(fmt::join(*list, ",")) : "?";
+    };
+    present_[*made.row.user_id].insert(fmt::format(
+        "{} groups={} bot={} blocks={}", present.user_text.value_or("?"),
+        spelt(present.user_groups), spelt(present.user_is_bot_by), spelt(present.user_blocks)));
+    times_[*made.row.user_id].insert({present.user_registration_timestamp,
+                                      present.user_creation_timestamp,
+                                      present.user_first_edit_timestamp});
+  }
+
   std::vector<std::string> encoded_;
+  std::map<std::int64_t, std::set<std::optional<bool>>> redirect_flags_;
+  std::map<std::int64_t, std::set<std::string>> present_;
+  std::map<std::int64_t, std::set<Times>> times_;
 };
 
 // Each action takes `step`, and is by the account `by`. Titles are in the main namespace.
@@ -210,9 +244,12 @@ class RecordedWiki {
   }
 
   void Block(std::int64_t id, const std::string& action,
-             std::optional<std::chrono::hours> lasting = {}) {
+             std::optional<std::chrono::hours> lasting = {},
+             std::optional<std::vector<std::string>> flags = {}) {
     now += step;
-    LogOn(id, "block", action).until = lasting.transform([&](auto hours) { return now + hours; });
+    LogRecord& entry = LogOn(id, "block", action);
+    entry.until = lasting.transform([&](auto hours) { return now + hours; });
+    entry.block_flags = std::move(flags);
   }
 
   // MediaWiki 1.39 names no revisions in its log.

@@ -102,12 +102,20 @@ TEST(WikiAnswer, UsersHaveCentralIdsOnlyWhereAttached) {
   EXPECT_TRUE(!users[1].is_temporary && users[1].central_id == 0 && !users[1].registered);
 }
 
+TEST(WikiAnswer, APageHasAFlagOnlyWhereItsInfoWasGiven) {
+  const ApiAnswer answer = AnswerWith(R"("pages": [{"pageid": 1, "missing": true}, {"pageid": 2},
+      {"pageid": 3, "lastrevid": 7}, {"pageid": 4, "lastrevid": 8, "redirect": true}])");
+  EXPECT_THAT(answer.pages, ElementsAre(PageInfo{3, 7, false}, PageInfo{4, 8, true}));
+}
+
 TEST(WikiAnswer, LogParametersComeNamedOrNumbered) {
   for (const char* form : {R"({"olduser": "Old name", "newuser": "New name", "edits": 3})",
                            R"({"0": "Old name", "1": "New name"})", R"({"0": "New_name"})"}) {
     const auto rename = EntryWith("renameuser", "renameuser", form);
     EXPECT_EQ(rename->old_name + '>' + rename->new_name, "Old name>New name") << form;
   }
+  EXPECT_THAT(EntryWith("block", "block", R"({"flags": ["nocreate", "noemail"]})")->block_flags,
+              ::testing::Optional(ElementsAre("nocreate", "noemail")));
   EXPECT_EQ(EntryWith("newusers", "create2", R"({"userid": 12})")->user_id, 12);
   EXPECT_EQ(EntryWith("newusers", "create2", R"({"0": "12"})")->user_id, 12);
   EXPECT_EQ(EntryWith("newusers", "newusers", "{}")->user_id, 1);
