@@ -56,7 +56,8 @@ void Accounts::Add(const UserRecord& user) {
   account.is_temporary = user.is_temporary;
   std::string packed;
   for (const std::string& group : user.groups) {
-    if (IsExplicit(group)) TextList::Append(packed, group);
+    // MediaWiki 1.39 lists every account that is not temporary in an implicit group of its own.
+    if (IsExplicit(group) && group != "named") TextList::Append(packed, group);
   }
   account.groups = *lists_.insert(std::move(packed)).first;
 }

@@ -63,7 +63,7 @@ TEST_F(RebuildPresent, BlocksAreTheFlagsOfTheLastEntryWhileItLasts) {
 TEST_F(RebuildPresent, ListedGroupsCountWithNoEntryButNotOnceTheyHaveRunOut) {
   const std::int64_t user = wiki.Register("Helper");
   wiki.SetGroups(user, {{"flood"}, {"sysop", wiki.now + 2h}});
-  wiki.database.users[user - 1].groups = {"*", "bot", "sysop", "user"};
+  wiki.database.users[user - 1].groups = {"*", "bot", "named", "sysop", "user"};
   EXPECT_THAT(ReadAfter(1h).Present(user),
               ElementsAre("Helper groups=bot,sysop bot=group blocks="));
   EXPECT_THAT(ReadAfter(3h).Present(user), ElementsAre("Helper groups=bot bot=group blocks="));
