@@ -5,10 +5,11 @@ import pytest
 from support import made_events, recording
 from support.naive_model import PARTS
 
+# The two views of the state are raw, as `history` is.
 VIEWS = [
     path.stem
     for path in (recording.ROOT / "sql/views").iterdir()
-    if "CREATE VIEW" in path.read_text()
+    if "CREATE VIEW" in path.read_text() and not path.stem.endswith("_state")
 ]
 METRICS = [path.stem for path in (recording.ROOT / "sql/metrics").iterdir()]
 SECRET = {**made_events.ALICE, "user_id": 9001, "user_text": "Secret Author"}
