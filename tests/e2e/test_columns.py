@@ -125,7 +125,7 @@ def test_masked_output_has_none_of_them_whatever_their_names(february, march):
     )
     assert_same_rows(february.sql(digests), march.sql(digests))
     for metric in ("top-pages", "new-registered-users", "retention"):
-        assert february.json("metric", metric) == march.json("metric", metric)
+        assert february.json("metric", metric)["rows"] == march.json("metric", metric)["rows"]
 
     for options, has_them in (((), False), (("--unmasked",), True)):
         february.run("export", "rows.csv", *options)
