@@ -48,7 +48,7 @@ namespace mwhist::model {
   COLUMN(TextList, user_is_bot_by, "Why it counts as a bot now: name, group, both or neither.") \
   COLUMN(bool, user_was_ever_bot, "It has counted as a bot at some time.") \
   COLUMN(bool, user_was_ever_in_bot_group, "It has been in the group bot at some time.") \
-  COLUMN(TextList, user_blocks, "Its blocks as of the baseline, since no stream tells of any. NULL if they are unknown.") \
+  COLUMN(TextList, user_blocks, "The flags of its block, such as nocreate, as of the baseline. Empty with no block or no flags; NULL if unknown.") \
   COLUMN(bool, user_is_temporary, "It is a temporary account.") \
   COLUMN(Timestamp, user_registration_timestamp, "When it was registered, as the wiki's table of users has it.") \
   COLUMN(Timestamp, user_creation_timestamp, "When its creation was logged. NULL if it was not, or if that is unknown.") \

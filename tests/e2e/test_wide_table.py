@@ -41,32 +41,28 @@ def test_the_baselines_month_has_the_wide_tables_rows(february):
     def key(row):
         return *page(row), row["event_timestamp"], row["event_type"], row["revision_id"]
 
-    # Masking blanks more than the snapshot does, and a page with two histories has one state.
-    blanked = {
-        key(row)
-        for row in ours
-        if row["page_id"]
-        and not (
-            row["page_title_historical"]
-            and (row["revision_id"] or row["event_user_text_historical"])
-        )
-    }
+    # A page with two histories has one state.
     histories = {
         (page(row), row["page_title"], row["page_creation_timestamp"], row["page_is_deleted"])
         for row in theirs
         if row["page_title"]
     }
     doubled = {one for one, count in Counter(one for one, *_ in histories).items() if count > 1}
-    ours, theirs = (
-        [row for row in rows if key(row) not in blanked and page(row) not in doubled]
-        for rows in (ours, theirs)
-    )
-    assert len(ours) > 0.9 * wide.num_rows
+    ours, theirs = ([row for row in rows if page(row) not in doubled] for rows in (ours, theirs))
+    assert len(ours) > 0.95 * wide.num_rows
 
     def cells(rows, name):
         return Counter((key(row), row["user_id"], str(row[name])) for row in rows)
 
     assert [name for name in names if cells(ours, name) != cells(theirs, name)] == []
+
+
+def test_suppressed_titles_are_masked_once_events_have_come(february):
+    query = f"SELECT count(page_title_historical) AS n FROM {WIDE}"
+    [published] = february.sql(query)
+    february.ingest("--day=2026-03-01")
+    assert february.sql(query)[0]["n"] < published["n"]
+    assert "suppressed pages are masked" in february.run("sql", query).stderr
 
 
 def test_events_rows_are_only_in_the_latest_snapshot(march):

@@ -43,9 +43,11 @@ std::vector<std::string> UnknownOf(const sources::xml::DumpCounts& counts, bool 
       "deleted revisions, automatic tags, central ids, and accounts that did nothing"};
   if (counts.log_entries == 0) {
     unknown.emplace_back(
-        "moves, deletions, registrations, groups, and earlier titles and names, without the log "
-        "dump");
+        "moves, deletions, registrations, groups, blocks, and earlier titles and names, without "
+        "the log dump");
   }
+  if (!counts.marks_redirects)
+    unknown.emplace_back("which pages are redirects, as the dump marks none");
   if (counts.not_understood > 0) {
     unknown.push_back(fmt::format("the details of {} of the log's entries, which are unreadable",
                                   counts.not_understood));

@@ -18,6 +18,8 @@ namespace {
 // As a snapshot's name: all rows, those from events included.
 constexpr std::string_view kLatest = "latest";
 constexpr std::size_t kMostWikisNamed = 5;
+constexpr std::string_view kMaskEachRowAlone =
+    "CREATE OR REPLACE MACRO library.uniform(t) AS TABLE FROM library.respelled(t);\n";
 
 // The wikis, by the month of their snapshot. Those without one are under "".
 using Months = std::map<std::string, std::vector<std::string>>;
@@ -57,6 +59,14 @@ bool HasLaterEvents(const store::Ledger& ledger, std::string_view wiki) {
   return ledger.highest_stamp >= ledger.BaselineEnd(wiki);
 }
 
+// Until events come, nothing is hidden that the snapshots did not hide. Their rows then need no
+// more masking than Wikimedia gives them, and more would change the answers.
+bool IsAsPublished(const store::Ledger& ledger) {
+  return std::ranges::all_of(ledger.wikis | std::views::keys, [&](const std::string& wiki) {
+    return ledger.SnapshotOf(wiki) && !HasLaterEvents(ledger, wiki);
+  });
+}
+
 std::string SnapshotColumn(const Translation& query, const Months& months) {
   if (query.snapshots.size() > 1) throw SnapshotNotHeld(query, months);
   if (!query.snapshots.empty()) return SqlString(*query.snapshots.begin());
@@ -85,8 +95,9 @@ std::string DefineWideTable(const Translation& query, const store::Ledger& ledge
         unfilled.size() == 1 ? "it" : "them",
         query.columns.size() == WideColumns().size() ? ", by naming columns in place of *" : "");
   }
-  return fmt::format("{}CREATE VIEW {} AS SELECT {}FROM mediawiki_history WHERE {};\n",
-                     Assets().at("sql/spark/macros.sql"), kWideView, columns,
+  return fmt::format("{}{}CREATE VIEW {} AS SELECT {}FROM mediawiki_history WHERE {};\n",
+                     Assets().at("sql/spark/macros.sql"),
+                     IsAsPublished(ledger) ? kMaskEachRowAlone : "", kWideView, columns,
                      AsksForLatest(query) ? "true" : "source = 'snapshot'");
 }
 
@@ -109,8 +120,13 @@ void CheckWideTable(const Translation& query, const store::HistoryTable& table,
   if (!changed.empty() && !AsksForLatest(query)) {
     reporter.Warn(fmt::format(
         "these are the snapshot's rows, but later events of {} may have changed their reverts, "
-        "tags, deletions and present-day columns; --at gives the table as it was",
+        "tags, deletions and present-day columns, and suppressed pages are masked; --at gives the "
+        "table as it was",
         ListSome(changed, kMostWikisNamed)));
+  } else if (!AsksForLatest(query) && !IsAsPublished(ledger)) {
+    reporter.Warn(
+        "the table has other wikis' later rows, so it masks more than the snapshot does: "
+        "suppressed pages, and actors who would give a hidden author away");
   }
   std::vector<std::string> unknown;
   std::ranges::copy_if(wikis.value_or(store::Wikis()), std::back_inserter(unknown),

@@ -137,7 +137,8 @@ class TableUpdate {
     std::optional<iceberg::PointReader> reader;
     const auto found = Find(file, news, reader);
     if (found.empty()) return;
-    const auto batch = reader.value().Take(std::ranges::to<std::vector>(found | std::views::keys));
+    const std::vector<std::int64_t> positions(std::from_range, found | std::views::keys);
+    const auto batch = reader.value().Take(positions);
     Arena text;
     const std::vector<Record> rows = columnar::RecordsOf<Record>(*batch, text);
     std::vector<Record> revised;
