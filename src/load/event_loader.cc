@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include "sources/namespaces.h"
 #include "store/run/namespaces.h"
 #include "store/table/companion.h"
+#include "store/table/sites.h"
 
 namespace mwhist::load {
 namespace {
@@ -119,7 +119,8 @@ void EventLoader::Stage(store::StagedRun& staged, std::optional<Day> day) {
       ledger.first_days[wiki] = std::min(ledger.first_days[wiki], days.first);
   }
   if (input.events > 0) ledger.implicit_groups = ledger_.implicit_groups;
-  store::UpdateNamespaces(staged, {.given = namespaces_});
+  store::UpdateNamespaces(staged, {.given = namespaces_.content});
+  store::RecordSites(namespaces_.sites, staged.base, staged.companion);
   buffer_.ApplyTo(staged, day);
   for (const std::string& wiki : staged.unknown_namespaces) {
     if (!warned_of_.insert(wiki).second) continue;

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "model/derive.h"
+#include "sources/namespaces.h"
 #include "store/run/event_buffer.h"
 #include "store/run/writer.h"
 
@@ -22,7 +23,7 @@ class EventLoader {
 
   const std::optional<store::HistoryTable>& table() const { return writer_.table(); }
   const store::Ledger& ledger() const { return ledger_; }  // As before the first commit.
-  const model::NamespaceMap& namespaces() const { return namespaces_; }
+  const model::NamespaceMap& namespaces() const { return namespaces_.content; }
   const store::EventBuffer& buffer() const { return buffer_; }
 
   // Buffers the event under that day, or returns false if its wiki's baseline covers it. `worker`
@@ -84,7 +85,7 @@ class EventLoader {
   store::Writer writer_;
   store::Ledger ledger_;
   std::vector<std::string> implicit_groups_ = model::kImplicitGroups;
-  model::NamespaceMap namespaces_;
+  sources::WikiNamespaces namespaces_;
   store::EventBuffer buffer_;
   std::deque<EventRouter> routers_;
   store::Wikis warned_of_;

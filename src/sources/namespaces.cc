@@ -29,7 +29,7 @@ std::string ReadText(const io::InputFile& file) {
   return text;
 }
 
-model::NamespaceMap ReadFile(const io::InputFile& file) {
+WikiNamespaces ReadFile(const io::InputFile& file) {
   const std::string text = ReadText(file);
   const char first = text[std::min(text.find_first_not_of(" \t\r\n"), text.size())];
   if (first == '<') {
@@ -39,8 +39,8 @@ model::NamespaceMap ReadFile(const io::InputFile& file) {
         file.name());
   }
   const bool is_json = first == '{' || first == '[' || text.contains("\n{");
-  model::NamespaceMap map = (is_json ? ReadNamespaceJson : ReadNamespaceCsv)(file.name(), text);
-  if (map.empty()) {
+  WikiNamespaces map = (is_json ? ReadNamespaceJson : ReadNamespaceCsv)(file.name(), text);
+  if (map.content.empty()) {
     throw BadInput(
         "{}: no namespaces found; expected siteinfo, the project namespace map, or a CSV "
         "with the header dbname,namespace,namespace_is_content",
@@ -51,12 +51,17 @@ model::NamespaceMap ReadFile(const io::InputFile& file) {
 
 }  // namespace
 
-model::NamespaceMap ReadNamespaces(std::span<const std::string> paths) {
-  model::NamespaceMap map;
+WikiNamespaces ReadNamespaces(std::span<const std::string> paths) {
+  WikiNamespaces map;
   for (const io::InputFile& file : io::ListInputFiles(paths)) {
-    for (auto& [wiki, namespaces] : ReadFile(file)) map[wiki] = std::move(namespaces);
+    WikiNamespaces later = ReadFile(file);
+    for (auto& [wiki, namespaces] : later.content) map.content[wiki] = std::move(namespaces);
+    for (auto& [wiki, site] : later.sites) {
+      site.FillFrom(map.sites[wiki]);
+      map.sites[wiki] = std::move(site);
+    }
   }
-  if (map.empty() && !paths.empty()) {
+  if (map.content.empty() && !paths.empty()) {
     throw BadInput("{}: no namespace map found there", fmt::join(paths, ", "));
   }
   return map;

@@ -104,7 +104,7 @@ class FollowJob {
 
   void CheckWikis(const store::Ledger& ledger) {
     store::Wikis unknown = request_.wikis;
-    for (const auto& [wiki, known] : sources::ReadNamespaces(request_.namespace_paths))
+    for (const auto& [wiki, known] : sources::ReadNamespaces(request_.namespace_paths).content)
       unknown.erase(wiki);
     store::RefuseMisspeltWikis(unknown, ledger.WikiNames(),
                                "To follow a new wiki of that name, give its --namespaces.");

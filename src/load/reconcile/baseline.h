@@ -57,6 +57,7 @@ struct Baseline {
   std::vector<Doubt> doubts;  // What the reader of one wiki's dump has found.
   // What it was rebuilt with, if that was given.
   model::NamespaceMap given_namespaces;
+  model::Sites given_sites;
   std::vector<std::string> given_implicit_groups;
 };
 

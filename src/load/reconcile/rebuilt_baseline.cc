@@ -88,6 +88,7 @@ void RebuiltBaseline::Write(Baseline& baseline, std::int64_t target_file_bytes,
                               baseline.table->ledger.highest_stamp.value_or(kLongAgo));
   }
   if (!request_.namespaces.empty()) baseline.given_namespaces[request_.wiki] = request_.namespaces;
+  baseline.given_sites[request_.wiki] = request_.site;
   baseline.given_implicit_groups = request_.implicit_groups;
 
   workspace_.runtime.reporter->Stage("Rebuilding rows", 0);

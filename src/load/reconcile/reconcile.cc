@@ -15,6 +15,7 @@
 #include "store/run/remove_wikis.h"
 #include "store/run/staged_state.h"
 #include "store/table/companion.h"
+#include "store/table/sites.h"
 
 namespace mwhist::load {
 namespace {
@@ -179,6 +180,7 @@ class ReconcileJob {
     store::RemoveStateOf(staged, wikis_);
     store::UpdateNamespaces(staged, {.given = baseline_.given_namespaces,
                                      .of_baselines = baseline_.namespaces.Result()});
+    store::RecordSites(baseline_.given_sites, staged.base, staged.companion);
     EnterState(staged);
     for (const iceberg::DataFilePtr& file : baseline_.files) staged.rows.Add(file);
     staged.index.Apply(*baseline_.index);

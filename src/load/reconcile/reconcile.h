@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/rebuild/records.h"
+#include "model/site.h"
 #include "sources/baseline.h"
 #include "store/run/writer.h"
 #include "store/table/workspace.h"
@@ -36,7 +37,8 @@ struct ReconcileRequest {
 // A baseline from what a wiki's own API has shown.
 struct RebuildRequest {
   std::string wiki;
-  std::map<std::int32_t, bool> namespaces;   // Whether each holds content.
+  std::map<std::int32_t, bool> namespaces;  // Whether each holds content.
+  model::Site site;
   std::vector<std::string> implicit_groups;  // Empty for the table's, or else the usual ones.
   // Events that were delivered from then on are applied again. No row is cut for being later.
   Timestamp end;

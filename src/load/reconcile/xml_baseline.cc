@@ -71,8 +71,10 @@ std::vector<std::string> WriteXmlBaseline(const store::Workspace& workspace,
     throw BadInput("all of {} is dated in the future; check this machine's clock",
                    files.front().name());
   }
-  const RebuildRequest wiki{.wiki = NameOfWiki(dump.site(), request.baseline.wikis),
-                            .namespaces = NamespacesOf(dump.site(), request.content_namespaces)};
+  const RebuildRequest wiki{
+      .wiki = NameOfWiki(dump.site(), request.baseline.wikis),
+      .namespaces = NamespacesOf(dump.site(), request.content_namespaces),
+      .site = {dump.site().name, dump.site().page_url, dump.site().namespaces}};
   if (!baseline.month) baseline.end = counts.last_time + std::chrono::seconds(1);
   RebuiltBaseline rebuilt(workspace, wiki, baseline.end);
   if (!dump.GiveRecords(rebuilt.records()) && !request.assume_complete) {

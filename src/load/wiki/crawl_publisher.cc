@@ -67,6 +67,7 @@ store::RunOutcome CrawlPublisher::Rebuild(Step& step) {
       workspace_,
       {.wiki = wiki_,
        .namespaces = step.site.namespaces,
+       .site = step.site.names,
        .implicit_groups = request_.follow.implicit_groups,
        .end = end,
        .read = [&](model::RecordSink& sink) { step.file.ReadAll(sink); },

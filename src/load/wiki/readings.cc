@@ -1,6 +1,7 @@
 #include "load/wiki/readings.h"
 
 #include "load/event_loader.h"
+#include "store/table/sites.h"
 
 namespace mwhist::load {
 
@@ -32,6 +33,7 @@ store::RunOutcome PublishReadings(const store::Workspace& workspace, const sourc
   }
   const store::RunOutcome outcome = loader.Commit({}, [&](store::StagedRun& staged) {
     readings.record(staged.ledger);
+    store::RecordSites({{readings.wiki, site.names}}, staged.base, staged.companion);
     FoldPatchLog(staged);
   });
   if (std::optional<store::HistoryTable> table = loader.table(); table && outcome.snapshot) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/arrow_status.h"
@@ -79,18 +80,26 @@ struct Column {
   std::array<std::string_view, 4> spellings;  // In lower case, letters only.
 };
 
-// In the order of NamespaceEntry.
-constexpr std::array<Column, 3> kColumns = {{
+// In the order of NamespaceEntry. A map may lack all but the first few.
+constexpr std::size_t kRequiredColumns = 3;
+constexpr std::array<Column, 6> kColumns = {{
     {"dbname", 3, {"dbname", "wikiid", "wikidb", "wiki"}},
     {"namespace", 7, {"namespace", "namespaceid", "namespacenumber", "ns"}},
     {"namespace_is_content",
      11,
      {"namespaceiscontent", "iscontent", "content", "contentnamespace"}},
+    {"namespace_localized_name", 9, {"namespacelocalizedname", "namespacename"}},
+    {"sitename", 2, {"sitename"}},
+    {"home_page", 4, {"homepage", "mainpage"}},
 }};
 
 using Positions = std::array<std::size_t, kColumns.size()>;
-constexpr Positions kUsualPositions = {kColumns[0].usual_position, kColumns[1].usual_position,
-                                       kColumns[2].usual_position};
+
+Positions UsualPositions() {
+  Positions positions{};
+  std::ranges::transform(kColumns, positions.begin(), &Column::usual_position);
+  return positions;
+}
 
 // Hive puts the table's name and a dot before a column's.
 std::string Spelling(std::string_view cell) {
@@ -105,11 +114,12 @@ std::optional<Positions> ReadHeader(const Cells& cells, const Rows& rows) {
   for (std::size_t i = 0; i < kColumns.size(); ++i) {
     positions[i] = cells.size();
     for (const std::string_view spelling : kColumns[i].spellings) {
-      if (positions[i] < cells.size()) break;
+      if (positions[i] < cells.size() || spelling.empty()) break;
       positions[i] = std::ranges::find(cells, spelling, Spelling) - cells.begin();
     }
   }
-  const auto missing = std::ranges::count(positions, cells.size());
+  const auto missing =
+      std::ranges::count(std::span(positions).first<kRequiredColumns>(), cells.size());
   if (missing > 1) return std::nullopt;
   if (missing == 1) {
     throw BadInput("{}: the header has no `{}` column", rows.place(),
@@ -127,25 +137,29 @@ bool LooksLikeData(const Cells& cells) {
   return filled >= 6 && std::ranges::any_of(cells, is_number);
 }
 
-model::NamespaceMap ReadTable(Rows& rows, const Cells& first,
-                              const std::optional<Positions>& header) {
-  const Positions at = header.value_or(kUsualPositions);
-  model::NamespaceMap map;
+WikiNamespaces ReadTable(Rows& rows, const Cells& first, const std::optional<Positions>& header) {
+  const Positions at = header.value_or(UsualPositions());
+  const std::size_t width = std::ranges::max(std::span(at).first<kRequiredColumns>()) + 1;
+  WikiNamespaces map;
   for (std::optional<Cells> cells = first; cells; cells = rows.Next()) {
     if (header && *cells == first) continue;  // Files joined end to end repeat it.
-    if (cells->size() <= std::ranges::max(at)) {
+    if (cells->size() < width) {
       throw BadInput("{}: the row that starts {:?} ends at column {}, but the map needs {}",
-                     rows.place(), cells->front().substr(0, 40), cells->size(),
-                     std::ranges::max(at) + 1);
+                     rows.place(), cells->front().substr(0, 40), cells->size(), width);
     }
-    AddNamespace({(*cells)[at[0]], (*cells)[at[1]], (*cells)[at[2]]}, rows.place(), map);
+    // The position of a column that the header lacks is just past its end.
+    if (header) cells->resize(first.size());
+    const auto cell = [&](int column) {
+      return at[column] < cells->size() ? (*cells)[at[column]] : "";
+    };
+    AddNamespace({cell(0), cell(1), cell(2), cell(3), cell(4), cell(5)}, rows.place(), map);
   }
   return map;
 }
 
 }  // namespace
 
-model::NamespaceMap ReadNamespaceCsv(const std::string& file, std::string_view text) {
+WikiNamespaces ReadNamespaceCsv(const std::string& file, std::string_view text) {
   for (const char separator : kSeparators) {
     Rows rows(file, text, separator);
     for (auto cells = rows.Next(); cells && rows.line() <= kMaxTitleLines; cells = rows.Next()) {

@@ -27,7 +27,7 @@ std::optional<bool> ParseFlag(std::string_view text) {
 
 }  // namespace
 
-void AddNamespace(const NamespaceEntry& entry, std::string_view place, model::NamespaceMap& map) {
+void AddNamespace(const NamespaceEntry& entry, std::string_view place, WikiNamespaces& map) {
   const auto is_plain = [](char c) { return c > ' ' && c <= '~'; };
   if (entry.wiki.empty() || !std::ranges::all_of(entry.wiki, is_plain)) {
     throw BadInput("{}: `dbname` must be a wiki's database name, such as enwiki, not {:?}", place,
@@ -42,10 +42,14 @@ void AddNamespace(const NamespaceEntry& entry, std::string_view place, model::Na
     throw BadInput("{}: `namespace_is_content` must be 1, 0, true or false, not {:?}", place,
                    entry.is_content);
   }
-  if (map[entry.wiki].try_emplace(*number, *is_content).first->second != *is_content) {
+  if (map.content[entry.wiki].try_emplace(*number, *is_content).first->second != *is_content) {
     throw BadInput("{}: namespace {} of {} is listed both as content and as not; keep one", place,
                    *number, entry.wiki);
   }
+  model::Site& site = map.sites[entry.wiki];
+  if (!entry.name.empty()) site.namespace_names[*number] = entry.name;
+  if (site.name.empty()) site.name = entry.site_name;
+  if (site.page_url.empty()) site.page_url = model::PageUrlPattern(entry.main_page);
 }
 
 }  // namespace mwhist::sources

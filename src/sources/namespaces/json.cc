@@ -43,25 +43,29 @@ std::string WikiInFileName(const std::string& file, std::string_view place) {
 }
 
 void AddSiteinfo(const Json& query, const std::string& file, std::string_view place,
-                 model::NamespaceMap& map) {
+                 WikiNamespaces& map) {
   simdjson::dom::object namespaces;
   if (query["namespaces"].get(namespaces) != simdjson::SUCCESS) {
     throw BadInput("{}: this siteinfo lists no namespaces; ask for siprop=general|namespaces",
                    place);
   }
-  std::string wiki = Spelled(query["general"]["wikiid"]);
+  const Json general = query["general"];
+  std::string wiki = Spelled(general["wikiid"]);
   if (wiki.empty()) wiki = WikiInFileName(file, place);
   for (const auto [number, details] : namespaces) {
     if (!details.is_object()) throw BadInput("{}: namespace {:?} is no object", place, number);
     // Format version 1 writes true as "" and leaves false out.
     const Json content = details["content"];
     const std::string flag = Exists(content) && !content.is_null() ? Spelled(content) : "false";
-    AddNamespace({wiki, std::string(number), flag.empty() ? "true" : flag}, place, map);
+    const Json name = Exists(details["name"]) ? details["name"] : details["*"];
+    AddNamespace({wiki, std::string(number), flag.empty() ? "true" : flag, Spelled(name),
+                  Spelled(general["sitename"]), Spelled(general["base"])},
+                 place, map);
   }
 }
 
 void AddRecord(const Json& record, const std::string& file, std::string_view place,
-               model::NamespaceMap& map) {
+               WikiNamespaces& map) {
   if (Exists(record["query"])) {
     AddSiteinfo(record["query"], file, place, map);
   } else if (Exists(record["namespaces"])) {
@@ -70,9 +74,11 @@ void AddRecord(const Json& record, const std::string& file, std::string_view pla
     throw BadInput("{}: this is an error from the API, {:?}; fetch the siteinfo again", place,
                    Spelled(record["error"]["code"]));
   } else if (Exists(record["dbname"])) {
-    AddNamespace({Spelled(record["dbname"]), Spelled(record["namespace"]),
-                  Spelled(record["namespace_is_content"])},
-                 place, map);
+    AddNamespace(
+        {Spelled(record["dbname"]), Spelled(record["namespace"]),
+         Spelled(record["namespace_is_content"]), Spelled(record["namespace_localized_name"]),
+         Spelled(record["sitename"]), Spelled(record["home_page"])},
+        place, map);
   } else {
     throw BadInput(
         "{}: not a namespace map: the record has neither `dbname`, as the project map "
@@ -83,12 +89,12 @@ void AddRecord(const Json& record, const std::string& file, std::string_view pla
 
 }  // namespace
 
-model::NamespaceMap ReadNamespaceJson(const std::string& file, std::string_view text) {
+WikiNamespaces ReadNamespaceJson(const std::string& file, std::string_view text) {
   FramedRecords framed;
   RecordFramer(file).Split(text, /*at_end=*/true, framed);
   simdjson::dom::parser parser;
   if (parser.allocate(0, kMaxNesting + 1) != simdjson::SUCCESS) throw std::bad_alloc();
-  model::NamespaceMap map;
+  WikiNamespaces map;
   for (const Record& found : framed.records) {
     const bool is_line = found.kind == Record::Kind::kUnscannedLine;
     for (const Record& record : is_line ? RecordFramer::SplitLine(found) : std::vector{found}) {

@@ -53,13 +53,15 @@ Description Description::Read(const Json& root) {
   WikiSite& site = description.site;
   site.id = Text(general, "wikiid");
   if (site.id.empty()) throw Malformed("wikiid");
-  site.name = Text(general, "sitename");
+  site.names.name = Text(general, "sitename");
+  site.names.page_url = model::PageUrlPattern(AsText(general["base"]).value_or(""));
   site.now = Time(general, "time");
   site.edits = AsNumber(query["statistics"]["edits"]).value_or(0);
   site.users = AsNumber(query["statistics"]["users"]).value_or(0);
   for (const Json& space : Items(query["namespaces"])) {
     const auto id = Number<std::int32_t>(space, "id");
     site.namespaces[id] = Flag(space, "content");
+    if (id != 0) site.names.namespace_names[id] = Text(space, "name");
     description.prefixes[id] = id == 0 ? "" : std::string(Text(space, "name")) + ':';
   }
   if (!description.prefixes.contains(kUserNamespace)) throw Malformed("namespaces");

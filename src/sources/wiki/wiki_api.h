@@ -13,6 +13,7 @@
 
 #include "base/runtime.h"
 #include "model/rebuild/records.h"
+#include "model/site.h"
 
 namespace mwhist::sources {
 
@@ -31,8 +32,8 @@ struct WikiApiOptions {
 };
 
 struct WikiSite {
-  std::string id;    // Its database name.
-  std::string name;  // Such as `Wikipedia`.
+  std::string id;  // Its database name.
+  model::Site names;
   std::string api_url;
   std::map<std::int32_t, bool> namespaces;  // Whether each holds content.
   std::string user_prefix;                  // Such as `User:`.

@@ -34,6 +34,7 @@ void Join(Site& site, const Site& other) {
         "under a name of its own",
         Describe(other), before);
   }
+  if (site.page_url.empty()) site.page_url = other.page_url;
   site.namespaces.insert_range(other.namespaces);
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "model/site.h"
 #include "sources/baseline/projection.h"
 #include "sources/limits.h"
 #include "sources/xml/elements.h"
@@ -153,6 +154,7 @@ class DumpHandler final : public ElementHandler {
         break;
       case kBase:
         site_.host = HostOf(value);
+        site_.page_url = model::PageUrlPattern(value);
         break;
       case kNamespace:
         site_.namespaces[namespace_id_] = value;

@@ -17,6 +17,7 @@ struct Site {
   std::string database;
   std::string name;
   std::string host;
+  std::string page_url;  // As model::PageUrlPattern gives it.
   std::map<std::int32_t, std::string> namespaces;
 };
 

@@ -15,7 +15,9 @@ namespace {
 using samples::Refusal;
 using ::testing::HasSubstr;
 
-model::NamespaceMap Read(const std::vector<std::string>& paths) { return ReadNamespaces(paths); }
+model::NamespaceMap Read(const std::vector<std::string>& paths) {
+  return ReadNamespaces(paths).content;
+}
 
 model::NamespaceMap ReadText(std::string_view text, std::string_view name = "map") {
   const testing::TempDir folder;
