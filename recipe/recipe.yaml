@@ -58,14 +58,12 @@ requirements:
     - zstd 1.5.*
     - duckdb-cli 1.5.1.*
     - duckdb-extension-httpfs 1.5.1.*
-    - python 3.13.*
-    - plotly 7.*
   run:
     - duckdb-cli 1.5.1.*
     - duckdb-extension-httpfs 1.5.1.*
   ignore_run_exports:
     # They are only compiled in.
-    from_package: [python, cli11, nlohmann_json, indicators, cpp-httplib, libboost-headers]
+    from_package: [cli11, nlohmann_json, indicators, cpp-httplib, libboost-headers]
 
 tests:
   - script:

@@ -4,59 +4,68 @@
 #include <ranges>
 #include <utility>
 
-#include "analytics/status.h"
+#include "analytics/provenance.h"
+#include "analytics/report_figures.h"
+#include "analytics/report_health.h"
 #include "base/assets.h"
-#include "query/sql.h"
-#include "store/table/drift_record.h"
-#include "store/table/layout.h"
+#include "store/table/sites.h"
 
 namespace mwhist::analytics {
 namespace {
 
 using PageData = nlohmann::ordered_json;
 
-constexpr std::chrono::days kHalfYear{182};
-
-// In the order of DayState.
-constexpr auto kDayStates =
-    std::to_array<std::string_view>({"reconciled", "complete", "fresh", "gap"});
-
-PageData HealthOf(const Status& status) {
-  PageData holes = PageData::array();
-  for (const store::Hole& hole : status.holes) holes.push_back(Describe(hole));
-  PageData health = {{"rows", status.rows},
-                     {"bytes", status.bytes},
-                     {"data_files", status.data_files},
-                     {"delete_files", status.delete_files},
-                     {"log_bytes", status.log_bytes},
-                     {"wikis", status.ledger.wikis.size()},
-                     {"holes", holes}};
-  if (!status.ledger.runs.empty()) {
-    const store::RunRecord& run = status.ledger.runs.back();
-    health["last_run"] = {{"job", run.job}, {"finished", FormatTimestamp(run.finished)}};
+void CheckAddress(const std::string& address, const store::Wikis& wikis) {
+  if (address.empty()) return;
+  if (wikis.size() != 1) {
+    throw UsageError("--wiki-url is the address of one wiki; choose which with --wiki");
   }
-  return health;
+  if (model::PageUrlPattern(address).empty()) {
+    throw UsageError(
+        "--wiki-url takes an address that starts with https:// or http:// and has no spaces, such "
+        "as that of the wiki's main page");
+  }
 }
 
-// Only counts.
-PageData LatestDrift(const store::HistoryTable& table, const store::Wikis& wikis) {
-  PageData latest;
-  for (const PageData& drift : RecordedDrift(table)) {
-    const auto is_chosen = [&](const PageData& wiki) {
-      return wikis.contains(wiki.get<std::string>());
-    };
-    if (wikis.empty() || std::ranges::any_of(drift.at("wikis"), is_chosen)) latest = drift;
+// What is recorded of the wiki, with the best that can be had for the rest.
+PageData SiteOf(const std::string& wiki, model::Site site, const store::Ledger& ledger,
+                const ReportRequest& request) {
+  if (!request.address.empty()) site.page_url = model::PageUrlPattern(request.address);
+  const auto crawl = ledger.crawls.find(wiki);
+  const std::string address = crawl != ledger.crawls.end()
+                                  ? crawl->second.api_url
+                                  : request.guess_address(wiki).value_or("");
+  site.FillFrom({.page_url = model::PageUrlPattern(address),
+                 .namespace_names = model::CanonicalNamespaceNames()});
+  PageData namespaces;
+  for (const auto& [id, name] : site.namespace_names) namespaces[std::to_string(id)] = name;
+  return {{"name", site.name}, {"page_url", site.page_url}, {"namespaces", namespaces}};
+}
+
+// Of the wikis that the page names: the only one, or those in the rankings.
+PageData SitesOf(const store::HistoryTable& table, const ReportRequest& request, store::Wikis wikis,
+                 const PageData& metrics) {
+  if (wikis.size() > 1) wikis.clear();
+  for (const PageData& row : metrics | std::views::join) {
+    if (row.contains("wiki_id") && row["wiki_id"].is_string()) {
+      wikis.insert(row["wiki_id"].get<std::string>());
+    }
   }
-  if (latest.is_null()) return latest;
-  for (PageData& entity : latest["entities"]) entity.erase("examples");
-  return latest;
+  model::Sites recorded = store::RecordedSites(table);
+  PageData sites = PageData::object();
+  for (const std::string& wiki : wikis) {
+    sites[wiki] = SiteOf(wiki, recorded[wiki], table.ledger, request);
+  }
+  return sites;
 }
 
 // Each `@name@` in the page's frame stands for the data, or for a file beside it.
 std::string Assemble(const PageData& data) {
   std::string json;
   // No text of the data can then end its script element.
-  for (const char c : data.dump()) json += c == '<' ? "\\u003c" : std::string(1, c);
+  for (const char c : data.dump(-1, ' ', false, PageData::error_handler_t::replace)) {
+    json += c == '<' ? "\\u003c" : std::string(1, c);
+  }
   std::string page;
   bool is_name = false;
   for (const auto piece : Assets().at("report/page.html") | std::views::split('@')) {
@@ -72,39 +81,30 @@ std::string Assemble(const PageData& data) {
 
 }  // namespace
 
-std::string MakeReport(const store::Workspace& workspace, MetricRequest request) {
-  const store::HistoryTable table = store::HistoryTable::Open(workspace.catalog, workspace.table);
-  const store::Ledger& ledger = table.ledger;
-  Selection& selection = request.selection;
-  selection.Check(table);
-  request.now = workspace.runtime.now();
-  const store::Completeness completeness(ledger, selection.wikis);
-  const Timestamp known_until = completeness.known_until().value_or(Timestamp());
-  const Timestamp latest = std::max(known_until, ledger.highest_stamp.value_or(Timestamp()));
-  const Day last =
-      std::min(selection.to.value_or(Day::max()), DayOf(latest - std::chrono::microseconds(1)));
-  if (request.by == Grain::kDay && !selection.from)
-    selection.from = FirstDay(MonthOf(last - kHalfYear));
+std::string MakeReport(const TableVersion& version, const ReportRequest& request,
+                       const Runtime& runtime) {
+  const store::HistoryTable& table = version.table;
+  const store::Wikis& chosen = request.selection.wikis;
+  request.selection.Check(table);
+  const store::Wikis wikis =
+      chosen.empty() ? store::Wikis(std::from_range, table.ledger.wikis | std::views::keys)
+                     : chosen;
+  CheckAddress(request.address, wikis);
 
-  PageData data = {{"table", workspace.table.ToString()},
-                   {"wikis", selection.wikis},
-                   {"made", FormatTimestamp(workspace.runtime.now())},
-                   {"by", NameOf(request.by)},
-                   {"health", HealthOf(ReadStatus(workspace, {selection.wikis}))},
-                   {"drift", LatestDrift(table, selection.wikis)}};
-  for (Day day = last - 2 * kHalfYear; day <= last; ++day) {
-    data["calendar"][FormatDay(day)] = kDayStates.at(std::to_underlying(completeness.StateOf(day)));
-  }
-  const auto measure = [&](std::string_view name, const MetricRequest& asked) {
-    workspace.runtime.reporter->Stage(fmt::format("Measuring {}", name), 0);
-    data["metrics"][name] = query::FetchSql(
-        table.rows, FlaggedMetricScript(Metric::Named(name), asked, table) + "FROM result",
-        {.prune = store::FilterFor(table.rows, selection.wikis)}, workspace.runtime);
-  };
-  for (const std::string_view name : {"edits", "editors-by-activity", "revert-rate"})
-    measure(name, request);
-  const MetricRequest last_month{{selection.wikis, FirstDay(MonthOf(last)), last}};
-  for (const std::string_view name : {"top-pages", "top-editors"}) measure(name, last_month);
+  runtime.reporter->Stage("Measuring", 0);
+  const PageData health = ReportHealth(version, chosen, runtime);
+  const PageData& first_row = health.at("first_row");
+  PageData data = ReportFigures(
+      version, request, first_row.is_null() ? std::nullopt : ParseDay(first_row.get<std::string>()),
+      runtime);
+  const Day last = ParseDay(data.at("to").get<std::string>()).value();
+  data.update({{"by", NameOf(request.by)},
+               {"wikis", wikis},
+               {"sites", SitesOf(table, request, wikis, data.at("metrics"))},
+               {"made", FormatTimestamp(runtime.now())},
+               {"provenance", Provenance(version, chosen)},
+               {"health", health},
+               {"calendar", ReportCalendar(table.ledger, chosen, last)}});
   return Assemble(data);
 }
 

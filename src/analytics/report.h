@@ -1,14 +1,26 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "analytics/metric.h"
-#include "store/table/workspace.h"
 
 namespace mwhist::analytics {
 
-// One HTML page that needs nothing else. With no first day, it shows the last half year by day, or
-// all time by month.
-std::string MakeReport(const store::Workspace& workspace, MetricRequest request);
+struct ReportRequest {
+  // With no first day, it is all time; by day, the last half year.
+  Selection selection;
+  Grain by = Grain::kMonth;
+  // Any address of the one wiki of the report, in place of what the table knows. May be empty.
+  std::string address;
+  // An address for a wiki of which the table knows none, if its name tells of one.
+  std::function<std::optional<std::string>(std::string_view wiki)> guess_address;
+};
+
+// One HTML page that needs nothing else: report/ with the data in it.
+std::string MakeReport(const TableVersion& version, const ReportRequest& request,
+                       const Runtime& runtime);
 
 }  // namespace mwhist::analytics

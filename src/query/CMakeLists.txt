@@ -2,9 +2,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/sql/* ${PROJECT_SOURCE_DIR}/report/*)
 list(TRANSFORM assets REPLACE ".+" "\\0=${PROJECT_SOURCE_DIR}/\\0")
-find_file(PLOTLY_BUNDLE plotly.min.js REQUIRED
-          PATHS ${CMAKE_PREFIX_PATH}/lib/python3.13/site-packages/plotly/package_data)
-mwhist_embed(assets ${assets} report/plotly.js=${PLOTLY_BUNDLE})
+mwhist_embed(assets ${assets})
 
 mwhist_layer(query mwhist_store assets)
 

@@ -1,13 +1,13 @@
 """A day is complete when its input shows that it is."""
 
 import json
-import re
 import subprocess
 from datetime import timedelta
 
 import pytest
 
 from support import made_events, recording
+from support.reports import report_data
 from support.warehouse import PROGRAM, TABLE
 from support.wikimedia import PUBLIC, canaries, recorded
 
@@ -281,9 +281,7 @@ def test_status_wait_metric_and_report_agree(february, wikis):
     assert [any(s["from"] <= day <= s["to"] for s in spans) for day in days] == expected
     rows = february.json("metric", "edits", "--by=day", "--from=2026-03", *wikis)["rows"]
     assert ["gap" not in row["caveats"] for row in rows] == expected
-    february.run("report", "report.html", *wikis)
-    page = (february.folder / "report.html").read_text()
-    calendar = json.loads(re.search(r'"calendar":({.*?})', page)[1])
+    calendar = report_data(february, *wikis)["calendar"]
     assert [calendar[day] == "complete" for day in days] == expected
 
 

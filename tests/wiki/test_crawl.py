@@ -11,6 +11,7 @@ import pytest
 from support import wiki_database
 from support.compare import assert_same_rows
 from support.mediawiki import PRIVATE, PRIVILEGED, mediawiki
+from support.reports import report_data
 from support.warehouse import Warehouse, finish
 from support.wiki_actions import TEMPORARY
 from support.wiki_database import assert_equals_wiki, assert_has_log, exported
@@ -65,6 +66,12 @@ def test_the_export_has_all_that_the_wiki_shows_of_live_revisions(crawled):
 def test_other_engines_read_the_same_rows_and_the_table_is_sound(crawled):
     assert_same_rows(crawled.warehouse.sql_rows(), crawled.warehouse.rows())
     crawled.warehouse.run("check")
+
+
+def test_the_report_has_the_names_and_address_that_the_wiki_gives(crawled):
+    [site] = report_data(crawled.warehouse)["sites"].values()
+    assert site["namespaces"]["4"] == site["name"] != ""
+    assert re.fullmatch(rf"{crawled.wiki.url}index\.php(/|\?title=)\$1", site["page_url"])
 
 
 def test_an_idle_wiki_costs_three_requests_at_most_and_no_snapshot(crawled):
