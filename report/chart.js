@@ -121,24 +121,32 @@ class Chart {
       event.preventDefault();
       this.#choose((this.#chosen ?? this.#points.length) + step);
     };
-    new ResizeObserver(() => this.show(this.#points)).observe(this.node);
+    new ResizeObserver(() => {
+      if (this.node.clientWidth !== this.#scales.width) this.show(this.#points);
+    }).observe(this.node);
   }
 
   // Requires the node to be in the page.
   show(points) {
+    if (points !== this.#points) this.#choose(null);
     this.#points = points;
     this.#scales = scalesOf(this.#measure, points, this.node.clientWidth);
     this.#svg.setAttribute("viewBox", `0 0 ${this.#scales.width} ${CHART.height}`);
     this.#svg.replaceChildren(...drawing(this.#measure, points, this.#scales), this.#cursor);
-    this.#choose(null);
+    this.#placeCursor();
+  }
+
+  #placeCursor() {
+    const { x, floor } = this.#scales;
+    const line = this.#chosen === null ? "" : `M${x(this.#chosen + 0.5)} ${CHART.top}V${floor}`;
+    this.#cursor.setAttribute("d", line);
   }
 
   #choose(position) {
     const at = position === null ? null : Math.max(0, Math.min(this.#points.length - 1, position));
     if (at === this.#chosen) return;
     this.#chosen = at;
-    const { x, floor } = this.#scales;
-    this.#cursor.setAttribute("d", at === null ? "" : `M${x(at + 0.5)} ${CHART.top}V${floor}`);
+    this.#placeCursor();
     this.#tip.replaceChildren(...(at === null ? [] : this.#describe(this.#points[at])));
     this.#tip.classList.toggle("left", at >= this.#points.length / 2);
   }
