@@ -38,7 +38,7 @@ struct HeldRows {
     std::vector<model::PresentDay> present;
     rows.reserve(ends.size());
     std::size_t start = 0;
-    for (const auto [middle, end] : ends) {
+    for (const auto& [middle, end] : ends) {
       rows.push_back(model::DecodeRow(all.substr(start, middle - start)));
       rows.back().row_update_dt = stamp;
       present.push_back(model::DecodeState<model::PresentDay>(all.substr(middle)));

@@ -131,7 +131,7 @@ class TableUpdate {
     const auto* first = std::get_if<std::string>(&file.wikis.first);
     const auto* last = std::get_if<std::string>(&file.wikis.second);
     if (first != nullptr && last != nullptr &&
-        (news.merged.back().wiki_id < *first || news.merged.front().wiki_id > *last)) {
+        (*first > news.merged.back().wiki_id || *last < news.merged.front().wiki_id)) {
       return;
     }
     std::optional<iceberg::PointReader> reader;
