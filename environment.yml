@@ -37,7 +37,6 @@ dependencies:
   - zstd=1.5
   - duckdb-cli=1.5.1
   - duckdb-extension-httpfs=1.5.1
-  - plotly=7  # For its JavaScript bundle, which reports embed.
   # Tests
   - gtest=1.18
   - python=3.13

@@ -34,7 +34,8 @@ def plain_script(name: str, wiki: str, copy: Path, answer: Path) -> str:
     """The metric's own SQL on the copy, with the views that derive the state from the rows."""
     shown = run(PROGRAMS / "mwhist", "--json", "metric", name, f"--wiki={wiki}", "--show-sql")
     macros, query = shown.details["sql"].rstrip(";\n").split("\n\n", 1)
-    views = "".join((ROOT / f"sql/views/{of}_state.sql").read_text() for of in ("page", "user"))
+    needed = ("page_state", "user_state", "is_suppressed_since", "is_name_hidden_since")
+    views = "".join((ROOT / f"sql/views/{view}.sql").read_text() for view in needed)
     return (
         f"SET TimeZone = 'UTC'; SET parquet_metadata_cache = true;"
         f" CREATE VIEW history AS FROM '{copy}';"

@@ -2,7 +2,7 @@
 -- Wikistats'. Count the rows first, where you can: fewer are then joined.
 CREATE OR REPLACE MACRO attributed(authored) AS TABLE
 SELECT authored.*,
-       coalesce(account.user_text, author_name) AS editor,
+       coalesce(if(user_text_is_hidden, NULL, account.user_text), author_name) AS editor,
        CASE WHEN author_id IS NULL AND author_name IS NULL THEN 'hidden'
             WHEN author_id IS NULL OR author_was_temporary OR account.user_is_temporary THEN 'anonymous'
             WHEN coalesce('group' IN account.user_is_bot_by, author_was_group_bot) THEN 'group bot'

@@ -14,8 +14,8 @@ WITH made AS (
       AND revision_is_deleted_by_page_deletion IS NOT TRUE
     GROUP BY ALL)
 SELECT period, wiki,
-       row_number() OVER (PARTITION BY period, wiki ORDER BY edit_count DESC, editor) AS rank,
-       editor, edit_count
-FROM (SELECT period, wiki_of(wiki_id) AS wiki, editor, sum(made)::BIGINT AS edit_count
+       row_number() OVER (PARTITION BY period, wiki ORDER BY edit_count DESC, name) AS rank,
+       if(is_name_hidden_since(name), NULL, name) AS editor, edit_count
+FROM (SELECT period, wiki_of(wiki_id) AS wiki, editor AS name, sum(made)::BIGINT AS edit_count
       FROM attributed(made) WHERE editor_type = 'user' OR chooses_editor_types() GROUP BY ALL)
 QUALIFY rank <= top_size()

@@ -20,7 +20,8 @@ WITH made AS (
     QUALIFY rank <= top_size())
 SELECT period, wiki_of(wiki_id) AS wiki, rank, wiki_id, page_id,
        coalesce(page_namespace, last_namespace) AS page_namespace,
-       -- A page with a live revision is not suppressed.
-       coalesce(page_title, last_title) AS page_title,
+       -- A page with a live revision was not suppressed then.
+       if(is_suppressed_since(ranked.wiki_id, ranked.page_id), NULL, coalesce(page_title, last_title))
+           AS page_title,
        edit_count
 FROM ranked LEFT JOIN (FROM page_state WHERE is_chosen(wiki_id)) USING (wiki_id, page_id)

@@ -4,7 +4,7 @@ WITH moderated AS MATERIALIZED (
     SELECT source, wiki_id, event_entity, event_type, event_timestamp, event_user_text_historical,
            event_meta_id, page_id, revision_id, revision_parent_id, revision_deleted_parts,
            coalesce(page_is_deleted, revision_is_deleted_by_page_deletion) AS is_deleted
-    FROM own_columns(source_table)
+    FROM with_later_hidings(source_table)
     WHERE len(revision_deleted_parts) > 0 OR is_deleted OR event_type IN ('delete', 'restore')
 ), suppressed AS (
     SELECT wiki_id, page_id FROM moderated GROUP BY ALL
@@ -28,7 +28,7 @@ WITH moderated AS MATERIALIZED (
     -- Joining whole rows to all that is hidden would spill them, so narrow rows pick the few that
     -- give something away. Whoever created or moved a page also wrote the revision made with it.
     SELECT DISTINCT event.wiki_id, event.page_id, event_timestamp
-    FROM own_columns(source_table) event
+    FROM with_later_hidings(source_table) event
     JOIN hidden_moments
       ON hidden_moments.wiki_id = event.wiki_id AND hidden_moments.page_id = event.page_id
      AND slot = floor(epoch(event_timestamp) / 10)
@@ -37,13 +37,13 @@ WITH moderated AS MATERIALIZED (
 ), hidden_parents AS (
     -- The next revision's diff would give the hidden size away.
     SELECT DISTINCT wiki_id, revision_parent_id AS revision_id
-    FROM own_columns(source_table) child
+    FROM with_later_hidings(source_table) child
     SEMI JOIN (FROM moderated WHERE list_contains(revision_deleted_parts, 'text')) parent
            ON parent.wiki_id = child.wiki_id AND parent.revision_id = child.revision_parent_id
     WHERE list_contains(revision_deleted_parts, 'text') IS NOT TRUE
 ), flagged AS (
     SELECT event.*,
-           suppressed.page_id IS NOT NULL AS hides_title,
+           suppressed.page_id IS NOT NULL OR is_suppressed_later AS hides_title,
            hides_title OR list_contains(revision_deleted_parts, 'user')
                OR event_entity = 'page' AND (
                    event_type LIKE 'create%' AND hidden_creators.page_id IS NOT NULL
@@ -51,7 +51,8 @@ WITH moderated AS MATERIALIZED (
                AS hides_actor,
            list_contains(revision_deleted_parts, 'text') AS hides_text,
            hides_text OR parent.revision_id IS NOT NULL AS hides_diff
-    FROM own_columns(source_table) event
+    FROM (SELECT *, is_suppressed_since(own.wiki_id, own.page_id) AS is_suppressed_later
+          FROM with_later_hidings(source_table) own) event
     LEFT JOIN suppressed
            ON suppressed.wiki_id = event.wiki_id AND suppressed.page_id = event.page_id
     LEFT JOIN hidden_creators

@@ -1,10 +1,11 @@
 -- The table under the names of the wide monthly one, with the present-day columns beside each row.
 CREATE VIEW mediawiki_history AS
 WITH accounts AS NOT MATERIALIZED (
-    -- The state's own first edit may be a revision whose author has been hidden since.
+    -- The state's own name and first edit may be a revision's whose author has been hidden since.
+    SELECT * REPLACE (if(user_text_is_hidden, NULL, user_text) AS user_text)
     FROM user_state LEFT JOIN (
         SELECT wiki_id, event_user_id AS user_id, min(event_timestamp) AS first_visible_edit
-        FROM own_columns(history)
+        FROM with_later_hidings(history)
         WHERE event_entity = 'revision' AND ('user' IN revision_deleted_parts) IS NOT TRUE
         GROUP BY ALL) USING (wiki_id, user_id)
 ), traced AS (
@@ -65,7 +66,7 @@ SELECT event.wiki_id AS wiki_db,
        actor.first_visible_edit AS event_user_first_edit_timestamp,
        page_title, page_namespace, page_namespace_is_content, page_creation_timestamp,
        page_first_edit_timestamp,
-       subject.user_text,
+       coalesce(subject.user_text, user_text_historical) AS user_text,
        subject.user_groups,
        subject.user_is_bot_by,
        subject.user_registration_timestamp,

@@ -1,7 +1,8 @@
 -- One row for each page, as it is now, without the titles of suppressed ones.
 CREATE VIEW pages AS
 SELECT wiki_id, page_id,
-       if(coalesce(is_suppressed, page_is_deleted), NULL, page_title) AS page_title,
+       if(coalesce(is_suppressed, page_is_deleted)
+              OR is_suppressed_since(page_state.wiki_id, page_state.page_id), NULL, page_title) AS page_title,
        page_namespace, page_namespace_is_content, page_is_deleted, page_creation_timestamp,
        page_first_edit_timestamp, coalesce(revisions, 0) AS page_edits, page_is_redirect,
        page_deletion_timestamp

@@ -1,5 +1,6 @@
 -- One row for each account on each wiki, hidden authors included. Where the table has no state
--- table of users, this works out from the history what it can.
+-- table of users, this works out from the history what it can, as src/model/state_rules.cc
+-- would.
 CREATE VIEW user_state AS
 SELECT wiki_id, user_id,
        max(central_id) AS user_central_id,
@@ -18,14 +19,17 @@ SELECT wiki_id, user_id,
        bool_or(by_self) AS user_is_created_by_self,
        bool_or(by_system) AS user_is_created_by_system,
        bool_or(by_peer) AS user_is_created_by_peer,
-       min(event_timestamp) FILTER (NOT is_subject) AS user_first_edit_timestamp
+       min(event_timestamp) FILTER (NOT is_subject) AS user_first_edit_timestamp,
+       arg_max(is_hidden, recency) AS user_text_is_hidden
 FROM (
     SELECT wiki_id, event_timestamp, user_is_created_by_self AS by_self,
            user_is_created_by_system AS by_system, user_is_created_by_peer AS by_peer,
            event_entity = 'user' AS is_subject,
+           ('user' IN revision_deleted_parts) IS TRUE AS is_hidden,
            is_subject AND event_type = 'create' AS is_creation,
-           -- Within one second, a change to the account comes last.
-           epoch_us(event_timestamp) + (is_subject AND NOT is_creation)::INTEGER AS recency,
+           -- Within one second, edits go by id, and a change to the account comes last.
+           epoch_us(event_timestamp)::HUGEINT * 100_000_000_000
+               + coalesce(revision_id, if(is_creation, 0, 99_999_999_999)) AS recency,
            if(is_subject, user_id, event_user_id) AS user_id,
            if(is_subject, user_central_id, event_user_central_id) AS central_id,
            if(is_subject, user_text_historical, event_user_text_historical) AS name,

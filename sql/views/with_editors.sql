@@ -2,7 +2,7 @@
 -- of editor. A hidden author has no id there, and so finds no account.
 CREATE MACRO with_editors(source_table) AS TABLE
 SELECT revision.*,
-       coalesce(account.user_text, event_user_text_historical) AS editor,
+       coalesce(if(user_text_is_hidden, NULL, account.user_text), event_user_text_historical) AS editor,
        CASE WHEN event_user_id IS NULL AND event_user_text_historical IS NULL THEN 'hidden'
             WHEN account.user_id IS NULL OR account.user_is_temporary THEN 'anonymous'
             WHEN list_contains(account.user_is_bot_by, 'group') THEN 'group bot'

@@ -6,7 +6,6 @@
 #include "iceberg/table/scan.h"
 #include "iceberg/table/transaction.h"
 #include "store/table/companion.h"
-#include "store/table/companion_pins.h"
 #include "store/table/metadata_retention.h"
 
 namespace mwhist::admin {
@@ -16,7 +15,9 @@ namespace {
 std::string_view WhySkip(const iceberg::Table& table, const MaintenanceStep& step) {
   if (!step.procedure->traits().deletes_files) {
     const bool is_companion = store::OwnerOf(table).transform(store::CompanionName) == table.name();
-    return is_companion ? "a history table's companion needs no rewriting" : "";
+    if (is_companion) return "a history table's companion needs no rewriting";
+    const bool removes_rows = !step.procedure->traits().routine;
+    return removes_rows && store::OwnerOf(table) ? "a state table keeps all of its rows" : "";
   }
   return step.named || iceberg::OwnsItsFiles(table.metadata()) ? ""
                                                                : "the table has gc.enabled=false";
@@ -78,15 +79,15 @@ std::vector<MaintenanceResult> Maintain(const store::Workspace& workspace,
       run(*companion, step);
     }
     for (const store::StateKind kind : store::kStateKinds) {
-      std::optional<iceberg::Table> state = companion ? LoadState(table, kind) : std::nullopt;
-      if (!state) continue;
-      const auto ledger = store::CompanionSnapshotOf(table.metadata(), table.metadata().HeadId(),
-                                                     &companion->metadata());
-      store::AlignState(*state, NamedState(companion, ledger, kind), workspace.runtime);
-      ReleaseStateSnapshots(*companion, *state, kind, workspace.runtime);
       for (MaintenanceStep step : steps) {
         step.procedure = step.procedure->ForState();
-        if (step.procedure) run(*state, step);
+        if (!companion || !step.procedure) continue;
+        std::optional<iceberg::Table> state = LoadAlignedState(table, kind, workspace.runtime);
+        if (!state) break;
+        if (step.procedure->traits().expires_snapshots) {
+          ReleaseStateSnapshots(*companion, *state, kind, workspace.runtime);
+        }
+        run(*state, step);
       }
     }
   } catch (const Error& error) {

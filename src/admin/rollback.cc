@@ -9,11 +9,22 @@ namespace mwhist::admin {
 
 RollbackReport Rollback(const store::Workspace& workspace, std::string_view target) {
   iceberg::Table table = iceberg::Table::Open(workspace.catalog, workspace.table);
+  if (const std::optional<iceberg::TableName> owner = store::OwnerOf(table)) {
+    throw UsageError("{} goes back with its history table; roll back {} instead",
+                     table.name().ToString(), owner->ToString());
+  }
   const auto slot = workspace.TakeWriterSlot("rollback");
   table.Refresh();
   const iceberg::TableMetadata& metadata = table.metadata();
   const RollbackReport report = {metadata.HeadId(), metadata.ResolveSnapshot(target).id};
-  if (report.from == report.to) return report;
+  const auto align_state = [&] {
+    for (const store::StateKind kind : store::kStateKinds)
+      LoadAlignedState(table, kind, workspace.runtime);
+  };
+  if (report.from == report.to) {
+    align_state();  // An earlier attempt may have ended before that.
+    return report;
+  }
   for (const std::string& branch : store::RunBranches(metadata)) {
     if (metadata.HeadId(branch) != report.to) continue;
     throw UsageError("snapshot {} is that of a run that was never audited and published",
@@ -22,10 +33,9 @@ RollbackReport Rollback(const store::Workspace& workspace, std::string_view targ
 
   iceberg::Transaction transaction(table, workspace.runtime);
   transaction.SetBranch(iceberg::kMainBranch, report.to);
-  const std::optional<iceberg::Table> companion = store::LoadCompanion(table);
-  std::optional<iceberg::SnapshotId> ledger;
-  if (companion) {
-    ledger = store::CompanionSnapshotOf(metadata, report.to, &companion->metadata());
+  if (const std::optional<iceberg::Table> companion = store::LoadCompanion(table)) {
+    const std::optional<iceberg::SnapshotId> ledger =
+        store::CompanionSnapshotOf(metadata, report.to, &companion->metadata());
     if (ledger && companion->metadata().FindSnapshot(*ledger) == nullptr) {
       throw Failure("the ledger of snapshot {} is no longer in {}; choose a later snapshot",
                     report.to, companion->name().ToString());
@@ -40,10 +50,7 @@ RollbackReport Rollback(const store::Workspace& workspace, std::string_view targ
     throw NotYet("another engine has just committed to {}; look at its history, then try again",
                  workspace.table.ToString());
   }
-  for (const store::StateKind kind : store::kStateKinds) {
-    std::optional<iceberg::Table> state = companion ? LoadState(table, kind) : std::nullopt;
-    if (state) store::AlignState(*state, NamedState(companion, ledger, kind), workspace.runtime);
-  }
+  align_state();
   return report;
 }
 

@@ -123,7 +123,8 @@ void Metric::Check(const MetricFilters& filters) const {
     require("editor-type");
     const std::optional<std::string_view> counted = Heading("Editor types");
     if (counted && !Lists("Editor types", type)) {
-      throw UsageError("{} counts no {}; choose --editor-type from {}", name, type, *counted);
+      throw UsageError("{} leaves out editors of the type `{}`; choose --editor-type from {}", name,
+                       type, *counted);
     }
   }
 }

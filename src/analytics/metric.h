@@ -95,4 +95,8 @@ query::SqlOptions ReadingFor(const TableVersion& version, std::span<const Questi
 nlohmann::ordered_json Measure(const TableVersion& version, std::span<const Question> questions,
                                const Runtime& runtime);
 
+// Warns of each tag and namespace among the filters that none of the chosen rows has.
+void WarnOfUnusedFilters(const TableVersion& version, const MetricRequest& request,
+                         const Runtime& runtime);
+
 }  // namespace mwhist::analytics

@@ -1,28 +1,39 @@
 #include "analytics/timeline.h"
 
+#include <arpa/inet.h>
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "query/text.h"
+#include "store/table/sites.h"
 
 namespace mwhist::analytics {
 namespace {
 
 using query::SqlString;
 
-// The names that every wiki understands. Each has its talk pages in the next number.
-constexpr auto kCanonicalNamespaces =
-    std::to_array<std::pair<std::string_view, std::int32_t>>({{"user", 2},
-                                                              {"project", 4},
-                                                              {"wikipedia", 4},
-                                                              {"file", 6},
-                                                              {"image", 6},
-                                                              {"mediawiki", 8},
-                                                              {"template", 10},
-                                                              {"help", 12},
-                                                              {"category", 14},
-                                                              {"module", 828}});
+// Namespace numbers, by their names in lower case.
+using Prefixes = std::map<std::string, std::int32_t, std::less<>>;
+
+// The chosen wikis' own names go before those that all, or all Wikipedias, understand.
+Prefixes PrefixesOf(const store::HistoryTable& table, const store::Wikis& wikis) {
+  Prefixes prefixes;
+  const auto add = [&](const std::map<std::int32_t, std::string>& names) {
+    for (const auto& [number, name] : names) prefixes.try_emplace(LowerCase(name), number);
+  };
+  for (const auto& [wiki, site] : store::RecordedSites(table)) {
+    if (wikis.empty() || wikis.contains(wiki)) add(site.namespace_names);
+  }
+  add(model::CanonicalNamespaceNames());
+  add({{4, "Wikipedia"},
+       {5, "Wikipedia talk"},
+       {6, "Image"},
+       {7, "Image talk"},
+       {828, "Module"},
+       {829, "Module talk"}});
+  return prefixes;
+}
 
 // As MediaWiki reads a name: spaces and underscores are alike, a run is one, and none is at an end.
 std::string WithBlanksAs(std::string_view text, char blank) {
@@ -39,17 +50,13 @@ std::string WithBlanksAs(std::string_view text, char blank) {
 }
 
 // The namespace that the text's prefix names, and the rest. With no such prefix, 0 and all of it.
-std::pair<std::int32_t, std::string_view> SplitPrefix(std::string_view text) {
+std::pair<std::int32_t, std::string_view> SplitPrefix(std::string_view text,
+                                                      const Prefixes& prefixes) {
   const std::size_t colon = text.find(':');
   if (colon == std::string_view::npos) return {0, text};
-  const std::string prefix = LowerCase(WithBlanksAs(text.substr(0, colon), ' '));
-  const std::string_view rest = text.substr(colon + 1);
-  if (prefix == "talk") return {1, rest};
-  for (const auto& [name, number] : kCanonicalNamespaces) {
-    if (prefix == name) return {number, rest};
-    if (prefix == fmt::format("{} talk", name)) return {number + 1, rest};
-  }
-  return {0, text};
+  const auto found = prefixes.find(LowerCase(WithBlanksAs(text.substr(0, colon), ' ')));
+  if (found == prefixes.end()) return {0, text};
+  return {found->second, text.substr(colon + 1)};
 }
 
 // A list for IN: the name as it is, and with the capital that most wikis give its first letter.
@@ -63,38 +70,46 @@ struct Subject {
   std::string search;     // A query for the `wiki_id` and `id` of each page or account that fits.
 };
 
-Subject PageSubject(const TimelineRequest& request) {
+Subject PageSubject(const TimelineRequest& request, const Prefixes& prefixes) {
   if (request.page_id) {
     return {fmt::format("page with the id {}", *request.page_id),
             fmt::format("SELECT wiki_id, page_id AS id FROM page_state WHERE page_id = {}",
                         *request.page_id)};
   }
-  const auto [number, rest] = request.page_namespace ? std::pair<std::int32_t, std::string_view>(
-                                                           *request.page_namespace, *request.page)
-                                                     : SplitPrefix(*request.page);
+  auto [number, rest] = SplitPrefix(*request.page, prefixes);
+  if (request.page_namespace && request.page_namespace != number) {
+    number = *request.page_namespace;
+    rest = *request.page;
+  }
   const std::string title = WithBlanksAs(rest, '_');
   return {fmt::format("page that was ever called `{}` in namespace {}{}", title, number,
                       title.contains(':') && !request.page_namespace
                           ? "; for a wiki's own prefix, leave it out and give --namespace"
                           : ""),
           fmt::format(R"(
-SELECT wiki_id, page_id AS id FROM history
-WHERE page_title_historical IN {0} AND page_namespace_historical = {1} AND page_id IS NOT NULL
-UNION ALL
-SELECT wiki_id, page_id FROM page_state WHERE page_title IN {0} AND page_namespace = {1})",
+SELECT wiki_id, page_id AS id FROM (
+    SELECT wiki_id, page_id FROM history
+    WHERE page_title_historical IN {0} AND page_namespace_historical = {1}
+    UNION ALL
+    SELECT wiki_id, page_id FROM page_state WHERE page_title IN {0} AND page_namespace = {1})
+-- A suppressed title is answered as one that never was.
+ANTI JOIN (FROM pages WHERE page_title IS NULL AND page_namespace IS NOT NULL) USING (wiki_id, page_id)
+WHERE page_id IS NOT NULL)",
                       Spellings(title), number)};
 }
 
-// A list for IN. An IPv6 address is stored in capitals.
-std::string EditorNames(std::string_view typed) {
-  const auto [number, rest] = SplitPrefix(typed);
+// A list for IN. An IPv6 address is stored in capitals, with all eight groups.
+std::string EditorNames(std::string_view typed, const Prefixes& prefixes) {
+  const auto [number, rest] = SplitPrefix(typed, prefixes);
   const std::string name = WithBlanksAs(number == 2 ? rest : typed, ' ');
-  if (!name.contains(':')) return Spellings(name);
-  return fmt::format("({0}, upper({0}))", SqlString(name));
+  std::array<std::uint16_t, 8> groups{};
+  if (inet_pton(AF_INET6, name.c_str(), groups.data()) != 1) return Spellings(name);
+  return fmt::format("({}, '{:X}')", SqlString(name),
+                     fmt::join(groups | std::views::transform(ntohs), ":"));
 }
 
 // An editor with no account has no id.
-Subject EditorSubject(const TimelineRequest& request) {
+Subject EditorSubject(const TimelineRequest& request, const Prefixes& prefixes) {
   if (request.editor_id) {
     return {fmt::format("account with the id {}", *request.editor_id),
             fmt::format("SELECT wiki_id, user_id AS id FROM user_state WHERE user_id = {}",
@@ -102,12 +117,13 @@ Subject EditorSubject(const TimelineRequest& request) {
   }
   return {fmt::format("editor who was ever called `{}`", *request.editor),
           fmt::format(R"(
-SELECT wiki_id, event_user_id AS id FROM history
+SELECT wiki_id, event_user_id AS id FROM with_later_hidings(history)
 WHERE event_user_text_historical IN {0} AND event_entity = 'revision'
   AND ('user' IN revision_deleted_parts) IS NOT TRUE
 UNION ALL SELECT wiki_id, user_id FROM history WHERE user_text_historical IN {0}
-UNION ALL SELECT wiki_id, user_id FROM user_state WHERE user_text IN {0})",
-                      EditorNames(*request.editor))};
+UNION ALL SELECT wiki_id, user_id FROM user_state
+WHERE user_text IN {0} AND NOT user_text_is_hidden AND NOT is_name_hidden_since(user_text))",
+                      EditorNames(*request.editor, prefixes))};
 }
 
 // A condition that a row's column has one of the ids that were found on its wiki.
@@ -123,7 +139,8 @@ std::string IsFound(const nlohmann::ordered_json& found, std::string_view column
 }
 
 // What is hidden follows from all rows of a page, and from hidden texts on any, as one of those may
-// be a revision's parent. The first revision stands for both rows of the page's creation.
+// be a revision's parent. The first revision stands for both rows of the page's creation, unless
+// the page has none left.
 constexpr std::string_view kTimeline = R"(
 CREATE TABLE context AS
 FROM own_columns(history)
@@ -132,14 +149,17 @@ CREATE VIEW result AS
 SELECT event_timestamp AS time, wiki_id,
        CASE WHEN event_entity = 'revision' THEN if(revision_parent_id = 0, 'create', 'edit')
             WHEN event_entity = 'user' AND event_type = 'create' THEN 'register'
+            WHEN event_type = 'create-page' THEN 'create'
             ELSE event_type END AS action,
        event_user_text_historical AS editor, page_id, page_namespace_historical AS namespace,
        page_title_historical AS title, revision_id, revision_text_bytes_diff AS bytes_diff,
        revision_is_identity_reverted AS is_reverted,
        revision_is_deleted_by_page_deletion AS is_deleted,
        array_to_string(list_sort(revision_tags), ', ') AS tags{more_columns}
-FROM (FROM uniform(context) WHERE {wanted} QUALIFY {is_shown})
-WHERE {times} AND NOT (event_entity = 'page' AND event_type LIKE 'create%')
+FROM (FROM uniform(context) WHERE {wanted}
+      QUALIFY event_entity <> 'page' OR event_type NOT LIKE 'create%' OR event_type = 'create-page'
+           AND count(revision_id) OVER (PARTITION BY wiki_id, page_id) = 0)
+WHERE {times}
 ORDER BY time, wiki_id, revision_id NULLS FIRST, page_id, action;
 )";
 
@@ -149,7 +169,9 @@ std::string TimelineScript(const TableVersion& version, const TimelineRequest& r
                            const Runtime& runtime) {
   const Selection& selection = request.selection;
   const bool is_page = request.page || request.page_id;
-  const Subject subject = is_page ? PageSubject(request) : EditorSubject(request);
+  const Prefixes prefixes = PrefixesOf(version.table, selection.wikis);
+  const Subject subject =
+      is_page ? PageSubject(request, prefixes) : EditorSubject(request, prefixes);
   const std::string wikis = selection.WikiCondition("wiki_id");
   const nlohmann::ordered_json found =
       query::FetchSql(version.table.rows,
@@ -163,7 +185,7 @@ std::string TimelineScript(const TableVersion& version, const TimelineRequest& r
     wanted = IsFound(found, "event_user_id") + " OR " + IsFound(found, "user_id");
     if (request.editor) {
       wanted += " OR event_user_id IS NULL AND event_user_text_historical IN " +
-                EditorNames(*request.editor);
+                EditorNames(*request.editor, prefixes);
     }
     is_near = fmt::format(
         "(wiki_id, page_id) IN (SELECT (wiki_id, page_id) FROM history\n"
@@ -172,9 +194,6 @@ std::string TimelineScript(const TableVersion& version, const TimelineRequest& r
   }
   return fmt::format(
       kTimeline, fmt::arg("wikis", wikis), fmt::arg("wanted", wanted), fmt::arg("is_near", is_near),
-      // Rows that answered to a suppressed page's title would give it away.
-      fmt::arg("is_shown", fmt::format("count({}) OVER (PARTITION BY wiki_id, page_id) > 0",
-                                       request.page ? "page_title_historical" : "*")),
       fmt::arg("more_columns",
                is_page ? ""
                        : ", user_text_historical AS account, "

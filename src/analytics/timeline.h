@@ -14,9 +14,9 @@ namespace mwhist::analytics {
 // Exactly one of the page, the editor and the two ids is set.
 struct TimelineRequest {
   Selection selection;
-  // A present or former title, with spaces or underscores and perhaps an English prefix.
+  // A present or former title, with spaces or underscores and perhaps a prefix.
   std::optional<std::string> page;
-  // That title's namespace. With it, the title is taken to have no prefix.
+  // That title's namespace. With it, only that namespace's prefix is taken for one.
   std::optional<std::int32_t> page_namespace;
   std::optional<std::int64_t> page_id;
   // A present or former name, or an IP address.

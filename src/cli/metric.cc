@@ -51,6 +51,7 @@ void RunMetric(const MetricArguments& arguments, Session& session) {
   if (known && selection.from >= known) {
     workspace.runtime.reporter->Warn("the table is complete only until " + FormatTimestamp(*known));
   }
+  WarnOfUnusedFilters(version, request, workspace.runtime);
   PrintAnswer({version, selection.wikis, FlaggedMetricScript(metric, request, version.table),
                ReadingFor(version, {{{metric, request}}})},
               arguments.format, {{"metric", metric.name}, {"by", arguments.by}}, session);

@@ -56,6 +56,7 @@ namespace mwhist::model {
   COLUMN(bool, user_is_created_by_system, "It was created automatically.") \
   COLUMN(bool, user_is_created_by_peer, "Someone else created it.") \
   COLUMN(Timestamp, user_first_edit_timestamp, "The time of its earliest revision that the table knows of.") \
+  COLUMN(bool, user_text_is_hidden, "The name is from a revision whose author is hidden. Do not publish it.") \
   COLUMN(Timestamp, name_as_of, "Internal. The name and groups are no older than this.") \
   COLUMN(std::int64_t, name_order, "Internal. Orders the rows of that moment.")
 

@@ -56,7 +56,7 @@ auto DeletionOf(auto& page) {
 }
 auto NameOf(auto& user) {
   return std::tie(user.name_as_of, user.name_order, user.user_text, user.user_groups,
-                  user.user_is_bot_by);
+                  user.user_is_bot_by, user.user_text_is_hidden);
 }
 
 void KeepLater(auto kept, auto other) {
@@ -152,7 +152,9 @@ std::optional<PageRow> PageShownBy(const Row& row, const PresentDay& present, Ti
 }
 
 std::optional<UserRow> UserShownBy(const Row& row) {
-  UserRow user{.wiki_id = row.wiki_id, .name_as_of = row.event_timestamp};
+  UserRow user{.wiki_id = row.wiki_id,
+               .user_text_is_hidden = HiddenIn(row.revision_deleted_parts).user,
+               .name_as_of = row.event_timestamp};
   if (IsRevision(row)) {
     user.user_id = row.event_user_id;
     user.user_central_id = row.event_user_central_id;
@@ -196,13 +198,21 @@ std::optional<UserRow> UserShownBy(const Row& row, const PresentDay& present, Ti
   if (!present.user_text) return user;
   const TextList bot_by = present.user_is_bot_by.value_or(TextList());
   NameOf(*user) = std::tuple(end, kOfPresent, present.user_text,
-                             present.user_groups.value_or(TextList()), bot_by);
+                             present.user_groups.value_or(TextList()), bot_by, false);
   if (!bot_by.empty()) user->user_was_ever_bot = true;
   if (bot_by.contains("group")) user->user_was_ever_in_bot_group = true;
   user->user_registration_timestamp = present.user_registration_timestamp;
   user->user_creation_timestamp = present.user_creation_timestamp;
   user->user_first_edit_timestamp = present.user_first_edit_timestamp;
   return user;
+}
+
+std::optional<UserRow> NameShownBy(const Row& row) {
+  const std::optional<UserRow> user = UserShownBy(row);
+  if (!user) return user;
+  UserRow name{user->wiki_id, user->user_id};
+  NameOf(name) = NameOf(*user);
+  return name;
 }
 
 void Merge(PageRow& page, const PageRow& other) {

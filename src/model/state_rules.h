@@ -25,6 +25,9 @@ std::optional<UserRow> UserShownBy(const Row& row);
 std::optional<PageRow> PageShownBy(const Row& row, const PresentDay& present, Timestamp end);
 std::optional<UserRow> UserShownBy(const Row& row, const PresentDay& present, Timestamp end);
 
+// Only the name and groups of UserShownBy, for a stored revision whose author is hidden or shown.
+std::optional<UserRow> NameShownBy(const Row& row);
+
 // Names, groups and flags are those of the later sighting, and first times the earlier's.
 void Merge(PageRow& page, const PageRow& other);
 void Merge(UserRow& user, const UserRow& other);

@@ -160,11 +160,7 @@ FileBridge::~FileBridge() = default;
 FileBridge::Offered FileBridge::Offer(const iceberg::DataFile& file) {
   const auto input = OpenParquet(storage_, file);
   const std::int64_t size = Unwrap(input->GetSize(), file.path);
-  const iceberg::ParquetFooter footer = iceberg::ReadParquetFooter(*input, file.path);
-  if (footer.metadata->num_rows() != file.rows) {
-    throw Corrupt("{} holds {} rows, but the table's manifest says {}", file.path,
-                  footer.metadata->num_rows(), file.rows);
-  }
+  const iceberg::ParquetFooter footer = iceberg::ReadFooterOf(*input, file);
   const bool is_local = !io::IsRemote(file.path);
   const bool is_small = size <= kSmallFileBytes;
   std::vector<ColumnChunk> chunks;

@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
+#include "base/assets.h"
 #include "base/error.h"
 #include "base/posix_io.h"
 #include "iceberg/table/scan.h"
@@ -57,6 +58,13 @@ std::string Settings(const Runtime& runtime, const SpillFolder& spill) {
       SqlString(spill.path().string()));
 }
 
+// Whether it has any of the macros that sql/later_hidings.sql redefines.
+bool MasksRows(std::string_view library) {
+  constexpr std::array kMacros = {"with_later_hidings", "is_suppressed_since",
+                                  "is_name_hidden_since"};
+  return std::ranges::any_of(kMacros, [&](const char* name) { return library.contains(name); });
+}
+
 // Defines the table and its views. A script, if given, gets only those that it may need.
 std::string Views(const iceberg::Table& table, const SqlOptions& options, FileBridge& files,
                   int threads, std::optional<std::string_view> script) {
@@ -64,6 +72,13 @@ std::string Views(const iceberg::Table& table, const SqlOptions& options, FileBr
   StateViews state(table, views.snapshot(), options.prune, files, threads);
   std::string library = views.is_history() ? LibraryViews(script, std::ref(state)) : "";
   auto tables = options.more_tables;
+  const std::optional<iceberg::SnapshotId> head = table.metadata().HeadId();
+  if (views.snapshot() != head && MasksRows(library)) {
+    const std::string_view later = Assets().at("sql/later_hidings.sql");
+    if (script) library = LibraryViews(fmt::format("{}\n{}", *script, later), std::ref(state));
+    library += later;
+    tables["later_history"] = Scan(table, head, state.wiki_filter(), threads);
+  }
   // State that is worked out from the history needs more of it than the caller may know.
   if (state.is_derived() || !tables.contains("history")) {
     tables["history"] = Scan(table, views.snapshot(), state.history_filter(), threads);

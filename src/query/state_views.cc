@@ -38,8 +38,9 @@ std::optional<std::string> StateViews::operator()(std::string_view view) {
         StateName(history_.name(), kind).ToString(), *named);
   }
   iceberg::Schema columns = StateSchema(kind);
-  std::erase_if(columns.fields,
-                [](const auto& field) { return field.doc.starts_with("Internal."); });
+  std::erase_if(columns.fields, [](const auto& field) {
+    return field.name.ends_with("_as_of") || field.name.ends_with("_order");
+  });
   iceberg::Filter filter = by_wiki_;
   for (iceberg::Predicate& predicate : filter) predicate.field_id = columns.fields.front().id;
   return SnapshotQuery(*table, Scan(*table, snapshot, filter, threads_), columns, files_, threads_);

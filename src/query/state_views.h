@@ -22,6 +22,7 @@ class StateViews {
   // view then works it out from the history.
   std::optional<std::string> operator()(std::string_view view);
 
+  const iceberg::Filter& wiki_filter() const { return by_wiki_; }
   // `prune`, or only its part on wikis if a view that was asked for must be worked out.
   const iceberg::Filter& history_filter() const { return is_derived_ ? by_wiki_ : prune_; }
   bool is_derived() const { return is_derived_; }

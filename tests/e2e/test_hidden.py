@@ -41,12 +41,15 @@ def ingest(warehouse, *events):
     warehouse.ingest(events=recording.write_events(warehouse.folder / "events.json", events))
 
 
-def answers(warehouse):
+def answers(warehouse, *options):
     """All that the views and an export give."""
-    warehouse.run("export", "public.csv")
+    warehouse.run("export", "public.csv", *options)
     tables = [*VIEWS, "uniform(history)"]
     return {
-        **{name: warehouse.run("sql", f"FROM {name}", "--format=csv").stdout for name in tables},
+        **{
+            name: warehouse.run("sql", f"FROM {name}", "--format=csv", *options).stdout
+            for name in tables
+        },
         "export": (warehouse.folder / "public.csv").read_text(),
     }
 
@@ -90,6 +93,34 @@ def test_a_flag_on_any_event_hides(warehouse, later):
     ingest(warehouse, change("create", 1, 1, editor=SECRET))
     ingest(warehouse, later)
     assert leaks(answers(warehouse)) == []
+
+
+def rankings(warehouse, *options):
+    names = ("top-editors", "top-pages")
+    return {name: warehouse.run("metric", name, "--top=999", *options).stdout for name in names}
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_name_that_only_a_hidden_revision_shows_is_withheld(warehouse, at_once):
+    renamed = made_events.ALICE | {"user_text": "Secret name"}
+    edits = [change("create", 1, 1), change("edit", 2, 2, editor=renamed)]
+    hiding = change("visibility_change", 3, 2, hidden=["user"])
+    for events in [[*edits, hiding]] if at_once else [edits, [hiding]]:
+        ingest(warehouse, *events)
+    assert leaks(answers(warehouse) | rankings(warehouse)) == []
+    assert warehouse.sql("SELECT user_text FROM users") == [{"user_text": "Alice"}]
+    ingest(warehouse, change("visibility_change", 4, 2))
+    assert warehouse.sql("SELECT user_text FROM users") == [{"user_text": "Secret name"}]
+
+
+def test_an_earlier_version_withholds_what_was_hidden_since(warehouse):
+    ingest(warehouse, change("create", 1, 1, "Secret_title", SECRET))
+    warehouse.run("tag", "paper")
+    assert len(leaks(rankings(warehouse, "--at=paper"))) == 2
+    ingest(warehouse, change("delete", 9, 1, "Secret_title", None, PARTS))
+    assert leaks(answers(warehouse, "--at=paper") | rankings(warehouse, "--at=paper")) == []
+    [row] = warehouse.json("metric", "top-editors", "--at=paper")["rows"]
+    assert (row["editor"], row["edit_count"]) == (None, 1)
 
 
 def test_only_a_change_of_visibility_shows_a_part_again(warehouse):

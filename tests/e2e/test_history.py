@@ -87,9 +87,17 @@ def test_it_shows_nothing_that_is_hidden(warehouse):
     )
     assert revision_ids(history(warehouse, "--editor=Alice")) == [3]
     assert [row["editor"] for row in history(warehouse, "--page=Page 1")] == [None]
-    assert history(warehouse, "--page=Page 2") == []
+    assert "no page that was ever" in warehouse.run("history", "--page=Page 2", code=2).stderr
     assert {(r["title"], r["editor"]) for r in history(warehouse, "--page-id=2")} == {(None, None)}
-    assert revision_ids(history(warehouse, "--editor=Alice", "--at=before")) == [1, 2, 3]
+    assert revision_ids(history(warehouse, "--editor=Alice", "--at=before")) == [3]
+
+
+def test_titles_and_addresses_are_read_as_the_wiki_reads_them(march):
+    local = history(march, "--wiki=betawiki", "--page=Diskussion:Zürich")
+    assert local == history(march, "--wiki=betawiki", "--page=Talk:Zürich", "--namespace=1") != []
+    assert len(history(march, "--wiki=alphawiki", "--editor=2001:db8::4a")) == 4
+    # Its revisions went to another page.
+    assert history(march, "--wiki=alphawiki", "--page-id=1")[0]["title"] == "Main_Page"
 
 
 def test_a_title_cannot_run_as_a_formula(warehouse):
@@ -106,7 +114,7 @@ def test_a_title_cannot_run_as_a_formula(warehouse):
         ([], "exactly one of"),
         (["--page=A", "--editor=B"], "exactly one of"),
         (["--page-id=1"], "name one with --wiki"),
-        (["--page=Diskussion:Nichts"], "give --namespace"),
+        (["--page=Overleg:Niets"], "give --namespace"),
         (["--editor=Nobody at all"], "no editor who was ever called"),
     ],
 )

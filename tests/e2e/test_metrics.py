@@ -281,3 +281,10 @@ def test_a_tagged_answer_stays_and_says_where_it_came_from(february):
     as_json = february.run(*asked, "--format=json")
     assert json.loads(as_json.stdout) == before["retention"]["rows"]
     assert f"From snapshot {snapshot} " in as_json.stderr
+
+
+def test_a_tag_or_namespace_that_no_row_has_is_named(march):
+    warnings = march.run("metric", "edits", "--tag=Mw-Reverted", "--namespace=0,999").stderr
+    assert "did you mean mw-reverted?" in warnings
+    assert "999" in warnings
+    assert march.run("metric", "edits", "--tag=mw-reverted", "--namespace=0").stderr == ""

@@ -24,7 +24,6 @@ USER_COLUMNS = [
     *("user_is_temporary", "user_is_created_by_self", "user_is_created_by_system"),
     *("user_registration_timestamp", "user_creation_timestamp", "user_first_edit_timestamp"),
 ]
-ONLY_FROM_SNAPSHOTS = ["page_is_redirect", "user_blocks"]
 
 
 def as_in_wide_table(row, columns):
@@ -173,8 +172,12 @@ def test_rollback_tags_and_maintenance_take_the_state_along(february, march, tmp
     february.ingest(*recording.MARCH)
     snapshots = len(february.table(f"{TABLE}_users").snapshots())
     february.run("maintain", "rewrite-data-files", "--rewrite-all")
-    assert head(february, "pages").summary.operation.value == "replace"
-    february.run("maintain", "expire-snapshots", "--older-than=0s")
+    february.run("maintain", "rewrite-data-files", "--rewrite-all")
+    compacted = head(february, "pages")
+    assert compacted.summary.operation.value == "replace"
+    for _ in range(2):
+        february.run("maintain", "expire-snapshots", "--older-than=0s")
+    assert head(february, "pages").snapshot_id == compacted.snapshot_id
     assert len(february.table(f"{TABLE}_users").snapshots()) <= 3 < snapshots
     assert_same_state(february, march)
 
@@ -202,13 +205,9 @@ def test_a_lost_state_table_is_worked_out_again(february, march):
     shutil.rmtree(next(february.path.glob("*/*_pages")))
     assert "next ingest or reconcile" in february.run("sql", "FROM pages", code=1).stderr
     assert february.json("check", code=1)["findings"][0]["kind"] == "missing-state"
-    assert "redirects are unknown" in february.ingest("--day=2026-03-06").stderr
+    assert "_pages has lost its rows" in february.ingest("--day=2026-03-06").stderr
     february.ingest("--from=2026-03-07", "--to=2026-03-10")
-    assert_same_rows(
-        state(february, "users").values(),
-        state(march, "users").values(),
-        [*ONLY_FROM_SNAPSHOTS, "user_registration_timestamp"],
-    )
+    assert_same_rows(state(february, "users").values(), state(march, "users").values())
     assert state(february, "pages").keys() == state(march, "pages").keys()
     february.run("check")
 
@@ -220,6 +219,14 @@ def test_a_reconcile_heals_a_lost_file_of_the_state(february):
     assert (finding["kind"], "reconcile" in finding["remedy"]) == ("missing-file", True)
     february.reconcile("2026-02")
     assert february.json("check")["ok"]
+
+
+def test_a_state_table_is_not_changed_on_its_own(february):
+    pages, before = f"--table={TABLE}_pages", head(february, "pages")
+    assert "roll back" in february.run("rollback", pages, before.snapshot_id, code=2).stderr
+    old_rows = ("delete-old-rows", "--older-than=0s", "--column=page_creation_timestamp")
+    february.run("maintain", *old_rows, pages)
+    assert head(february, "pages") == before
 
 
 def test_another_table_of_that_name_is_left_alone(warehouse):

@@ -66,14 +66,12 @@ def test_a_stored_table_opens_and_carries_on(tmp_path, monkeypatch, archive, ind
 
 def test_an_earlier_table_gains_its_state_with_redirects_unknown(tmp_path, monkeypatch):
     stored = unpacked(STORED[0], tmp_path / "stored", monkeypatch)
-    titles = (
-        "SELECT page_id, page_title, page_is_deleted FROM page_state WHERE wiki_id = 'betawiki'"
-    )
-    before = stored.sql(titles)
+    views = ("FROM page_state", "FROM user_state")
+    worked_out = [stored.sql(view) for view in views]
     stored.ingest("--day", "2026-02-01")
-    pages = state(stored, "pages")
-    assert_same_rows(stored.sql(titles), before)
-    assert {page["page_is_redirect"] for page in pages.values()} == {None}
+    for view, rows in zip(views, worked_out, strict=True):
+        assert_same_rows(stored.sql(view), rows)
+    assert {page["page_is_redirect"] for page in state(stored, "pages").values()} == {None}
 
     stored.reconcile("2026-02")
     assert {page["page_is_redirect"] for page in state(stored, "pages").values()} >= {True, False}

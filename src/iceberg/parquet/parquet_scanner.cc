@@ -96,6 +96,15 @@ std::shared_ptr<arrow::io::RandomAccessFile> OpenParquet(io::Storage& storage,
   return storage.Open(file.path);
 }
 
+ParquetFooter ReadFooterOf(arrow::io::RandomAccessFile& input, const DataFile& file) {
+  ParquetFooter footer = ReadParquetFooter(input, file.path);
+  if (footer.metadata->num_rows() != file.rows) {
+    throw Corrupt("{} holds {} rows, but the table's manifest says {}", file.path,
+                  footer.metadata->num_rows(), file.rows);
+  }
+  return footer;
+}
+
 StoredSchema ReadStoredSchema(io::Storage& storage, const DataFile& file) {
   const auto reader = OpenReader(OpenParquet(storage, file), file.path);
   arrow::FieldVector fields;

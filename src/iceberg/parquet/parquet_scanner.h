@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "iceberg/parquet/arrow_schema.h"
+#include "iceberg/parquet/parquet_footer.h"
 #include "iceberg/parquet/projection.h"
 #include "iceberg/spec/data_file.h"
 #include "io/storage.h"
@@ -19,6 +20,9 @@ namespace mwhist::iceberg {
 void RequireParquet(const DataFile& file);
 std::shared_ptr<arrow::io::RandomAccessFile> OpenParquet(io::Storage& storage,
                                                          const DataFile& file);
+
+// As ReadParquetFooter, but it also throws unless the file has as many rows as its manifest says.
+ParquetFooter ReadFooterOf(arrow::io::RandomAccessFile& input, const DataFile& file);
 
 struct StoredSchema {
   std::shared_ptr<arrow::Schema> schema;

@@ -19,7 +19,8 @@ namespace {
 constexpr std::string_view kLatest = "latest";
 constexpr std::size_t kMostWikisNamed = 5;
 constexpr std::string_view kMaskEachRowAlone =
-    "CREATE OR REPLACE MACRO library.uniform(t) AS TABLE FROM library.respelled(t);\n";
+    "CREATE OR REPLACE MACRO library.uniform(t) AS TABLE FROM library.respelled(t);\n"
+    "CREATE OR REPLACE MACRO library.with_later_hidings(t) AS TABLE FROM library.own_columns(t);\n";
 
 // The wikis, by the month of their snapshot. Those without one are under "".
 using Months = std::map<std::string, std::vector<std::string>>;

@@ -1,6 +1,7 @@
 #include "store/run/publish.h"
 
 #include "base/parallel.h"
+#include "iceberg/parquet/parquet_scanner.h"
 #include "store/run/audit.h"
 #include "store/run/run_branch.h"
 #include "store/table/companion_pins.h"
@@ -36,6 +37,15 @@ class StateCommits {
   }
 
   const iceberg::Properties& companion_summary() const { return companion_summary_; }
+
+  // Throws unless each new file is there, whole, and has as many rows as its manifest says.
+  void Audit() const {
+    for (const PendingSnapshot& state : staged_.state) {
+      for (const iceberg::DataFilePtr& file : state.Change().added) {
+        iceberg::ReadFooterOf(*OpenParquet(state.table().storage(), *file), *file);
+      }
+    }
+  }
 
   // False after a conflict.
   bool Commit(const PerState<io::UncommittedFiles*>& prepared) {
@@ -135,6 +145,7 @@ std::optional<RevisionIndex::Position> Publish(StagedRun& staged, const RunReque
     const std::int64_t growth = staged.counts.added - staged.counts.removed;
     Audit(rows, {*written->rows, staged.rows.base().tasks, growth, request.prepared},
           staged.runtime);
+    state.Audit();
     ThrowIfStopRequested();
     if (state.Commit(request.state_owners) && MoveMain(staged, rows, branch, *written))
       return written;

@@ -30,8 +30,7 @@ std::optional<iceberg::SnapshotId> StateBase(const HistoryTable& table, StateKin
 }
 
 PendingSnapshot PendingState(const StagedRun& staged, StateKind kind) {
-  return {staged.base.state[kind].value(),
-          staged.has_state ? StateBase(staged.base, kind) : std::nullopt, staged.runtime};
+  return {staged.base.state[kind].value(), StateBase(staged.base, kind), staged.runtime};
 }
 
 void WriteRemaining(PatchQueue& patches, StagedRun& staged,
@@ -61,7 +60,7 @@ StagedRun::StagedRun(const HistoryTable& table, RevisionIndex& index, const Runt
       runtime(runtime),
       rows(table.rows, table.rows.metadata().HeadId(), runtime),
       companion(*table.companion, CompanionBase(table), runtime),
-      has_state(StateBase(table, kPages) && StateBase(table, kUsers)),
+      has_state{StateBase(table, kPages).has_value(), StateBase(table, kUsers).has_value()},
       state{PendingState(*this, kPages), PendingState(*this, kUsers)},
       ledger(table.ledger) {}
 

@@ -63,8 +63,8 @@ struct StagedRun {
   const Runtime& runtime;
   PendingSnapshot rows;
   PendingSnapshot companion;
-  // False until CompleteState, if the table has no state. Both state tables then start empty.
-  bool has_state;
+  // False until CompleteState for a state table that is missing, which then starts empty.
+  PerState<bool> has_state;
   PerState<PendingSnapshot> state;
   Ledger ledger;
   RowCounts counts;

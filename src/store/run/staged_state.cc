@@ -39,7 +39,8 @@ void RemoveRecordsOf(StagedRun& staged, const Wikis& wikis) {
 }  // namespace
 
 void CompleteState(StagedRun& staged) {
-  if (std::exchange(staged.has_state, true)) return;
+  const auto [has_pages, has_users] = std::exchange(staged.has_state, {true, true});
+  if (has_pages && has_users) return;
   const std::vector<iceberg::ScanTask> files = staged.rows.Files();
   if (files.empty()) return;
   const Runtime& runtime = staged.runtime;
@@ -55,8 +56,8 @@ void CompleteState(StagedRun& staged) {
   });
   auto& [pages, users] = staged.state;
   const auto written =
-      survey.Write({&pages.table(), &users.table()}, {&pages.uncommitted(), &users.uncommitted()},
-                   staged.namespaces);
+      survey.Write({has_pages ? nullptr : &pages.table(), has_users ? nullptr : &users.table()},
+                   {&pages.uncommitted(), &users.uncommitted()}, staged.namespaces);
   for (const StateKind kind : kStateKinds) {
     for (const iceberg::DataFilePtr& file : written[kind]) staged.state[kind].Add(file);
   }

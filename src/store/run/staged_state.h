@@ -6,7 +6,7 @@
 
 namespace mwhist::store {
 
-// If the table has no state, works it out from the rows that the run has so far. That is how a
+// If a state table is missing, works it out from the rows that the run has so far. That is how a
 // table of an earlier format or of another engine gains it.
 void CompleteState(StagedRun& staged);
 

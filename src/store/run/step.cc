@@ -176,6 +176,8 @@ void Step::ReviseStoredRows() {
     if (const model::CandidateRow* winner = change->candidate) {
       const StateUpdate::News news = {&row, PageOfCandidate(*winner)};
       state_.Add({&news, 1});
+    } else if (!change->removes) {
+      state_.Patch(stored, row);
     }
 
     const std::scoped_lock lock(mutex_);

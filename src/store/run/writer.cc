@@ -87,10 +87,13 @@ std::optional<RunOutcome> Writer::Attempt(const RunRequest& request, bool trust_
 
   Assert(index.position() == PositionOf(*table_), "a run plans on an index in step");
   StagedRun staged(*table_, index, runtime_);
-  if (!staged.has_state && table_->StateSnapshot(kPages)) {
+  for (const StateKind kind : kStateKinds) {
+    if (staged.has_state[kind] || !table_->StateSnapshot(kind)) continue;
     runtime_.reporter->Warn(
-        "a state table has lost its rows, so both are worked out from the history again; redirects "
-        "are unknown until the next reconcile");
+        fmt::format("{} has lost its rows, so it is worked out from the history again; what only a "
+                    "snapshot tells "
+                    "is unknown until the next reconcile",
+                    StateName(table_->rows.name(), kind).ToString()));
   }
   request.build(staged);
   CompleteState(staged);

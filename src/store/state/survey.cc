@@ -110,6 +110,7 @@ PerState<std::vector<iceberg::DataFilePtr>> StateSurvey::Write(
   const auto give_users = [&](const StateVisitor<UserRow>& write) { Take(write); };
   PerState<std::vector<iceberg::DataFilePtr>> files;
   ParallelFor(MemoryShares(runtime_).workers, files.size(), [&](std::size_t kind) {
+    if (tables.at(kind) == nullptr) return;
     files.at(kind) = kind == kPages
                          ? WriteState<PageRow>(*tables[kPages], true, runtime_, give_pages)
                          : WriteState<UserRow>(*tables[kUsers], true, runtime_, give_users);

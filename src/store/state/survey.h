@@ -35,8 +35,8 @@ class StateSurvey {
   void Take(const StateVisitor<model::PageRow>& visit);
   void Take(const StateVisitor<model::UserRow>& visit);
 
-  // Takes both into new files of the state tables, which `owners` then own. The map overrules what
-  // the rows say of namespaces.
+  // Takes both into new files of the state tables that are not null, which `owners` then own. The
+  // map overrules what the rows say of namespaces.
   PerState<std::vector<iceberg::DataFilePtr>> Write(const PerState<const iceberg::Table*>& tables,
                                                     const PerState<io::UncommittedFiles*>& owners,
                                                     const model::NamespaceMap& namespaces);

@@ -29,6 +29,10 @@ constexpr std::int64_t kFewStateRows = 1024;
 // Any file is, once more than one in so many of its rows are deleted.
 constexpr std::int64_t kRowsPerDeletedRow = 4;
 
+// Whether the news has more than retractions and patches, which need a stored row.
+bool IsWhole(const PageRow& news) { return news.page_is_deleted.has_value(); }
+bool IsWhole(const UserRow& news) { return news.user_was_ever_bot.has_value(); }
+
 // A file of a state table, as an update finds and changes it.
 struct StateFile {
   StateFile(iceberg::ScanTask of, const iceberg::Schema& schema)
@@ -72,8 +76,7 @@ class TableUpdate {
     for (StateFile& file : files_) Search(file, news, revise, is_stored);
     std::vector<Record> added;
     for (const auto& [row, stored] : std::views::zip(news.merged, is_stored)) {
-      // A row that was only retracted has nothing but its key.
-      if (!stored && row != Record{row.wiki_id, row.id()}) added.push_back(row);
+      if (!stored && IsWhole(row)) added.push_back(row);
     }
     Write(added);
   }
@@ -227,6 +230,15 @@ void StateUpdate::Add(std::span<const News> news) {
 void StateUpdate::Retract(const model::Row& row) {
   if (const auto page = PageShownBy(row, std::nullopt)) pages_.Retract(*page);
   if (const auto user = UserShownBy(row)) users_.Retract(*user);
+}
+
+void StateUpdate::Patch(const model::Row& before, const model::Row& after) {
+  if (before.revision_deleted_parts == after.revision_deleted_parts) return;
+  const std::optional<UserRow> old = NameShownBy(before);
+  const std::optional<UserRow> name = NameShownBy(after);
+  if (!old || !name || old == name) return;
+  users_.Retract(*old);
+  users_.Add({&*name, 1});
 }
 
 void StateUpdate::Apply(PendingSnapshot& pages, PendingSnapshot& users, const RevisionIndex& index,

@@ -31,6 +31,9 @@ class StateUpdate {
   // A stored events row that is replaced or taken out.
   void Retract(const model::Row& row);
 
+  // A stored row that is patched.
+  void Patch(const model::Row& before, const model::Row& after);
+
   // Fetches the rows that the news is about, and writes those that change. Requires an index that
   // has the new rows. Call it once.
   void Apply(PendingSnapshot& pages, PendingSnapshot& users, const RevisionIndex& index,

@@ -11,6 +11,17 @@ std::optional<iceberg::Table> LoadCompanion(const iceberg::Table& table) {
   return iceberg::Table::Load(table.catalog(), CompanionName(table.name()));
 }
 
+std::optional<iceberg::Table> LoadAlignedState(const iceberg::Table& history, StateKind kind,
+                                               const Runtime& runtime) {
+  const std::optional<iceberg::Table> companion = LoadCompanion(history);
+  std::optional<iceberg::Table> state = companion ? LoadState(history, kind) : std::nullopt;
+  if (!companion || !state) return std::nullopt;
+  const auto ledger =
+      CompanionSnapshotOf(history.metadata(), history.metadata().HeadId(), &companion->metadata());
+  AlignState(*state, NamedState(companion, ledger, kind), runtime);
+  return state;
+}
+
 std::optional<iceberg::TableName> OwnerOf(const iceberg::Table& table) {
   return iceberg::TextProperty(table.metadata().properties, kOwnerProperty)
       .transform(iceberg::TableName::Parse);

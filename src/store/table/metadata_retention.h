@@ -12,6 +12,10 @@ namespace mwhist::store {
 // Nothing unless it is a history table that has one.
 std::optional<iceberg::Table> LoadCompanion(const iceberg::Table& table);
 
+// The state table, if there is one, after AlignState to the history table's `main`.
+std::optional<iceberg::Table> LoadAlignedState(const iceberg::Table& history, StateKind kind,
+                                               const Runtime& runtime);
+
 // The history table whose writer slot guards this one, if it is a companion or a state table.
 std::optional<iceberg::TableName> OwnerOf(const iceberg::Table& table);
 

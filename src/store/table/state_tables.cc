@@ -13,6 +13,9 @@ namespace {
 
 constexpr PerState<std::string_view> kStateNouns = {"pages", "users"};
 constexpr std::string_view kStatePinPrefix = "published-";
+// Two snapshots that have the same rows, which their ancestry ceases to show as snapshots expire.
+constexpr std::string_view kCompactedProperty = "mwhist.compacted-snapshot-id";
+constexpr std::string_view kCompactedFromProperty = "mwhist.compacted-from-snapshot-id";
 
 std::string SummaryKey(StateKind kind) {
   return fmt::format("mwhist.{}-snapshot-id", kStateNouns[kind]);
@@ -106,6 +109,11 @@ std::optional<iceberg::SnapshotId> BestOf(const iceberg::Table& state,
                                           std::optional<iceberg::SnapshotId> named) {
   const iceberg::TableMetadata& metadata = state.metadata();
   if (HasSameRows(metadata, named, metadata.HeadId())) return metadata.HeadId();
+  const auto recorded = iceberg::NumberProperty(metadata.properties, kCompactedProperty, 0);
+  if (named && named == iceberg::NumberProperty(metadata.properties, kCompactedFromProperty, 0) &&
+      HasSameRows(metadata, recorded, metadata.HeadId())) {
+    return metadata.HeadId();
+  }
   return named && metadata.FindSnapshot(*named) != nullptr ? named : std::nullopt;
 }
 
@@ -130,9 +138,15 @@ void AlignState(iceberg::Table& state, std::optional<iceberg::SnapshotId> named,
                 const Runtime& runtime) {
   RetryOnConflict(state, [&] {
     const std::optional<iceberg::SnapshotId> wanted = BestOf(state, named);
-    if (wanted == state.metadata().HeadId()) return true;
+    const bool is_unrecorded =
+        wanted && named && wanted != named &&
+        wanted != iceberg::NumberProperty(state.metadata().properties, kCompactedProperty, 0);
+    if (wanted == state.metadata().HeadId() && !is_unrecorded) return true;
     iceberg::Transaction transaction(state, runtime);
-    if (wanted) {
+    if (is_unrecorded) {
+      transaction.SetProperty(kCompactedProperty, std::to_string(*wanted));
+      transaction.SetProperty(kCompactedFromProperty, std::to_string(*named));
+    } else if (wanted) {
       transaction.SetBranch(iceberg::kMainBranch, *wanted);
     } else {
       transaction.RemoveRef(iceberg::kMainBranch);

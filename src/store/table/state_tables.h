@@ -53,7 +53,7 @@ int ReleaseStatePins(iceberg::Transaction& state, StateKind kind,
                      const iceberg::TableMetadata& companion);
 
 // Takes the table's `main` back to the named snapshot, if a rollback or a failed run has left it
-// elsewhere. Requires the history table's writer slot.
+// elsewhere; or records that it is a compaction of that. Requires the history table's writer slot.
 void AlignState(iceberg::Table& state, std::optional<iceberg::SnapshotId> named,
                 const Runtime& runtime);
 

@@ -222,6 +222,24 @@ TEST(Rivals, MayIngestWhileAReconcileIsWritingItsFiles) {
   EXPECT_FALSE(interruption.act);
 }
 
+TEST(Audit, RefusesARunWhoseFileOfTheStateIsGone) {
+  struct Loss : Reporter {
+    void Stage(std::string_view name, std::int64_t) override {
+      if (name != "Committing") return;
+      for (const std::string& path : machine->world.storage->Paths()) {
+        if (path.contains("t_pages/data/")) machine->world.storage->TryToDelete({path});
+      }
+    }
+    Machine* machine = nullptr;
+  } loss;
+  Machine machine;
+  loss.machine = &machine;
+  machine.workspace.runtime.reporter = &loss;
+  EXPECT_FALSE(machine.Try(0));
+  EXPECT_THAT(machine.last_error, HasSubstr("t_pages"));
+  EXPECT_THAT(machine.Read(), ::testing::IsEmpty());
+}
+
 TEST(PatchLog, BringsEachWikisEntriesTogetherInTheirOrder) {
   Machine machine;
   ASSERT_TRUE(machine.Try(0));
