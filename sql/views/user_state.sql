@@ -27,7 +27,7 @@ FROM (
            event_entity = 'user' AS is_subject,
            ('user' IN revision_deleted_parts) IS TRUE AS is_hidden,
            is_subject AND event_type = 'create' AS is_creation,
-           -- Within one second, edits go by id, and a change to the account comes last.
+           -- Within one second, revisions go by id, and a change to the account comes last.
            epoch_us(event_timestamp)::HUGEINT * 100_000_000_000
                + coalesce(revision_id, if(is_creation, 0, 99_999_999_999)) AS recency,
            if(is_subject, user_id, event_user_id) AS user_id,
