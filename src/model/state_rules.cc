@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <tuple>
+#include <utility>
 
 #include "base/text.h"
 
@@ -252,11 +254,22 @@ void ConcludeBaseline(UserRow& user) {
   KeepGreatest(user.user_creation_timestamp, user.user_registration_timestamp);
 }
 
-void ApplyNamespaces(PageRow& page, const NamespaceMap& namespaces) {
-  const auto wiki = namespaces.find(page.wiki_id.value_or(""));
-  if (wiki == namespaces.end() || !page.page_namespace) return;
-  const auto found = wiki->second.find(*page.page_namespace);
-  if (found != wiki->second.end()) page.page_namespace_is_content = found->second;
+bool ApplyNamespaces(std::span<PageRow> pages, const NamespaceMap& namespaces) {
+  bool has_changed = false;
+  const auto same_wiki = [](const PageRow& one, const PageRow& other) {
+    return one.wiki_id == other.wiki_id;
+  };
+  for (const std::span<PageRow> of_wiki : pages | std::views::chunk_by(same_wiki)) {
+    const auto wiki = namespaces.find(of_wiki.front().wiki_id.value_or(""));
+    if (wiki == namespaces.end()) continue;
+    for (PageRow& page : of_wiki) {
+      if (!page.page_namespace) continue;
+      const auto found = wiki->second.find(*page.page_namespace);
+      if (found == wiki->second.end()) continue;
+      has_changed |= std::exchange(page.page_namespace_is_content, found->second) != found->second;
+    }
+  }
+  return has_changed;
 }
 
 std::optional<PageRow> Revise(const PageRow& stored, std::span<const PageRow> retracted,

@@ -39,8 +39,9 @@ void MergeInBaseline(PageRow& page, const PageRow& other);
 // Corrects what only all of a baseline's rows together show to be wrong.
 void ConcludeBaseline(UserRow& user);
 
-// Lets the map say whether the page's namespace is content, if it can.
-void ApplyNamespaces(PageRow& page, const NamespaceMap& namespaces);
+// Lets the map say whether each page's namespace is content, if it can. Returns whether any
+// changed.
+bool ApplyNamespaces(std::span<PageRow> pages, const NamespaceMap& namespaces);
 
 // The stored row after a run, or nothing if it need not be written. `retracted` are the sightings
 // of rows that the run has replaced. `past` has the run's rows already.

@@ -74,19 +74,14 @@ void RemoveStateOf(StagedRun& staged, const Wikis& wikis) {
 void RepairPages(StagedRun& staged, const Wikis& wikis) {
   if (wikis.empty()) return;
   PendingSnapshot& pages = staged.state[kPages];
-  const auto changes = [&](model::PageRow& page) {
-    const std::optional<bool> before = page.page_namespace_is_content;
-    ApplyNamespaces(page, staged.namespaces);
-    return page.page_namespace_is_content != before;
-  };
   const auto repair = [&](const iceberg::ScanTask& file) {
     bool is_behind = false;
     ReadState<model::PageRow>(pages.table().storage(), file, [&](std::span<model::PageRow> rows) {
-      is_behind = is_behind || std::ranges::any_of(rows, changes);
+      is_behind = is_behind || ApplyNamespaces(rows, staged.namespaces);
     });
     if (!is_behind) return;
     RewriteState<model::PageRow>(pages, file, [&](model::PageRow& page) {
-      ApplyNamespaces(page, staged.namespaces);
+      model::ApplyNamespaces({&page, 1}, staged.namespaces);
       return false;
     });
   };

@@ -255,19 +255,20 @@ void Step::WriteFile(PlannedFile& file, IndexUpdate& index) {
     writer.LimitRowGroups(kAbsorbingRowGroupBytes);
   }
   std::vector<model::Row> rows;
+  rows.reserve(std::min(file.rows.size(), kRowsEditedAtOnce));  // The news points into it.
   std::vector<StateUpdate::News> news;
   for (const auto some : file.rows | std::views::chunk(kRowsEditedAtOnce)) {
     ThrowIfStopRequested();
     rows.clear();
     PrefetchRows(some);
-    for (const PendingRow* row : some) rows.push_back(Finish(*row));
-    writer.Write(rows);
     news.clear();
-    for (const auto& [pending, row] : std::views::zip(some, rows)) {
+    for (const PendingRow* pending : some) {
+      rows.push_back(Finish(*pending));
       if (pending->form != Form::kAddition) continue;
-      news.push_back({&row, model::PageOfAddition(pending->encoded)});
+      news.push_back({&rows.back(), model::PageOfAddition(pending->encoded)});
     }
     state_.Add(news);
+    writer.Write(rows);
     runtime_.reporter->Advance(std::ssize(rows));
     std::erase_if(rows, [&](const model::Row& row) {
       return some[&row - rows.data()]->form < Form::kRevised;

@@ -103,7 +103,7 @@ PerState<std::vector<iceberg::DataFilePtr>> StateSurvey::Write(
   runtime_.reporter->Stage("Writing pages and users", 0);
   const auto give_pages = [&](const StateVisitor<PageRow>& write) {
     Take([&](std::span<PageRow> pages) {
-      for (PageRow& page : pages) ApplyNamespaces(page, namespaces);
+      ApplyNamespaces(pages, namespaces);
       write(pages);
     });
   };

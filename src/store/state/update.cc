@@ -27,7 +27,7 @@ using model::UserRow;
 constexpr std::int64_t kAbsorbedRatio = 3;
 constexpr std::int64_t kFewStateRows = 1024;
 // Any file is, once more than one in so many of its rows are deleted.
-constexpr std::int64_t kRowsPerDeletedRow = 4;
+constexpr std::int64_t kRowsPerDeletedRow = 2;
 
 // Whether the news has more than retractions and patches, which need a stored row.
 bool IsWhole(const PageRow& news) { return news.page_is_deleted.has_value(); }
@@ -256,7 +256,7 @@ void StateUpdate::Apply(PendingSnapshot& pages, PendingSnapshot& users, const Re
     };
     for (auto some = pages_.Take(); !some.merged.empty(); some = pages_.Take()) {
       ThrowIfStopRequested();
-      for (PageRow& page : some.merged) ApplyNamespaces(page, namespaces);
+      model::ApplyNamespaces(some.merged, namespaces);
       of_pages.Apply(some, revise);
     }
   };
