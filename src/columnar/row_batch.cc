@@ -116,7 +116,8 @@ void Encode(std::span<const Record> rows, Member<Record, T> member, arrow::Array
 
 template <typename Record>
 void Encode(std::span<const Record> rows, Member<Record, bool> member, arrow::ArrayData& into) {
-  into.buffers.push_back(Bitmap(rows, [&](const Record& row) { return row.*member == true; }));
+  into.buffers.push_back(
+      Bitmap(rows, [&](const Record& row) { return (row.*member).value_or(false); }));
 }
 
 template <typename Record>

@@ -7,7 +7,7 @@ namespace mwhist::fuzz {
 
 void Try(std::string_view input) {
   const auto read = input.starts_with('{') ? sources::ReadNamespaceJson : sources::ReadNamespaceCsv;
-  for (const auto& [wiki, namespaces] : read("enwiki.json", input)) {
+  for (const auto& [wiki, namespaces] : read("enwiki.json", input).content) {
     Require(!wiki.empty() && !namespaces.empty());
   }
 }

@@ -107,8 +107,8 @@ SightingSorter<Record>::Stretch SightingSorter<Record>::Take() {
     std::size_t count = 0;
     for (; sorter_.Peek() != nullptr && !(key < sorter_.Peek()->key); sorter_.Pop()) {
       const auto& [own_key, payload] = *sorter_.Peek();
-      Record sighting = model::DecodeState<Record>(own_key.is_retracted ? stretch.text.Keep(payload)
-                                                                        : seen.Keep(payload));
+      auto sighting = model::DecodeState<Record>(own_key.is_retracted ? stretch.text.Keep(payload)
+                                                                      : seen.Keep(payload));
       sighting.wiki_id = merged.wiki_id;
       if (own_key.is_retracted) {
         stretch.retracted.push_back(sighting);

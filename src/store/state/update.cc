@@ -179,10 +179,9 @@ class TableUpdate {
       const bool is_small =
           file.file->bytes < target / 2 && live <= std::max(kAbsorbedRatio * rows, kFewStateRows);
       const bool is_worn = (file.file->rows - live) * kRowsPerDeletedRow > file.file->rows;
-      if (!(upkeep.folds && (is_small || is_worn)) &&
-          !(upkeep.copies_on_write && !file.deletes.empty())) {
-        continue;
-      }
+      const bool is_folded = upkeep.folds && (is_small || is_worn);
+      const bool is_copied = upkeep.copies_on_write && !file.deletes.empty();
+      if (!is_folded && !is_copied) continue;
       absorbed.push_back(file);
       rows += live;
     }

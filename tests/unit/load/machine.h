@@ -112,7 +112,7 @@ class Machine {
   void ReadStateTable(const store::HistoryTable& history, State& state) const {
     constexpr store::StateKind kKind = store::kKindOf<Record>;
     const iceberg::Table table = LoadState(history.rows, kKind).value();
-    for (const auto& file : Scan(table, history.StateSnapshot(kKind).value())) {
+    for (const auto& file : Scan(table, history.StateSnapshot(kKind))) {
       store::ReadState<Record>(*world.storage, file, [&](std::span<const Record> rows) {
         for (const Record& row : rows) EncodeState(row, state.emplace_back());
       });

@@ -70,7 +70,7 @@ class SmallHistory {
                           std::string_view hash) {
     return fmt::format(
         R"({{"meta":{{"dt":"2026-{2}T12:00:00Z"}},"dt":"2026-{2}T12:00:00Z","wiki_id":"{0}",)"
-        R"("page_change_kind":"edit","page":{{"page_id":1,"page_title":"P","namespace_id":0}},)"
+        R"("page_change_kind":"edit","page":{{"page_id":1,"page_title":"{3}","namespace_id":0}},)"
         R"("revision":{{"rev_id":{1},"rev_dt":"2026-{2}T12:00:00Z","rev_parent_id":{4},)"
         R"("rev_sha1":"{3}","editor":{{"user_id":7,"user_text":"Ann"}}}},)"
         R"("prior_state":{{"revision":{{"rev_id":{4},)"
