@@ -267,9 +267,14 @@ def test_a_tagged_answer_stays_and_says_where_it_came_from(february):
     snapshot = february.head()
     before = {name: february.json("metric", name) for name in ("retention", "top-pages")}
     february.reconcile("2026-03")
+    untitled = february.sql("SELECT wiki_id, page_id FROM pages WHERE page_title IS NULL")
+    suppressed = {tuple(page.values()) for page in untitled}
     for name, answer in before.items():
         assert february.json("metric", name)["rows"] != answer["rows"]
         answer["provenance"]["at"] = "paper"
+        for row in answer["rows"]:
+            if (row.get("wiki_id"), row.get("page_id")) in suppressed:
+                row["page_title"] = None
         assert february.json("metric", name, "--at=paper") == answer
     provenance = before["retention"]["provenance"]
     assert provenance["snapshot"] == str(snapshot)

@@ -105,7 +105,7 @@ def test_planning_takes_no_input_and_shows_no_error(warehouse):
 
 def test_the_views_open_only_the_files_of_the_wikis_asked_for(february):
     queries = [
-        "SELECT count(page_title) FROM wmf.mediawiki_history WHERE wiki_db = 'alphawiki'",
+        "SELECT count(page_namespace) FROM wmf.mediawiki_history WHERE wiki_db = 'alphawiki'",
         "SELECT max(page_title) FROM mediawiki_history WHERE wiki_db IN ('alphawiki', 'aawiki')",
         *(
             f"SELECT count(*) FROM {view} WHERE wiki_id IN ('alphawiki', 'aawiki')"

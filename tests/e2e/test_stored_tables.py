@@ -90,7 +90,7 @@ def test_an_earlier_tables_metrics_are_in_doubt_until_its_next_reconcile(tmp_pat
         [row] = stored.json(*asked)["rows"]
         return row
 
-    stored = unpacked(STORED[-1], tmp_path / "stored", monkeypatch)
+    stored = unpacked(STORED[2], tmp_path / "stored", monkeypatch)
     assert january("bytes-changed")["is_final"]
     before = january("new-pages")
     assert before["caveats"] == "derived state, unknown redirects"

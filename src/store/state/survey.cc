@@ -51,6 +51,7 @@ std::span<const std::string_view> StateSurvey::Columns() {
                                        "page_is_deleted",
                                        "revision_id",
                                        "revision_parent_id",
+                                       "revision_deleted_parts",
                                        "revision_is_deleted_by_page_deletion",
                                        "event_meta_id",
                                        "control_map"});
