@@ -131,6 +131,7 @@ def test_edits_are_told_apart_by_platform(february):
     assert values(february, *asked, "--tag=o'clock") == [("2026-02-01", 1, 0, 0, 0, 1)]
 
 
+@pytest.mark.more
 @pytest.mark.parametrize("name", METRICS)
 def test_the_sources_spellings_change_no_value(march, name):
     """Every row is put as events would have it, hidden authors' names included."""

@@ -10,7 +10,8 @@ import pytest
 
 from support import recording, servers
 from support.compare import assert_same_rows
-from support.warehouse import PROGRAM
+from support.state import assert_same_state
+from support.warehouse import PROGRAM, Warehouse
 
 SPARK = servers.ENVIRONMENTS / "spark"
 HOME = SPARK / "lib/python3.11/site-packages/pyspark"
@@ -91,8 +92,12 @@ def test_a_reconcile_survives_a_killed_executor_and_commits_once(master, warehou
     assert warehouse.json("check")["findings"] == []
     # Only the attempt that was killed leaves files behind.
     warehouse.make_files_old()
-    [orphans, _] = warehouse.json("maintain", "remove-orphan-files")["results"]
-    assert 0 < orphans["deleted_orphan_files"] <= result["files"]
+    [orphans, *_] = warehouse.json("maintain", "remove-orphan-files")["results"]
+    assert 0 < orphans["deleted_orphan_files"] <= result["files"] + 2  # And its pages and users.
+
+    local = Warehouse(warehouse.folder / "local")
+    local.reconcile("2026-02")
+    assert_same_state(warehouse, local)
 
 
 @pytest.mark.servers
@@ -100,7 +105,7 @@ def test_a_compaction_keeps_every_row(master, february):
     february.ingest(*recording.MARCH)
     rows = february.rows()
     compact = ("maintain", "rewrite-data-files", "--rewrite-all")
-    [result] = submit(master, february, *compact)["results"]
+    result, _pages, _users = submit(master, february, *compact)["results"]
     assert result["rewritten_delete_files"] > 0
     assert_same_rows(february.rows(), rows)
     assert february.json("check")["findings"] == []
