@@ -6,12 +6,7 @@
 --
 -- Source: https://meta.wikimedia.org/wiki/Research:Wikistats_metrics/Editors
 -- Filters: namespace, tag, editor-type
-WITH made AS (
-    SELECT period_of(event_timestamp) AS period, wiki_id, COLUMNS('^author_'), count(*) AS made
-    FROM chosen_edits()
-    WHERE is_in_namespace(page_namespace_historical, page_namespace_is_content_historical)
-      AND revision_is_deleted_by_page_deletion IS NOT TRUE
-    GROUP BY ALL)
+WITH made AS (FROM live_edits_by_author())
 SELECT period, wiki, editor_type,
        count(*) AS editors,
        count(*) FILTER (made < 5) AS with_1_to_4,

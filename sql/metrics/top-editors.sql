@@ -7,12 +7,7 @@
 --
 -- Source: https://stats.wikimedia.org (Top editors)
 -- Filters: namespace, tag, editor-type
-WITH made AS (
-    SELECT period_of(event_timestamp) AS period, wiki_id, COLUMNS('^author_'), count(*) AS made
-    FROM chosen_edits()
-    WHERE is_in_namespace(page_namespace_historical, page_namespace_is_content_historical)
-      AND revision_is_deleted_by_page_deletion IS NOT TRUE
-    GROUP BY ALL)
+WITH made AS (FROM live_edits_by_author())
 SELECT period, wiki,
        row_number() OVER (PARTITION BY period, wiki ORDER BY edit_count DESC, name) AS rank,
        if(is_name_hidden_since(name), NULL, name) AS editor, edit_count
