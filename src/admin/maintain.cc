@@ -82,6 +82,7 @@ std::vector<MaintenanceResult> Maintain(const store::Workspace& workspace,
       for (MaintenanceStep step : steps) {
         step.procedure = step.procedure->ForState();
         if (!companion || !step.procedure) continue;
+        // Anew for each step, so that an expiry knows what a compaction has just made.
         std::optional<iceberg::Table> state = LoadAlignedState(table, kind, workspace.runtime);
         if (!state) break;
         if (step.procedure->traits().expires_snapshots) {

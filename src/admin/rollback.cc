@@ -34,13 +34,8 @@ RollbackReport Rollback(const store::Workspace& workspace, std::string_view targ
   iceberg::Transaction transaction(table, workspace.runtime);
   transaction.SetBranch(iceberg::kMainBranch, report.to);
   if (const std::optional<iceberg::Table> companion = store::LoadCompanion(table)) {
-    const std::optional<iceberg::SnapshotId> ledger =
-        store::CompanionSnapshotOf(metadata, report.to, &companion->metadata());
-    if (ledger && companion->metadata().FindSnapshot(*ledger) == nullptr) {
-      throw Failure("the ledger of snapshot {} is no longer in {}; choose a later snapshot",
-                    report.to, companion->name().ToString());
-    }
-    store::NameInProperties(transaction, ledger);
+    store::NameInProperties(transaction,
+                            store::KeptCompanionSnapshotOf(table, report.to, companion));
     if (const auto stamp =
             iceberg::TextProperty(metadata.properties, store::kHighestStampProperty)) {
       transaction.SetProperty(store::kResetStampProperty, std::string(*stamp));

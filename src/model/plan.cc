@@ -21,9 +21,17 @@ void StartRow(Row& row, std::optional<std::int64_t> page_id, const Origin& origi
   ApplyNamespaces(row, origin, namespaces);
 }
 
-ShownPage ReadShownPage(Decoder& in) {
-  return {in.Optional(), in.Optional().transform([](std::int64_t flag) { return flag != 0; })};
-}
+// How a packed addition starts, after its row.
+struct PackedPage {
+  explicit PackedPage(Decoder& in)
+      : id(in.Optional()),
+        is_shown(in.Unsigned() != 0),
+        is_redirect(in.Optional().transform([](std::int64_t flag) { return flag != 0; })) {}
+
+  std::optional<std::int64_t> id;
+  bool is_shown;
+  std::optional<bool> is_redirect;
+};
 
 }  // namespace
 
@@ -98,9 +106,9 @@ void PackAddition(const Change& change, std::string& out) {
   const CandidateRow& candidate = *change.candidate;
   Encoder encoder(out.append(std::bit_cast<ViewBytes>(candidate.row).data(), sizeof(ViewBytes)));
   const ShownPage shown = PageOfCandidate(candidate);
-  encoder.Optional(shown.id);
-  encoder.Optional(shown.is_redirect);
   encoder.Optional(candidate.summary.page_id);
+  encoder.Unsigned(shown.id ? 1 : 0);
+  encoder.Optional(shown.is_redirect);
   encoder.Unsigned(candidate.origin.uses_namespace_map ? 1 : 0);
   encoder.Unsigned(BitsOf(candidate.origin.hidden));
   change.patch.Encode(encoder);
@@ -114,17 +122,17 @@ std::string_view RowOfAddition(std::string_view packed) {
 
 ShownPage PageOfAddition(std::string_view packed) {
   Decoder in(packed.substr(sizeof(ViewBytes)));
-  return ReadShownPage(in);
+  const PackedPage page(in);
+  return page.is_shown ? ShownPage{page.id, page.is_redirect} : ShownPage{};
 }
 
 Row ApplyAddition(std::string_view packed, const NamespaceMap& namespaces) {
   Row row = DecodeRow(RowOfAddition(packed));
   Decoder in(packed.substr(sizeof(ViewBytes)));
-  ReadShownPage(in);
-  const std::optional<std::int64_t> page_id = in.Optional();
+  const PackedPage page(in);
   const Origin origin = {.uses_namespace_map = in.Unsigned() != 0,
                          .hidden = HiddenFromBits(in.Unsigned())};
-  StartRow(row, page_id, origin, namespaces);
+  StartRow(row, page.id, origin, namespaces);
   ApplyPatch(row, RowPatch::Decode(in));
   return row;
 }

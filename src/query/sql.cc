@@ -70,14 +70,16 @@ std::string Views(const iceberg::Table& table, const SqlOptions& options, FileBr
                   int threads, std::optional<std::string_view> script) {
   const TableViews views(table, options.at);
   StateViews state(table, views.snapshot(), options.prune, files, threads);
-  std::string library = views.is_history() ? LibraryViews(script, std::ref(state)) : "";
-  auto tables = options.more_tables;
   const std::optional<iceberg::SnapshotId> head = table.metadata().HeadId();
-  if (views.snapshot() != head && MasksRows(library)) {
-    const std::string_view later = Assets().at("sql/later_hidings.sql");
-    if (script) library = LibraryViews(fmt::format("{}\n{}", *script, later), std::ref(state));
-    library += later;
+  auto tables = options.more_tables;
+  std::string library;
+  if (views.is_history() && views.snapshot() != head && MasksRows(LibraryViews(script))) {
+    const std::string later(Assets().at("sql/later_hidings.sql"));
+    const auto both = script.transform([&](auto own) { return fmt::format("{}\n{}", own, later); });
+    library = LibraryViews(both, std::ref(state)) + later;
     tables["later_history"] = Scan(table, head, state.wiki_filter(), threads);
+  } else if (views.is_history()) {
+    library = LibraryViews(script, std::ref(state));
   }
   // State that is worked out from the history needs more of it than the caller may know.
   if (state.is_derived() || !tables.contains("history")) {

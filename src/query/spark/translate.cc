@@ -78,9 +78,7 @@ std::string Translator::Statement() {
     const std::string name = LowerCase(tokens_.Name());
     tokens_.Expect("as");
     const Relation view = Query();
-    const std::string own_name = NewName();
-    tables_.emplace_back(name, Relation{"FROM " + own_name, view.columns});
-    return fmt::format("CREATE VIEW {} AS {}", own_name, view.sql);
+    return fmt::format("CREATE VIEW {} AS {}", Declare(name, view), view.sql);
   }
   const Source rows = Wrap(Query(), "");
   std::string list;
@@ -101,9 +99,14 @@ std::string Translator::Define() {
   const std::string name = LowerCase(tokens_.Name());
   tokens_.Take("as");
   const Relation query = Subquery();
-  const std::string own_name = NewName();
+  return fmt::format("{} AS ({})", Declare(name, query), query.sql);
+}
+
+// Lets later queries read it by that name. Returns the name that it has in the translation.
+std::string Translator::Declare(const std::string& name, const Relation& query) {
+  std::string own_name = NewName();
   tables_.emplace_back(name, Relation{"FROM " + own_name, query.columns});
-  return fmt::format("{} AS ({})", own_name, query.sql);
+  return own_name;
 }
 
 Relation Translator::Subquery() {

@@ -82,6 +82,7 @@ class Translator {
   Relation Query();
   Relation Subquery();
   std::string Define();
+  std::string Declare(const std::string& name, const Relation& query);
   Relation SetOperations(bool only_intersections);
   Relation Combine(const Relation& left, std::string_view operation, const Relation& right);
   Relation Select();

@@ -18,19 +18,11 @@ model::NamespaceMap Combined(model::NamespaceMap given, const model::NamespaceMa
   return given;
 }
 
-std::vector<iceberg::ScanTask> FilesThatMayHold(const PendingSnapshot& rows,
-                                                std::string_view source, const Wikis& wikis = {}) {
-  const iceberg::Filter filter = FilterFor(rows.table(), wikis, source);
-  std::vector<iceberg::ScanTask> files = rows.Files();
-  std::erase_if(files, [&](const auto& task) { return !MayMatch(*task.file, filter); });
-  return files;
-}
-
 model::NamespaceMap SurveyBaselines(const StagedRun& staged) {
   const iceberg::Table& table = staged.rows.table();
   const auto columns = ColumnsOf(table, NamespaceSurvey::Columns());
   NamespaceSurvey survey;
-  const auto files = FilesThatMayHold(staged.rows, model::kSourceSnapshot);
+  const auto files = FilesThatMayHold(table, staged.rows.Files(), {}, model::kSourceSnapshot);
   RunStage("Reading the baselines' namespaces", files, staged.runtime, [&](const auto& file) {
     ReadRows(table.storage(), file, columns, [&](auto rows) { survey.AddRows(rows); });
   });
@@ -85,7 +77,8 @@ void RepairNamespaces(StagedRun& staged, const model::NamespaceMap& before) {
     if (before.contains(wiki) ? before.at(wiki) != known : !known.empty()) changed.insert(wiki);
   }
   if (changed.empty()) return;
-  const auto files = FilesThatMayHold(staged.rows, model::kSourceEvents, changed);
+  const auto files =
+      FilesThatMayHold(staged.rows.table(), staged.rows.Files(), changed, model::kSourceEvents);
   std::atomic<std::int64_t> repaired = 0;
   RunStage("Applying the namespace map", files, staged.runtime,
            [&](const auto& file) { repaired += NamespaceRepair(staged).Run(file); });

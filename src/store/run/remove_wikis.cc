@@ -30,9 +30,8 @@ class WikiRemoval {
   void ForFilesOfWikis(std::string_view stage, const PendingSnapshot& snapshot,
                        std::vector<iceberg::ScanTask> files,
                        void (WikiRemoval::*clear)(const iceberg::ScanTask&)) {
-    const iceberg::Filter filter = FilterFor(snapshot.table(), wikis_);
-    std::erase_if(files, [&](const auto& task) { return !MayMatch(*task.file, filter); });
-    RunStage(stage, files, staged_.runtime, std::bind_front(clear, this));
+    RunStage(stage, FilesThatMayHold(snapshot.table(), std::move(files), wikis_), staged_.runtime,
+             std::bind_front(clear, this));
   }
 
   void ClearLog(const iceberg::ScanTask& file) {
@@ -61,15 +60,11 @@ class WikiRemoval {
     return row.wiki_id && wikis_.contains(*row.wiki_id);
   }
 
-  // Whether the file's bounds leave room only for snapshot rows of wikis that are taken out. It
-  // goes by the wikis that the ledger knows, so it would miss one that only another engine has
-  // written.
+  // Whether the file's bounds leave room only for snapshot rows of wikis that are taken out.
   bool SeemsWhollySuperseded(const iceberg::DataFile& file) const {
     const iceberg::Table& table = staged_.rows.table();
-    Wikis others(std::from_range, staged_.ledger.wikis | std::views::keys);
-    std::erase_if(others, [&](const std::string& wiki) { return wikis_.contains(wiki); });
     return !MayMatch(file, FilterFor(table, {}, model::kSourceEvents)) &&
-           (others.empty() || !MayMatch(file, FilterFor(table, others)));
+           !MayHoldOtherWikis(table, file, staged_.ledger, wikis_);
   }
 
   // A file's live rows, by what becomes of them.

@@ -1,7 +1,5 @@
 #include "store/run/staged_state.h"
 
-#include <ranges>
-
 #include "base/parallel.h"
 #include "model/state_rules.h"
 #include "store/state/survey.h"
@@ -13,27 +11,19 @@
 namespace mwhist::store {
 namespace {
 
-std::vector<iceberg::ScanTask> StateFilesOf(const PendingSnapshot& state, const Wikis& wikis) {
-  const iceberg::Filter filter = FilterFor(state.table(), wikis);
-  std::vector<iceberg::ScanTask> files = state.Files();
-  std::erase_if(files, [&](const auto& task) { return !MayMatch(*task.file, filter); });
-  return files;
-}
-
 // A reconcile is the remedy for a lost file, so it reads none that holds only its wikis.
 template <typename Record>
 void RemoveRecordsOf(StagedRun& staged, const Wikis& wikis) {
   PendingSnapshot& state = staged.state[kKindOf<Record>];
-  Wikis others(std::from_range, staged.ledger.wikis | std::views::keys);
-  std::erase_if(others, [&](const std::string& wiki) { return wikis.contains(wiki); });
-  const iceberg::Filter of_others = FilterFor(state.table(), others);
   const auto remove = [&](const iceberg::ScanTask& file) {
-    if (others.empty() || !MayMatch(*file.file, of_others)) return state.Remove(file);
+    if (!MayHoldOtherWikis(state.table(), *file.file, staged.ledger, wikis)) {
+      return state.Remove(file);
+    }
     RewriteState<Record>(
         state, file, [&](const Record& row) { return wikis.contains(row.wiki_id.value_or("")); });
   };
-  RunStage("Taking out old pages and users", StateFilesOf(state, wikis), staged.runtime, remove,
-           MemoryShares(staged.runtime).workers);
+  RunStage("Taking out old pages and users", FilesThatMayHold(state.table(), state.Files(), wikis),
+           staged.runtime, remove, MemoryShares(staged.runtime).workers);
 }
 
 }  // namespace
@@ -85,8 +75,9 @@ void RepairPages(StagedRun& staged, const Wikis& wikis) {
       return false;
     });
   };
-  RunStage("Applying the namespace map to pages", StateFilesOf(pages, wikis), staged.runtime,
-           repair, MemoryShares(staged.runtime).workers);
+  RunStage("Applying the namespace map to pages",
+           FilesThatMayHold(pages.table(), pages.Files(), wikis), staged.runtime, repair,
+           MemoryShares(staged.runtime).workers);
 }
 
 }  // namespace mwhist::store

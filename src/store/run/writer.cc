@@ -91,8 +91,7 @@ std::optional<RunOutcome> Writer::Attempt(const RunRequest& request, bool trust_
     if (staged.has_state[kind] || !table_->StateSnapshot(kind)) continue;
     runtime_.reporter->Warn(
         fmt::format("{} has lost its rows, so it is worked out from the history again; what only a "
-                    "snapshot tells "
-                    "is unknown until the next reconcile",
+                    "snapshot tells is unknown until the next reconcile",
                     StateName(table_->rows.name(), kind).ToString()));
   }
   request.build(staged);

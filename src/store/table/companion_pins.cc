@@ -3,6 +3,8 @@
 #include <charconv>
 #include <set>
 
+#include "store/table/companion.h"
+
 namespace mwhist::store {
 namespace {
 
@@ -74,6 +76,18 @@ std::optional<SnapshotId> CompanionSnapshotOf(const TableMetadata& history,
     at = parent;
   }
   return std::nullopt;
+}
+
+std::optional<SnapshotId> KeptCompanionSnapshotOf(const iceberg::Table& history,
+                                                  SnapshotId snapshot,
+                                                  const std::optional<iceberg::Table>& companion) {
+  const TableMetadata* kept = companion ? &companion->metadata() : nullptr;
+  const std::optional<SnapshotId> named = CompanionSnapshotOf(history.metadata(), snapshot, kept);
+  if (named && (kept == nullptr || kept->FindSnapshot(*named) == nullptr)) {
+    throw Failure("the ledger of snapshot {} is no longer in {}; choose a later snapshot", snapshot,
+                  CompanionName(history.name()).ToString());
+  }
+  return named;
 }
 
 std::optional<SnapshotId> LastCompanionSnapshot(const TableMetadata& history) {

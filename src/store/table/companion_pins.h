@@ -19,6 +19,10 @@ inline constexpr std::string_view kCompanionSnapshotKey = "mwhist.companion-snap
 std::optional<iceberg::SnapshotId> CompanionSnapshotOf(const iceberg::TableMetadata& history,
                                                        std::optional<iceberg::SnapshotId> snapshot,
                                                        const iceberg::TableMetadata* companion);
+// The same for a snapshot that the user has chosen. Throws if the companion no longer has that.
+std::optional<iceberg::SnapshotId> KeptCompanionSnapshotOf(
+    const iceberg::Table& history, iceberg::SnapshotId snapshot,
+    const std::optional<iceberg::Table>& companion);
 
 // The one that the table's properties name: that of mwhist's last commit.
 std::optional<iceberg::SnapshotId> LastCompanionSnapshot(const iceberg::TableMetadata& history);

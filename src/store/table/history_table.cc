@@ -61,14 +61,8 @@ HistoryTable HistoryTable::At(std::string_view snapshot) const {
   if (snapshot == "now" && !history.refs.contains(snapshot)) return *this;
   const iceberg::SnapshotId id = history.ResolveSnapshot(snapshot).id;
   HistoryTable past{rows, companion};
-  past.companion_snapshot =
-      CompanionSnapshotOf(history, id, companion ? &companion->metadata() : nullptr);
-  if (!past.companion_snapshot) return past;
-  if (!companion || companion->metadata().FindSnapshot(*past.companion_snapshot) == nullptr) {
-    throw Failure("the ledger of snapshot {} is no longer in {}; choose a later snapshot", id,
-                  CompanionName(rows.name()).ToString());
-  }
-  past.ledger = Ledger::FromJson(past.Document(kLedgerDocument));
+  past.companion_snapshot = KeptCompanionSnapshotOf(rows, id, companion);
+  if (past.companion_snapshot) past.ledger = Ledger::FromJson(past.Document(kLedgerDocument));
   return past;
 }
 

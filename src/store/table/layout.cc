@@ -277,6 +277,21 @@ iceberg::Filter FilterFor(const iceberg::Table& table, const Wikis& wikis,
   return filter;
 }
 
+std::vector<iceberg::ScanTask> FilesThatMayHold(const iceberg::Table& table,
+                                                std::vector<iceberg::ScanTask> files,
+                                                const Wikis& wikis, std::string_view source) {
+  const iceberg::Filter filter = FilterFor(table, wikis, source);
+  std::erase_if(files, [&](const auto& task) { return !MayMatch(*task.file, filter); });
+  return files;
+}
+
+bool MayHoldOtherWikis(const iceberg::Table& table, const iceberg::DataFile& file,
+                       const Ledger& ledger, const Wikis& wikis) {
+  Wikis others(std::from_range, ledger.wikis | std::views::keys);
+  std::erase_if(others, [&](const std::string& wiki) { return wikis.contains(wiki); });
+  return !others.empty() && MayMatch(file, FilterFor(table, others));
+}
+
 iceberg::Partition PartitionOf(Month month) {
   return {std::int64_t{(month - kEpochMonth).count()}};
 }

@@ -4,10 +4,12 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "base/time.h"
 #include "iceberg/parquet/projection.h"
 #include "iceberg/spec/filter.h"
+#include "iceberg/table/scan.h"
 #include "iceberg/table/transaction.h"
 #include "store/table/ledger.h"
 
@@ -54,6 +56,14 @@ iceberg::Projection ColumnsOf(const iceberg::Table& table, std::span<const std::
 // The companion has wikis too.
 iceberg::Filter FilterFor(const iceberg::Table& table, const Wikis& wikis,
                           std::string_view source = {});
+// Those of the table's files that pass that filter.
+std::vector<iceberg::ScanTask> FilesThatMayHold(const iceberg::Table& table,
+                                                std::vector<iceberg::ScanTask> files,
+                                                const Wikis& wikis, std::string_view source = {});
+// Whether the file's bounds leave room for a wiki that the ledger knows, other than these. It
+// misses one that only another engine has written.
+bool MayHoldOtherWikis(const iceberg::Table& table, const iceberg::DataFile& file,
+                       const Ledger& ledger, const Wikis& wikis);
 
 iceberg::Partition PartitionOf(Month month);
 // Nothing if the file was written under another partitioning.

@@ -5,6 +5,18 @@
 #include "store/table/layout.h"
 
 namespace mwhist::store {
+namespace {
+
+// `release` returns how many pins it has removed.
+void CommitReleases(iceberg::Table& table, const Runtime& runtime,
+                    const std::function<int(iceberg::Transaction&)>& release) {
+  RetryOnConflict(table, [&] {
+    iceberg::Transaction transaction(table, runtime);
+    return release(transaction) == 0 || transaction.Commit() == iceberg::CommitOutcome::kDone;
+  });
+}
+
+}  // namespace
 
 std::optional<iceberg::Table> LoadCompanion(const iceberg::Table& table) {
   if (!IsHistoryTable(table)) return std::nullopt;
@@ -29,19 +41,15 @@ std::optional<iceberg::TableName> OwnerOf(const iceberg::Table& table) {
 
 void ReleaseCompanionSnapshots(const iceberg::Table& history, iceberg::Table& companion,
                                const Runtime& runtime) {
-  RetryOnConflict(companion, [&] {
-    iceberg::Transaction transaction(companion, runtime);
-    return ReleasePins(transaction, history.metadata()) == 0 ||
-           transaction.Commit() == iceberg::CommitOutcome::kDone;
+  CommitReleases(companion, runtime, [&](iceberg::Transaction& transaction) {
+    return ReleasePins(transaction, history.metadata());
   });
 }
 
 void ReleaseStateSnapshots(const iceberg::Table& companion, iceberg::Table& state, StateKind kind,
                            const Runtime& runtime) {
-  RetryOnConflict(state, [&] {
-    iceberg::Transaction transaction(state, runtime);
-    return ReleaseStatePins(transaction, kind, companion.metadata()) == 0 ||
-           transaction.Commit() == iceberg::CommitOutcome::kDone;
+  CommitReleases(state, runtime, [&](iceberg::Transaction& transaction) {
+    return ReleaseStatePins(transaction, kind, companion.metadata());
   });
 }
 
