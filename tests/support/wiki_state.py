@@ -53,11 +53,16 @@ def assert_has_users(warehouse, wiki, is_rebuilt=True, is_dump=False):
         for block in wiki.sql(OLD_BLOCKS if wiki.version == "1.39" else BLOCKS)
         if lasts(block, "expiry")
     }
+    shown = "SELECT * FROM revision JOIN actor ON actor_id = rev_actor WHERE rev_deleted & 4 = 0"
+    editors = {row["actor_name"] for row in wiki.sql(shown)}
     found, expected = {}, {}
     for user in wiki.sql("SELECT user_id, user_name FROM user"):
         id, name = user["user_id"], user["user_name"]
         # Scripts make this account with no log entry, so only a recheck comes upon it.
         if name in hidden or (name == "Maintenance script" and id not in rows):
+            continue
+        # The installer's has none either, so a dump has it only while its one edit shows it.
+        if is_dump and name == "MediaWiki default" and name not in editors:
             continue
         own = [member for member in memberships if member["ug_user"] == id]
         groups = sorted(member["ug_group"] for member in own if lasts(member, "ug_expiry"))
