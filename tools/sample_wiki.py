@@ -145,6 +145,8 @@ def dump() -> Iterator[str]:
     for number, page in enumerate(write_pages(edits), 1):
         title = f"{NAMESPACES[page.namespace]}:{page.title}".removeprefix(":")
         yield f"<page><title>{title}</title><ns>{page.namespace}</ns><id>{number}</id>"
+        if len(page.revisions) == 1 and number % 8 == 0:
+            yield '<redirect title="Main Page"/>'
         yield from page.revisions
         yield "</page>"
     yield from log
