@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/period.h"
 #include "base/text.h"
 
 namespace mwhist::model {

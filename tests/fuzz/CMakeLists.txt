@@ -14,7 +14,7 @@ file(GLOB sources CONFIGURE_DEPENDS ${src}/base/*.cc ${src}/io/*.cc ${src}/icebe
      ${src}/iceberg/parquet/point/*.cc ${src}/sources/events/*.cc ${src}/sources/namespaces/*.cc)
 list(FILTER sources EXCLUDE REGEX "event_table|event_column|page_server")
 foreach(name iceberg/actions/clauses iceberg/parquet/arrow_schema iceberg/parquet/byte_buffer
-             iceberg/parquet/column_builder query/text sources/live/topics
+             iceberg/parquet/column_builder model/site query/lexer query/text sources/live/topics
              sources/baseline/bzip2_blocks sources/baseline/bzip2_decoder
              sources/baseline/dump_line sources/baseline/file_names
              sources/baseline/projection sources/sha1 sources/wiki/address sources/wiki/answer
@@ -42,6 +42,10 @@ foreach(target ${targets})
   target_link_libraries(${name} PRIVATE parsers)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
+
+file(GLOB spark CONFIGURE_DEPENDS ${src}/query/spark/*.cc)
+list(FILTER spark EXCLUDE REGEX wide_table)
+target_sources(spark_sql_fuzzer PRIVATE ${spark})
 
 find_package(BZip2 REQUIRED)
 set(xml dump_parser elements log_parameters log_times php_value revision_text shared_document

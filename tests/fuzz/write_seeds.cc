@@ -192,6 +192,17 @@ void AddTypedText(Seeds& seeds) {
 SELECT 'it''s;', "a;""b", E'\';' /* ; /* ; */ */; ; (FROM t); $x$;$x$ $$;$$ a$b $1)",
       "/* a */ -- b\r\n\t",
   };
+  seeds["spark_sql"] = {
+      R"(WITH e AS (SELECT * FROM wmf.mediawiki_history WHERE snapshot = "2026-03")
+SELECT substr(event_timestamp, 0, 7) `a month`, count(DISTINCT t), round(avg(page_id) / 2, 1)
+FROM e LATERAL VIEW explode(revision_tags) x AS t WHERE page_title RLIKE '(?i)a\\b[^\\w]{2}'
+AND size(event_user_groups) IN (0, '1') GROUP BY 1 HAVING count(*) > 1 ORDER BY 2 DESC LIMIT 3)",
+      R"(CREATE TEMP VIEW v AS SELECT date_format(a.event_timestamp, "yyyy-MM 'at' HH") d,
+CASE WHEN a.page_id > 1.5 THEN 'it\'s' END c, lag(b.user_id) OVER (ORDER BY b.user_id) l,
+date(a.event_timestamp) + INTERVAL 1 MONTH, regexp_replace(a.user_text, '(a)', '$1')
+FROM wmf.mediawiki_history a LEFT JOIN wmf.mediawiki_history b USING (wiki_db);
+SELECT CAST(l AS DECIMAL(6, 2)) FROM v UNION ALL SELECT array(1, 2)[0])",
+  };
   seeds["clause"] = {
       "Pmonths(timestamp), bucket(16, long), truncate(string, 2), s.int, \"a b\", identity(`7`)",
       "Pyear(date), hours(timestamptz), days(timestamp), '`', INT",
