@@ -127,9 +127,10 @@ struct SortedWriter::State {
       table.metadata().spec(options.spec_id.value_or(table.metadata().default_spec_id));
   std::shared_ptr<arrow::Schema> arrow_schema = ToArrow(schema);
   WriterOptions layout = LayoutOf(table, options, runtime);
-  Limits limits{
-      options.memory_budget > 0 ? options.memory_budget : DefaultBudget(runtime.memory_limit),
-      runtime.threads, layout};
+  Limits limits{options.memory_budget > 0
+                    ? options.memory_budget
+                    : DefaultBudget(runtime.memory_limit - options.reserved_bytes),
+                runtime.threads, layout};
 
   std::mutex mutex;
   std::map<std::string, Bucket> buckets;  // By the partition's values, as a sort key.

@@ -19,6 +19,8 @@ struct SortedWriterOptions {
   SortOrder order;
   // For all that the writer holds, in bytes. 0 is up to half of the runtime's limit.
   std::int64_t memory_budget = 0;
+  // What the caller holds meanwhile, beside its input. It comes off the runtime's limit.
+  std::int64_t reserved_bytes = 0;
   // 0 is the table's `write.target-file-size-bytes`.
   std::int64_t target_file_bytes = 0;
   // Optional. Called from several threads at once.

@@ -96,6 +96,7 @@ BaselineWriter::BaselineWriter(Baseline& baseline, std::int64_t target_file_byte
       runtime_(runtime),
       writer_(baseline.table->rows,
               {.order = store::HistoryOrder(baseline.table->rows),
+               .reserved_bytes = store::StateSurvey::MemoryBytes(runtime),
                .target_file_bytes = target_file_bytes,
                .observe = [&](auto&, const auto& batch) { SurveyBatch(*batch, baseline); }},
               runtime),

@@ -20,6 +20,11 @@ StateSurvey::StateSurvey(Timestamp end, const Runtime& runtime)
       pages_(MemoryShares(runtime).sightings, model::MergeInBaseline, /*skips_copies=*/true),
       users_(MemoryShares(runtime).sightings, model::Merge, /*skips_copies=*/false) {}
 
+// Two sorters, the digests, and the sightings of the batches in hand.
+std::int64_t StateSurvey::MemoryBytes(const Runtime& runtime) {
+  return 4 * MemoryShares(runtime).sightings.memory_bytes;
+}
+
 std::span<const std::string_view> StateSurvey::Columns() {
   static constexpr auto kColumns =
       std::to_array<std::string_view>({"source",

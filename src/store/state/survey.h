@@ -22,6 +22,8 @@ class StateSurvey {
 
   // Those of a row that it reads.
   static std::span<const std::string_view> Columns();
+  // About the most that one holds while it is filled.
+  static std::int64_t MemoryBytes(const Runtime& runtime);
 
   // `present` is empty, or has one for each row.
   void AddRows(std::span<const model::Row> rows, std::span<const model::PresentDay> present = {});
