@@ -122,11 +122,11 @@ FILES = {
     ("which", "harm", "kind"),
     [
         ("data", Path.unlink, "missing-file"),
-        ("data", cut, "wrong-size"),
+        pytest.param("data", cut, "wrong-size", marks=pytest.mark.more),
         ("data", flip_a_bit, "unreadable-file"),
-        ("deletes", Path.unlink, "missing-file"),
+        pytest.param("deletes", Path.unlink, "missing-file", marks=pytest.mark.more),
         ("manifest", cut, "wrong-size"),
-        ("list", cut, "unreadable-file"),
+        pytest.param("list", cut, "unreadable-file", marks=pytest.mark.more),
         ("ledger", Path.unlink, "missing-file"),
     ],
 )

@@ -18,7 +18,7 @@ from support.state import assert_same_state
 from support.warehouse import Warehouse
 
 SEEDS = [
-    pytest.param(seed, marks=[pytest.mark.more] if seed >= 6 else [])
+    pytest.param(seed, marks=[pytest.mark.more] if seed >= 4 else [])
     for seed in range(*map(int, os.environ.get("SEEDS", "0:12").split(":")))
 ]
 CREATION_COLUMNS = [

@@ -36,7 +36,11 @@ def carry_on(warehouse):
 
 
 @pytest.mark.parametrize("archive", STORED, ids=lambda path: path.name)
-@pytest.mark.parametrize("index", [[], ["--index-dir", "new"]], ids=["its index", "a new index"])
+@pytest.mark.parametrize(
+    "index",
+    [[], pytest.param(["--index-dir", "new"], marks=pytest.mark.more)],
+    ids=["its index", "a new index"],
+)
 def test_a_stored_table_opens_and_carries_on(tmp_path, monkeypatch, archive, index):
     stored, fresh = (
         unpacked(archive, tmp_path / "stored", monkeypatch),
