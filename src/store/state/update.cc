@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <deque>
 #include <ranges>
-#include <shared_mutex>
 
 #include "base/parallel.h"
 #include "columnar/row_batch.h"
@@ -71,19 +70,6 @@ class TableUpdate {
     }
   }
 
-  // Any number of threads may join in, each with an `apply` that takes news until none is left. The
-  // first to return writes the files, so that the others are free for the other table.
-  void Share(const std::function<void()>& apply, StateUpkeep upkeep) {
-    if (is_drained_) return;
-    {
-      const std::shared_lock applying(phase_);
-      apply();
-    }
-    if (is_drained_.exchange(true)) return;
-    const std::scoped_lock alone(phase_);
-    Finish(upkeep);
-  }
-
   // Safe to call from several threads.
   void Apply(const Stretch& news, const Reviser& revise) {
     std::vector<bool> is_stored(news.merged.size());
@@ -95,7 +81,6 @@ class TableUpdate {
     Write(added);
   }
 
- private:
   void Finish(StateUpkeep upkeep) {
     if (written_ == 0) return;
     for (StateFile& file : files_) {
@@ -109,6 +94,7 @@ class TableUpdate {
     for (const iceberg::DataFilePtr& file : writer_.Finish()) snapshot_.Adopt(file);
   }
 
+ private:
   void Write(std::span<const Record> rows) {
     if (!rows.empty()) writer_.Add(*columnar::BatchOf<Record>(rows));
     written_ += std::ssize(rows);
@@ -210,8 +196,6 @@ class TableUpdate {
   iceberg::SortedWriter writer_;
   std::atomic<std::int64_t> written_ = 0;
   std::mutex mutex_;
-  std::shared_mutex phase_;
-  std::atomic<bool> is_drained_ = false;
 };
 
 }  // namespace
@@ -284,9 +268,12 @@ void StateUpdate::Apply(PendingSnapshot& pages, PendingSnapshot& users, const Re
   // The threads start on different tables, as each sorter serves one at a time.
   const int workers = MemoryShares(runtime).workers;
   ParallelFor(workers, workers, [&](std::size_t worker) {
-    if (worker % 2 == 0) of_users.Share(update_users, upkeep);
-    of_pages.Share(update_pages, upkeep);
-    of_users.Share(update_users, upkeep);
+    if (worker % 2 == 0) update_users();
+    update_pages();
+    update_users();
+  });
+  ParallelFor(workers, kStateKinds.size(), [&](std::size_t kind) {
+    kind == kPages ? of_pages.Finish(upkeep) : of_users.Finish(upkeep);
   });
 }
 
