@@ -16,7 +16,8 @@ list(FILTER sources EXCLUDE REGEX "event_table|event_column|page_server")
 foreach(name iceberg/actions/clauses iceberg/parquet/arrow_schema iceberg/parquet/byte_buffer
              iceberg/parquet/column_builder model/site query/lexer query/text sources/live/topics
              sources/baseline/bzip2_blocks sources/baseline/bzip2_decoder
-             sources/baseline/dump_line sources/baseline/file_names
+             sources/baseline/dump_dialect sources/baseline/dump_line
+             sources/baseline/file_names
              sources/baseline/projection sources/sha1 sources/wiki/address sources/wiki/answer
              sources/wiki/log_entry sources/wiki/reply sources/wiki/site)
   list(APPEND sources ${src}/${name}.cc)

@@ -10,10 +10,13 @@
 namespace mwhist::fuzz {
 
 void Try(std::string_view input) {
-  sources::DumpLineParser parser(input.substr(0, input.find('\n')));
+  const auto dialect = sources::DumpDialect::Of(input, /*may_be_published=*/false);
   Arena arena;
+  sources::DumpLineParser parser(dialect.AsPublished(input.substr(0, input.find('\n')), arena),
+                                 dialect);
+  if (input.size() >= 2) Succeeds([&] { sources::ParsePrintedList(input); });
   for (const auto piece : std::views::split(input, '\n')) {
-    const std::string_view line(piece);
+    const std::string_view line = dialect.AsPublished(std::string_view(piece), arena);
     if (sources::IsDumpHeader(line)) {
       parser.HasColumnsOf(line);
     } else if (model::Row row; Succeeds([&] { parser.Parse(line, row, arena); })) {

@@ -1,7 +1,8 @@
 #include "sources/baseline/dump_file.h"
 
-#include <ranges>
 #include <utility>
+
+#include "sources/baseline/parquet_lines.h"
 
 namespace mwhist::sources {
 namespace {
@@ -11,13 +12,18 @@ constexpr int kMaxTitleLines = 10;
 constexpr std::size_t kOpeningBytes = std::size_t{64} << 10;
 
 // Drops what comes before the header, or else before the first line that is not blank.
-void SkipToFirstLine(Lines& lines) {
+void SkipToFirstLine(Lines& lines, const DumpDialect& dialect) {
+  Arena arena;
   std::string_view rest = lines.text;
   std::size_t start = rest.size();
   std::int64_t number = lines.first_number;
   for (int seen = 0; !rest.empty() && seen <= kMaxTitleLines; ++number) {
     const std::size_t position = lines.text.size() - rest.size();
-    const std::string_view line = TakeLine(rest);
+    std::string_view line = TakeLine(rest);
+    try {
+      line = dialect.AsPublished(line, arena);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a title's quotes need not pair.
+    }
     if (IsBlankLine(line)) continue;
     const bool is_header = IsDumpHeader(line);
     if (seen++ == 0 || is_header) {
@@ -34,36 +40,6 @@ void SkipToFirstLine(Lines& lines) {
   lines.text.erase(0, start);
 }
 
-// Nothing unless `field` is in quotes, with those inside it doubled.
-std::optional<std::string> Unquote(std::string_view field) {
-  if (field.size() < 2 || field.front() != '"' || field.back() != '"') return std::nullopt;
-  std::string text;
-  for (std::size_t at = 1; at + 1 < field.size(); ++at) {
-    if (field[at] == '"') {
-      ++at;
-      if (at + 1 == field.size() || field[at] != '"') return std::nullopt;
-    }
-    text += field[at];
-  }
-  return text;
-}
-
-// Spreadsheets and CSV libraries quote every field, or else those that hold a quote. A title that
-// is merely in quotes is therefore the dump's own.
-std::string_view UndoQuoting(std::string_view line, Arena& arena) {
-  const bool all_quoted = line.starts_with('"');
-  if (!all_quoted && !line.contains(R"("")")) return line;
-  std::string plain;
-  for (const auto part : std::views::split(line, '\t')) {
-    const std::string_view field(part);
-    const std::optional<std::string> text = Unquote(field);
-    plain += text && (all_quoted || text->contains('"')) ? *text : field;
-    plain += '\t';
-  }
-  plain.pop_back();
-  return arena.Keep(plain);
-}
-
 }  // namespace
 
 DumpRows::DumpRows(std::string file, Lines lines, DumpLineParser parser)
@@ -75,13 +51,13 @@ DumpRows::DumpRows(std::string file, Lines lines, DumpLineParser parser)
 bool DumpRows::Next(model::Row& row, Arena& arena, model::PresentDay* present) {
   while (position_ < lines_.text.size()) {
     std::string_view rest = std::string_view(lines_.text).substr(position_);
-    const std::string_view line = TakeLine(rest);
+    std::string_view line = TakeLine(rest);
     position_ = lines_.text.size() - rest.size();
     const std::int64_t number = next_number_++;
-    if (IsBlankLine(line)) continue;
     try {
-      // Published dumps quote nothing, and hold titles that only look quoted.
-      parser_.Parse(file_.ends_with(".bz2") ? line : UndoQuoting(line, arena), row, arena);
+      line = parser_.dialect().AsPublished(line, arena);
+      if (IsBlankLine(line)) continue;
+      parser_.Parse(line, row, arena);
       if (present != nullptr) parser_.ParsePresent(*present, arena);
       return true;
     } catch (const Error& error) {
@@ -98,8 +74,11 @@ bool DumpRows::Next(model::Row& row, Arena& arena, model::PresentDay* present) {
 }
 
 std::optional<DumpRows> DumpFile::Open() {
-  auto reader = std::make_shared<LineReader>(file_);
-  Lines opening;
+  const bool is_parquet = IsParquet(file_);
+  std::shared_ptr<LineSource> reader =
+      is_parquet ? OpenParquetLines(file_) : std::make_shared<LineReader>(file_);
+  DumpDialect dialect = DumpDialect::OfParquet();
+  Lines opening{.first_number = is_parquet ? 0 : 1};
   for (bool more = true; more && opening.text.empty();) {
     while (more && opening.text.size() < kOpeningBytes) {
       const std::optional<Lines> lines = reader->Next();
@@ -108,12 +87,14 @@ std::optional<DumpRows> DumpFile::Open() {
       opening.text += lines->text;
       opening.stored_bytes += lines->stored_bytes;
     }
-    SkipToFirstLine(opening);
+    if (!is_parquet) dialect = DumpDialect::Of(opening.text, file_.name().ends_with(".bz2"));
+    SkipToFirstLine(opening, dialect);
   }
   if (opening.text.empty()) return std::nullopt;
   try {
     std::string_view text = opening.text;
-    parser_.emplace(TakeLine(text));
+    Arena arena;
+    parser_.emplace(dialect.AsPublished(TakeLine(text), arena), dialect);
   } catch (const Error& error) {
     throw BadLine(file_.name(), opening.first_number, error.what());
   }
@@ -124,7 +105,7 @@ std::optional<DumpRows> DumpFile::Open() {
 std::optional<DumpRows> DumpFile::Next() {
   std::unique_lock lock(mutex_);
   if (!std::exchange(opened_, true)) return Open();
-  const std::shared_ptr<LineReader> reader = reader_;
+  const std::shared_ptr<LineSource> reader = reader_;
   if (!reader || !parser_) return std::nullopt;
   DumpLineParser parser = *parser_;
   lock.unlock();

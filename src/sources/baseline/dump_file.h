@@ -62,7 +62,7 @@ class DumpFile {
   io::InputFile file_;
   std::mutex mutex_;
   bool opened_ = false;
-  std::shared_ptr<LineReader> reader_;  // Null when there is no more to read.
+  std::shared_ptr<LineSource> reader_;  // Null when there is no more to read.
   std::optional<DumpLineParser> parser_;
 };
 

@@ -5,10 +5,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <concepts>
 #include <ranges>
+#include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "sources/baseline/dump_layout.h"
 #include "sources/baseline/projection.h"
 #include "sources/limits.h"
@@ -46,6 +49,7 @@ std::vector<std::string> HeaderNames(std::string_view line) {
   for (const auto cell : std::views::split(line, '\t')) {
     names.push_back(ColumnName(std::string_view(cell)));
   }
+  NameNumberedColumns(names);
   return names;
 }
 
@@ -58,7 +62,7 @@ std::vector<std::string> LayoutNames(std::string_view line) {
   if (line.contains('\0')) throw BadInput("this is not UTF-8 text; give the dump as published");
   if (fields == 1) {
     throw BadInput(
-        "{} is not a dump's line, whose fields are separated by tabs; give the dump as "
+        "{} is not a dump's line, whose fields are separated by tabs or commas; give the dump as "
         "published",
         Excerpt(line));
   }
@@ -86,7 +90,14 @@ bool Read(std::string_view field, T& value) {
   const char* const end = std::to_address(field.end());
   const auto [rest, error] = std::from_chars(std::to_address(field.begin()), end, value);
   // pandas writes 12.0 in a column that has NULLs.
-  return error == std::errc() && (rest == end || std::string_view(rest, end) == ".0");
+  if (error == std::errc() && (rest == end || std::string_view(rest, end) == ".0")) return true;
+  // R writes 1e+05. A spreadsheet does so from twelve digits on, and then drops some.
+  constexpr double kLeastRounded = 1e11;
+  const double number = ParseNumber<double>(field).value_or(kLeastRounded);
+  if (!field.contains("e+") || !(std::abs(number) < kLeastRounded)) return false;
+  const auto whole = static_cast<std::int64_t>(number);
+  value = static_cast<T>(whole);
+  return std::in_range<T>(whole) && static_cast<double>(whole) == number;
 }
 
 bool Read(std::string_view field, bool& value) {
@@ -128,6 +139,13 @@ bool ReadList(std::string_view field, bool old_spelling, TextList& value, Arena&
   return true;
 }
 
+bool ReadPrintedList(std::string_view field, TextList& value, Arena& arena) {
+  std::string packed;
+  for (const std::string& item : ParsePrintedList(field)) TextList::Append(packed, item);
+  value = TextList(arena.Keep(packed));
+  return IsUtf8(field);
+}
+
 template <typename T>
 constexpr std::string_view kExpected = "a whole number in range";
 template <>
@@ -151,8 +169,9 @@ bool IsDumpHeader(std::string_view line) {
          std::ranges::contains(names, "event_timestamp");
 }
 
-DumpLineParser::DumpLineParser(std::string_view first_line)
-    : names_(IsDumpHeader(first_line) ? HeaderNames(first_line) : LayoutNames(first_line)) {
+DumpLineParser::DumpLineParser(std::string_view first_line, DumpDialect dialect)
+    : dialect_(dialect),
+      names_(IsDumpHeader(first_line) ? HeaderNames(first_line) : LayoutNames(first_line)) {
   const auto find = [&](std::string_view name) -> std::size_t {
     if (std::ranges::count(names_, name) > 1) throw BadInput("the header names {} twice", name);
     return std::ranges::find(names_, name) - names_.begin();
@@ -223,7 +242,9 @@ void DumpLineParser::Fill(const std::vector<Binding<Record, T>>& bindings, Recor
     T& value = (row.*member).emplace();
     bool sound = false;
     if constexpr (std::same_as<T, TextList>) {
-      sound = ReadList(field, old_spelling_, value, arena);
+      sound = dialect_.is_resaved() && field.starts_with('[') && field.ends_with(']')
+                  ? ReadPrintedList(field, value, arena)
+                  : ReadList(field, old_spelling_, value, arena);
     } else {
       sound = Read(field, value);
     }

@@ -13,6 +13,7 @@
 #include "base/arena.h"
 #include "model/row.h"
 #include "model/state.h"
+#include "sources/baseline/dump_dialect.h"
 
 namespace mwhist::sources {
 
@@ -27,7 +28,10 @@ class DumpLineParser {
  public:
   // `first_line` is a header, which may name the columns in any order, or else a row, whose number
   // of fields gives the layout.
-  explicit DumpLineParser(std::string_view first_line);
+  explicit DumpLineParser(std::string_view first_line, DumpDialect dialect = {});
+
+  // Lines are given as its AsPublished returns them.
+  const DumpDialect& dialect() const { return dialect_; }
 
   // Sets every column that the layout has, and leaves the others alone. The row's text lives in
   // `line` and `arena`.
@@ -62,6 +66,7 @@ class DumpLineParser {
   void Fill(const std::vector<Binding<Record, T>>& bindings, Record& row, Arena& arena) const;
   void RestoreEmptyLists(model::Row& row) const;
 
+  DumpDialect dialect_;
   std::vector<std::string> names_;
   Bindings<model::Row> bindings_;
   Bindings<model::PresentDay> present_bindings_;

@@ -60,7 +60,7 @@ class DumpReading {
     return true;
   }
 
-  void Deliver(DumpRows& stretch, const io::InputFile& file, Tally& tally, Worker& worker) const {
+  void Deliver(DumpRows& stretch, const io::InputFile& file, Tally& tally, Worker& worker) {
     auto& [_, rows, present] = worker;
     for (bool more = true; more;) {
       Arena arena;
@@ -71,6 +71,10 @@ class DumpReading {
         model::Row& row = rows[count];
         more = stretch.Next(row, arena, &present[count]);
         if (!more) break;
+        if (!row.page_title_historical && row.page_namespace_historical &&
+            stretch.parser().dialect().is_resaved()) {
+          WarnOfLostTitle(file, row);
+        }
         if (tally.Admit(row.wiki_id.value_or(""), row.event_timestamp, row.revision_id, file))
           ++count;
       }
@@ -80,12 +84,22 @@ class DumpReading {
     }
   }
 
+  void WarnOfLostTitle(const io::InputFile& file, const model::Row& row) {
+    if (has_lost_title_.exchange(true)) return;
+    reporter_->Warn(fmt::format(
+        "{} has no title for page {}. pandas and R drop titles and names such as NULL and NA as "
+        "they "
+        "read a dump; to keep them, pass keep_default_na=False, na_values=[\"\"] or na = \"\"",
+        file.name(), row.page_id.value_or(0)));
+  }
+
   std::span<const io::InputFile> files_;
   Month month_;
   const TakeBatch* take_;
   Reporter* reporter_;
   std::deque<DumpFile> dumps_;
   std::atomic<bool> stopped_ = false;
+  std::atomic<bool> has_lost_title_ = false;
   std::mutex mutex_;
   std::optional<std::pair<std::size_t, BadLine>> bad_line_;
 };

@@ -42,7 +42,10 @@ bool IsPackedExtension(const fs::path& file) {
 FileName ParseFileName(const fs::path& file) {
   FileName name{.stem = IsPackedExtension(file) ? file.stem() : file.filename()};
   std::vector<std::string_view> parts = arrow::internal::SplitString(name.stem, '.');
-  const bool is_dump = parts.size() > 1 && AsciiToLower(parts.back()) == "tsv";
+  const std::string extension = parts.size() > 1 ? AsciiToLower(parts.back()) : "";
+  // One that was saved again must have kept its wiki's name, or it may be anything.
+  const bool is_dump =
+      extension == "tsv" || (parts.size() > 2 && (extension == "csv" || extension == "parquet"));
   if (is_dump) parts.pop_back();
   // A month that is a dump's whole name is its bucket.
   if (!is_dump || parts.size() > 1) name.snapshot = ParseMonth(parts.front());

@@ -23,14 +23,22 @@ struct Lines {
 // Removes the first line from `text`. Returns it without its ending or a byte-order mark.
 std::string_view TakeLine(std::string_view& text);
 
-// Hands out a file's lines about a megabyte at a time. Threads that call it at once share the work
-// of unpacking bzip2. Throws BadInput, naming the file, once; after that it is at its end.
-class LineReader {
+// Hands out a file's lines about a megabyte at a time, to any number of threads.
+class LineSource {
+ public:
+  virtual ~LineSource() = default;
+
+  // Nothing at the end of the file.
+  virtual std::optional<Lines> Next() = 0;
+};
+
+// Of a text file. Threads that call it at once share the work of unpacking bzip2. Throws BadInput,
+// naming the file, once; after that it is at its end.
+class LineReader final : public LineSource {
  public:
   explicit LineReader(const io::InputFile& file);
 
-  // Nothing at the end of the file.
-  std::optional<Lines> Next();
+  std::optional<Lines> Next() override;
 
  private:
   struct Part;

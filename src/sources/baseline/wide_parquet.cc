@@ -22,6 +22,7 @@
 #include "columnar/row_batch.h"
 #include "model/state.h"
 #include "sources/baseline/file_names.h"
+#include "sources/baseline/parquet_lines.h"
 #include "sources/baseline/projection.h"
 #include "sources/baseline/readers.h"
 #include "sources/baseline/text_column.h"
@@ -263,7 +264,9 @@ std::vector<RowGroup> PlanRowGroups(std::span<const io::InputFile> files,
 
 class WideParquet final : public BaselineReader {
   std::string_view form() const override { return "Parquet"; }
-  bool Recognizes(const io::InputFile& file, bool) const override { return IsParquet(file); }
+  bool Recognizes(const io::InputFile& file, bool) const override {
+    return IsParquet(file) && !HoldsDump(file);
+  }
 
   void Read(std::span<const io::InputFile> files, const BaselineRequest& request,
             std::span<Tally> tallies, const TakeBatch& take,
