@@ -40,11 +40,12 @@ std::int64_t Export(const TableVersion& version, const ExportRequest& request,
   query::SqlOptions options = version.Reading(
       selection.wikis, request.unmasked && !request.where ? selection.period() : Period());
   options.verifies_headers = true;
+  options.provenance = Provenance(version, selection.wikis).dump();
   return file.Write(
       table.rows,
       fmt::format("SELECT {} FROM {} WHERE {}", columns.empty() ? "*" : columns,
                   request.unmasked ? "history" : "publishable", fmt::join(conditions, " AND ")),
-      options, runtime, Provenance(version, selection.wikis).dump());
+      options, runtime);
 }
 
 }  // namespace mwhist::analytics

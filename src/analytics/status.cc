@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/unknown_name.h"
+#include "iceberg/table/ownership.h"
 #include "iceberg/table/scan.h"
 #include "query/gaps.h"
 #include "store/table/companion.h"
@@ -72,7 +73,10 @@ Status ReadStatus(const store::Workspace& workspace, const DayQuery& query, bool
     if (!std::ranges::contains(names, wiki)) throw UnknownName("wiki", wiki, names);
   }
   const store::Completeness completeness(table.ledger, query.wikis);
-  Status status{.location = table.rows.metadata().location,
+  const std::string& location = table.rows.metadata().location;
+  Status status{.location = table.rows.storage().Resolve(location),
+                .metadata_location = table.rows.storage().Resolve(table.rows.metadata_path()),
+                .moved_from = IsMoved(table.rows) ? std::optional(location) : std::nullopt,
                 .snapshot = table.rows.metadata().HeadId(),
                 .ledger = table.ledger,
                 .days = SpansOf(completeness, query),

@@ -33,7 +33,9 @@ struct SignsOfLoss {
 };
 
 struct Status {
-  std::string location;
+  std::string location;  // Where the files really are.
+  std::string metadata_location;
+  std::optional<std::string> moved_from;  // The location in the metadata, if that is another.
   std::optional<iceberg::SnapshotId> snapshot;
   store::Ledger ledger;
   // From the end of the oldest baseline, or else the first day of events, to the last day covered.

@@ -1,5 +1,6 @@
 #include "cli/answer.h"
 
+#include <unistd.h>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -9,8 +10,18 @@
 namespace mwhist::cli {
 
 void DeclareFormat(Command& command, std::optional<std::string>& format) {
-  command.Value("--format", "FORMAT", format, "table (default), csv or json")
-      .OneOf({"table", "csv", "json"});
+  command.Value("--format", "FORMAT", format, "table (default), csv, json or parquet")
+      .OneOf({"table", "csv", "json", "parquet"});
+}
+
+query::SqlFormat FormatNamed(const std::optional<std::string>& format) {
+  if (format == "csv") return query::SqlFormat::kCsv;
+  if (format == "json") return query::SqlFormat::kJson;
+  if (format != "parquet") return query::SqlFormat::kTable;
+  if (isatty(STDOUT_FILENO) != 0) {
+    throw UsageError("Parquet is not text; send it to a file, as with `> answer.parquet`");
+  }
+  return query::SqlFormat::kParquet;
 }
 
 void PrintAnswer(Answer answer, const std::optional<std::string>& format, Json object,
@@ -23,17 +34,16 @@ void PrintAnswer(Answer answer, const std::optional<std::string>& format, Json o
     session.Print(object, {});
     return;
   }
-  if (format == "csv") {
-    options.format = query::SqlFormat::kCsv;
+  options.format = FormatNamed(format);
+  if (options.format == query::SqlFormat::kCsv) {
     script += fmt::format("{}SELECT as_cell(COLUMNS(*)) ", analytics::kCellMacro);
-  } else if (format == "json") {
-    options.format = query::SqlFormat::kJson;
   }
+  options.provenance = Provenance(version, wikis).dump();
   RunSql(version.table.rows, script + "FROM result", options, runtime);
   const std::string provenance = DescribeProvenance(version, wikis) + '\n';
   if (options.format == query::SqlFormat::kTable) {
     session.Print({}, provenance);
-  } else {
+  } else if (options.format != query::SqlFormat::kParquet) {
     std::cerr << provenance;
   }
 }

@@ -12,6 +12,8 @@
 namespace mwhist::cli {
 
 void DeclareFormat(Command& command, std::optional<std::string>& format);
+// Throws a usage error if Parquet would go to a terminal.
+query::SqlFormat FormatNamed(const std::optional<std::string>& format);
 
 struct Answer {
   const analytics::TableVersion& version;
@@ -21,7 +23,7 @@ struct Answer {
 };
 
 // Under --json, prints `object` with `rows` and `provenance` added. Otherwise it prints the rows in
-// the format, and then their provenance: below a table, or else on standard error.
+// the format, and then their provenance: below a table, within Parquet, or else on standard error.
 void PrintAnswer(Answer answer, const std::optional<std::string>& format, Json object,
                  Session& session);
 

@@ -27,16 +27,16 @@ void AddFollow(Command& program);
 void AddSync(Command& program);
 void AddIngest(Command& program);
 void AddReconcile(Command& program);
+void AddRelocate(Command& program);
 void AddRollback(Command& program);
 void AddStatus(Command& program);
 void AddWait(Command& program);
 
 // In the order of --help.
 inline constexpr std::array kCommands = {
-    AddDemo,    AddSync,     AddFollow,          AddIngest,     AddReconcile,
-    AddSql,     AddMetric,   AddHistory,         AddReport,     AddExport,
-    AddChanges, AddDrift,    AddInspect,         AddTag,        AddMaintain,
-    AddMigrate, AddAdopt,    AddSetPartitioning, AddStatus,     AddWait,
-    AddCheck,   AddRollback, AddSimulate,        AddCompletion, AddTask};
+    AddDemo,     AddSync,     AddFollow,   AddIngest,          AddReconcile, AddSql,     AddMetric,
+    AddHistory,  AddReport,   AddExport,   AddChanges,         AddDrift,     AddInspect, AddTag,
+    AddMaintain, AddMigrate,  AddAdopt,    AddSetPartitioning, AddStatus,    AddWait,    AddCheck,
+    AddRollback, AddRelocate, AddSimulate, AddCompletion,      AddTask};
 
 }  // namespace mwhist::cli

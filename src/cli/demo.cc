@@ -55,7 +55,12 @@ std::filesystem::path FindRecording() {
   const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
   std::filesystem::path folder = InstalledFile(
       "share/mwhist/recording", (program / "../../../data/recording").lexically_normal());
-  if (!exists(folder)) throw Failure("the bundled recording is not at {}", folder.string());
+  if (!exists(folder)) {
+    throw Failure(
+        "the bundled recording is not at {}; link to the program rather than copy it out of its "
+        "folder",
+        folder.string());
+  }
   return folder;
 }
 

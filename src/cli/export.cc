@@ -19,7 +19,10 @@ void AddExport(Command& program) {
   analytics::ExportRequest& request = options->request;
   Command command =
       program.Subcommand("export", "Write rows to a file, without what the wikis have hidden");
-  command.Value("file", "FILE", options->file, "Ends in .parquet, .csv, .tsv or .jsonl").Required();
+  command
+      .Value("file", "FILE", options->file,
+             "A path, s3:// or hdfs:// that ends in .parquet, .csv, .tsv or .jsonl")
+      .Required();
   DeclareSelection(command, request.selection);
   DeclareAt(command, options->at);
   command.Value("--entity", "ENTITY", request.entity, "Only revision, page or user rows")

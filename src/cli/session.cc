@@ -5,6 +5,8 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
+#include <unistd.h>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -70,10 +72,31 @@ std::filesystem::path IndexDirOf(const Settings& settings) {
   return std::filesystem::path(warehouse) / "index";
 }
 
+std::filesystem::path ScratchDirOf(const Settings& settings) {
+  if (settings.scratch_dir) return *settings.scratch_dir;
+  const std::filesystem::path index = IndexDirOf(settings);
+  // Queries must be able to spill where the warehouse is only there to be read.
+  for (const std::filesystem::path& folder : {index, index.parent_path()}) {
+    if (::access(folder.c_str(), W_OK) == 0) break;
+    if (errno != ENOENT) return std::filesystem::temp_directory_path();
+  }
+  return index;
+}
+
+// Our libraries know only the certificates of the place where they were built, which may be gone,
+// and would lack any that the machine's owner has added.
+void TrustSystemCertificates() {
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (::access(file, R_OK) == 0) ::setenv("SSL_CERT_FILE", file, /*replace=*/0);
+  }
+}
+
 // Sets how servers are reached, for as long as it lives.
 class Connections {
  public:
   Connections(const Settings& settings, const Runtime& runtime) {
+    TrustSystemCertificates();
     io::Settings& process = io::ProcessSettings();
     process.webhdfs_urls = settings.webhdfs_urls;
     process.retry_time = settings.retry_timeout.value_or(process.retry_time);
@@ -108,6 +131,7 @@ void Settings::Declare(Command& program) {
   program.Value("--retry-timeout", "SECONDS", retry_timeout,
                 "How long to retry a server that is failing [30]");
   program.Value("--cluster-socket", "FD", cluster_socket, "Set by the Spark driver").Hidden();
+  program.Flag("--log-json", logs_json, "Set by the Python interface").Hidden();
   program.Flag("--json", json, "Print the result as one JSON object");
   program.Flag("--verbose", verbose, "Log each stage and its time to standard error");
 }
@@ -116,13 +140,10 @@ int Session::Run(const Settings& settings, const Command::Action& action) {
   StopOnSignals();
   if (settings.memory_limit.bytes < kLeastLimitForHugePages)
     prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
-  Terminal terminal(settings.verbose);
+  Terminal terminal(settings.verbose, settings.logs_json);
   Session session(settings, terminal);
   const auto fail = [&](const char* message, ErrorKind kind) {
-    terminal.EndProgress();
-    // Unlike fmt::print, a stream does not throw if it cannot be written.
-    std::cerr << (kind == ErrorKind::kNotYet ? "not yet: " : "error: ") << Printable(message)
-              << '\n';
+    terminal.Fail(message, kind);
     if (settings.json && std::ferror(stdout) == 0)
       session.Print({{"error", message}, {"exit_code", kind}}, {});
     return static_cast<int>(kind);
@@ -158,7 +179,7 @@ Runtime Session::runtime() const {
   if (runtime.memory_limit < 1024) {
     throw UsageError("--memory-limit is too small, or needs a unit, as in 4GB");
   }
-  runtime.scratch_dir = settings_.scratch_dir.value_or(IndexDirOf(settings_).string());
+  runtime.scratch_dir = ScratchDirOf(settings_);
   runtime.reporter = terminal_;
   runtime.cluster = cluster_.get();
   return runtime;

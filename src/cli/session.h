@@ -27,6 +27,7 @@ struct Settings {
   std::vector<std::string> webhdfs_urls;
   std::optional<std::chrono::milliseconds> retry_timeout;
   std::optional<int> cluster_socket;
+  bool logs_json = false;
   bool json = false;
   bool verbose = false;
 

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <memory>
 
+#include "cli/answer.h"
 #include "cli/commands.h"
 #include "cli/session.h"
 #include "query/library.h"
@@ -27,13 +28,14 @@ void Run(const SqlArguments& arguments, Session& session) {
     return;
   }
   const std::string format = arguments.format.value_or(session.settings().json ? "json" : "table");
-  query::SqlOptions options{.at = arguments.at};
-  if (format == "csv") options.format = query::SqlFormat::kCsv;
-  if (format == "json") options.format = query::SqlFormat::kJson;
+  const query::SqlOptions options{.format = FormatNamed(format), .at = arguments.at};
 
   const store::Workspace workspace = session.OpenWorkspace();
   const auto table = iceberg::Table::Open(workspace.catalog, workspace.table);
   if (!arguments.query && isatty(STDIN_FILENO) != 0) {
+    if (options.format == query::SqlFormat::kParquet) {
+      throw UsageError("the shell cannot print Parquet; give a query");
+    }
     query::StartSqlShell(table, options, workspace.runtime);
     return;
   }
@@ -50,13 +52,12 @@ void AddSql(Command& program) {
   Command command = program.Subcommand("sql", "Query the table with DuckDB's SQL, or open a shell");
   command.Value("query", "QUERY", arguments->query,
                 "One or more statements. Default: standard input, or a shell on a terminal");
-  command.Value("--format", "FORMAT", arguments->format, "table (default), csv or json")
-      .OneOf({"table", "csv", "json"});
+  DeclareFormat(command, arguments->format);
   command.Value("--at", "SNAPSHOT|TAG|TIME", arguments->at,
                 "Query the table as it was at a snapshot id, tag, branch or time of commit");
   command.Flag("--show-views", arguments->shows_views, "Print the views' SQL, and run nothing");
   command.Footer(
-      "The table goes by `history` and by its full name. Times are in UTC. For csv or json, the\n"
+      "The table goes by `history` and by its full name. Times are in UTC. Unless as a table, the\n"
       "last statement must be the only query; json, like --json, is one array of objects.\n"
       "Its metadata is in history.snapshots, .history, .refs, .files, .manifests and "
       ".partitions.\n"

@@ -92,6 +92,10 @@ std::string StatusText(const analytics::Status& status, const store::Workspace& 
   }
   Lines lines;
   AddSection(lines, "Table", {workspace.table.ToString(), status.location});
+  if (status.moved_from) {
+    AddSection(lines, "Moved from",
+               {*status.moved_from, "(writes and other engines need `mwhist relocate` first)"});
+  }
   AddSection(lines, "Baselines", Baselines(status.ledger, query));
   std::vector<std::string> doubts;
   for (const auto& [wiki, periods] : status.doubts) {
@@ -160,6 +164,8 @@ Json StatusJson(const analytics::Status& status, const store::Workspace& workspa
   }
   return {{"table", workspace.table.ToString()},
           {"location", status.location},
+          {"metadata_location", status.metadata_location},
+          {"moved_from", status.moved_from},
           {"snapshot_id", status.snapshot},
           {"baselines", baselines},
           {"baselines_until", ends},

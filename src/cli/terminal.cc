@@ -7,6 +7,7 @@
 #include <ctime>
 #include <indicators/progress_bar.hpp>
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 namespace mwhist::cli {
 namespace {
@@ -14,6 +15,11 @@ namespace {
 using Clock = std::chrono::steady_clock;
 // Also the time a stage must last before it is drawn at all.
 constexpr auto kRedrawEvery = std::chrono::milliseconds(200);
+
+void Log(const nlohmann::json& record) {
+  std::cerr << '\x1e' + record.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) +
+                   '\n';
+}
 
 }  // namespace
 
@@ -28,9 +34,12 @@ struct Terminal::Progress {
   indicators::ProgressBar bar{
       indicators::option::BarWidth{24}, indicators::option::ShowPercentage{true},
       indicators::option::ShowElapsedTime{true}, indicators::option::Stream{std::cerr}};
+
+  void Report() const { Log({{"stage", name}, {"done", done}, {"total", total}}); }
 };
 
-Terminal::Terminal(bool verbose) : verbose_(verbose), draws_(isatty(STDERR_FILENO) != 0) {}
+Terminal::Terminal(bool verbose, bool logs_json)
+    : verbose_(verbose), logs_json_(logs_json), draws_(logs_json || isatty(STDERR_FILENO) != 0) {}
 Terminal::~Terminal() = default;
 
 void Terminal::Stage(std::string_view name, std::int64_t total) {
@@ -41,6 +50,7 @@ void Terminal::Stage(std::string_view name, std::int64_t total) {
   progress_->name = Printable(name);
   progress_->total = total;
   progress_->bar.set_option(indicators::option::PrefixText{progress_->name + " "});
+  if (logs_json_) progress_->Report();
 }
 
 void Terminal::Advance(std::int64_t units) {
@@ -50,6 +60,7 @@ void Terminal::Advance(std::int64_t units) {
   progress_->done += units;
   if (Clock::now() < progress_->next_draw) return;
   progress_->next_draw = Clock::now() + kRedrawEvery;
+  if (logs_json_) return progress_->Report();
   progress_->drawn = true;
   if (progress_->total == 0) {
     std::cerr << '\r' << progress_->name << ' ' << FormatCount(progress_->done) << std::flush;
@@ -63,7 +74,15 @@ void Terminal::Advance(std::int64_t units) {
 void Terminal::Warn(std::string_view message) {
   const std::scoped_lock lock(mutex_);
   Erase();
+  if (logs_json_) return Log({{"warning", Printable(message)}});
   std::cerr << "warning: " << Printable(message) << '\n';
+}
+
+void Terminal::Fail(std::string_view message, ErrorKind kind) {
+  EndProgress();
+  if (logs_json_) return Log({{"error", Printable(message)}});
+  // Unlike fmt::print, a stream does not throw if it cannot be written.
+  std::cerr << (kind == ErrorKind::kNotYet ? "not yet: " : "error: ") << Printable(message) << '\n';
 }
 
 void Terminal::Note(std::string_view message) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "base/runtime.h"
 
 namespace mwhist::cli {
@@ -13,7 +14,9 @@ namespace mwhist::cli {
 class Terminal : public Reporter {
  public:
   // If `verbose`, it also logs each stage as it ends, with the time that it took.
-  explicit Terminal(bool verbose);
+  // With `logs_json`, for a program that shows them itself, each warning, error and step of
+  // progress is instead a line of JSON after the character RS, as in RFC 7464.
+  Terminal(bool verbose, bool logs_json);
   ~Terminal() override;
 
   void Stage(std::string_view name, std::int64_t total) override;
@@ -21,6 +24,7 @@ class Terminal : public Reporter {
   void Warn(std::string_view message) override;
   // Prints a line of standard output in the middle of a stage, which goes on.
   void Note(std::string_view message);
+  void Fail(std::string_view message, ErrorKind kind);
   void EndProgress();
 
  private:
@@ -30,6 +34,7 @@ class Terminal : public Reporter {
   void EndStage();
 
   bool verbose_;
+  bool logs_json_;
   bool draws_;
   std::mutex mutex_;
   std::unique_ptr<Progress> progress_;

@@ -18,7 +18,7 @@ Cause TakeLastS3Failure();
 // Ends the threads of the S3 library, which must not outlive `main`. No file may still be open.
 void FinishS3();
 
-// Paths are absolute. It can list, read, create and delete files, and nothing else.
+// Paths are absolute. It can list, read, create, rename and delete files, and nothing else.
 std::shared_ptr<arrow::fs::FileSystem> MakeWebHdfs(std::vector<std::string> name_nodes);
 
 }  // namespace mwhist::io

@@ -146,6 +146,20 @@ std::shared_ptr<arrow::io::OutputStream> Create(const std::string& path) {
   return Unwrap(place.files->OpenOutputStream(place.path), path);
 }
 
+void Upload(arrow::io::RandomAccessFile& content, const std::string& path) {
+  const Located place(path);
+  if (place.files->type_name() == "s3") return Copy(content, path, *Create(path), path);
+  // Hadoop's own suffix for a file that is not whole yet.
+  const std::string suffix = fmt::format(".{}._COPYING_", Runtime().NewUuid());
+  try {
+    Copy(content, path, *Create(path + suffix), path);
+    Check(place.files->Move(place.path + suffix, place.path), path);
+  } catch (const Error&) {
+    std::ignore = place.files->DeleteFile(place.path + suffix);
+    throw;
+  }
+}
+
 void Delete(const std::string& path) {
   const Located place(path);
   const arrow::Status status = place.files->DeleteFile(place.path);

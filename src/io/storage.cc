@@ -1,8 +1,10 @@
 #include "io/storage.h"
 
 #include <arrow/io/interfaces.h>
+#include <algorithm>
 
 #include "base/arrow_status.h"
+#include "base/parallel.h"
 
 namespace mwhist::io {
 
@@ -27,6 +29,25 @@ void Storage::TryToDelete(const std::vector<std::string>& paths) noexcept {
     } catch (...) {
       continue;
     }
+  }
+}
+
+void Copy(arrow::io::RandomAccessFile& input, const std::string& input_name,
+          arrow::io::OutputStream& output, const std::string& output_name) {
+  constexpr std::int64_t kPieceBytes = 8 << 20;
+  try {
+    const std::int64_t size = Unwrap(input.GetSize(), input_name);
+    for (std::int64_t at = 0; at < size; at += kPieceBytes) {
+      ThrowIfStopRequested();
+      const auto piece =
+          input.ReadAt(at, std::min(kPieceBytes, size - at), /*allow_short_read=*/false);
+      Check(output.Write(Unwrap(piece, input_name)), output_name);
+    }
+    Check(output.Close(), output_name);
+  } catch (...) {
+    // Left to its destructor, a stream to S3 would publish what it has so far.
+    std::ignore = output.Abort();
+    throw;
   }
 }
 

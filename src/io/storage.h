@@ -29,6 +29,9 @@ class Storage {
  public:
   virtual ~Storage() = default;
 
+  // Where the file of that name really is. It differs only in a warehouse that was moved.
+  virtual std::string Resolve(const std::string& path) const { return path; }
+
   virtual std::shared_ptr<arrow::io::RandomAccessFile> Open(const std::string& path) = 0;
   // Makes missing folders. The file may be lost or torn in a crash until it is closed and synced.
   virtual std::shared_ptr<arrow::io::OutputStream> Create(const std::string& path) = 0;
@@ -66,6 +69,10 @@ class UncommittedFiles {
   std::set<std::string> paths_;
   bool kept_ = false;
 };
+
+// Writes all of `input` and closes `output`, or else aborts that. The names are for messages.
+void Copy(arrow::io::RandomAccessFile& input, const std::string& input_name,
+          arrow::io::OutputStream& output, const std::string& output_name);
 
 // Local files, named by absolute path or `file:` URI.
 std::shared_ptr<Storage> MakeLocalStorage();

@@ -30,9 +30,9 @@ auto Guarded(const Work& work) -> decltype(work()) {
 }
 
 // Sends the file whole when it is closed. An append could not safely be tried again.
-class Upload final : public arrow::io::OutputStream {
+class WholeUpload final : public arrow::io::OutputStream {
  public:
-  Upload(std::shared_ptr<WebHdfsClient> client, std::string path)
+  WholeUpload(std::shared_ptr<WebHdfsClient> client, std::string path)
       : client_(std::move(client)), path_(std::move(path)) {}
 
   using OutputStream::Write;
@@ -58,6 +58,11 @@ class Upload final : public arrow::io::OutputStream {
                              }});
       return Status::OK();
     });
+  }
+
+  Status Abort() override {
+    closed_ = true;
+    return Status::OK();
   }
 
   Result<std::int64_t> Tell() const override { return bytes_; }
@@ -154,7 +159,7 @@ class WebHdfs final : public arrow::fs::FileSystem {
   }
 
   Result<OutputPtr> OpenOutputStream(const std::string& path, const Metadata&) override {
-    return std::make_shared<Upload>(client_, path);
+    return std::make_shared<WholeUpload>(client_, path);
   }
 
   Status DeleteFile(const std::string& path) override {
@@ -164,12 +169,17 @@ class WebHdfs final : public arrow::fs::FileSystem {
     });
   }
 
-  // An Iceberg table's files are written once, where they stay.
+  Status Move(const std::string& from, const std::string& to) override {
+    return Guarded([&] {
+      client_->Rename(from, to);
+      return Status::OK();
+    });
+  }
+
   Status CreateDir(const std::string&, bool) override { return Unneeded(); }
   Status DeleteDir(const std::string&) override { return Unneeded(); }
   Status DeleteDirContents(const std::string&, bool) override { return Unneeded(); }
   Status DeleteRootDirContents() override { return Unneeded(); }
-  Status Move(const std::string&, const std::string&) override { return Unneeded(); }
   Status CopyFile(const std::string&, const std::string&) override { return Unneeded(); }
   Result<OutputPtr> OpenAppendStream(const std::string&, const Metadata&) override {
     return Unneeded();

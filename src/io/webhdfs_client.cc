@@ -225,6 +225,19 @@ void WebHdfsClient::Write(const std::string& path, const HttpBody& content) {
   });
 }
 
+void WebHdfsClient::Rename(const std::string& from, const std::string& to) {
+  const std::string query = "op=RENAME&renameoptions=OVERWRITE&destination=" + Escape(to);
+  int attempts = 0;
+  const HttpResponse response = Retrying([&] {
+    ++attempts;
+    return AskNameNode("PUT", from, query);
+  });
+  // An attempt whose answer was lost may have done it.
+  if (!response.ok() && (attempts == 1 || !Stat(to))) {
+    throw Failure("the file was removed before it could be renamed");
+  }
+}
+
 void WebHdfsClient::Delete(const std::string& path) {
   Retrying([&] { AskNameNode("DELETE", path, "op=DELETE"); });
 }

@@ -35,6 +35,8 @@ class WebHdfsClient {
                    std::string& data_node);
   // Makes missing folders, and replaces what an earlier attempt left.
   void Write(const std::string& path, const HttpBody& content);
+  // Replaces a file at `to`.
+  void Rename(const std::string& from, const std::string& to);
   void Delete(const std::string& path);
 
  private:

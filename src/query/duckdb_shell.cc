@@ -1,6 +1,5 @@
 #include "query/duckdb_shell.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -10,9 +9,11 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
+#include <iostream>
+#include <iterator>
 #include <vector>
 
 #include "base/error.h"
@@ -55,14 +56,12 @@ class Environment {
   std::vector<char*> variables_ = {no_proxy_.data(), tunables_.data()};
 };
 
-// What becomes of what the shell prints. Its errors are dropped only with kOnlyRows.
-enum class Capture : std::uint8_t { kNothing, kRows, kOnlyRows };
-
 // The shell while it runs. It ends when this does, or when this process is killed.
 class Child {
  public:
-  // The script's path follows the options.
-  Child(std::vector<const char*> options, const DuckDbScript& script, Capture capture) {
+  // The script's path follows the options. Without `messages`, its standard error is ours.
+  Child(std::vector<const char*> options, const DuckDbScript& script, bool captures_rows,
+        const MemoryFile* messages) {
     const MemoryFile file(script.text);
     const std::string script_path = file.path();
     if (script.loads_extension) options.insert(options.begin(), "-unsigned");
@@ -78,8 +77,8 @@ class Child {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       close(ends[0]);
       // Uncaptured, the pipe still tells by closing that the shell has ended.
-      if (capture != Capture::kNothing) dup2(ends[1], STDOUT_FILENO);
-      if (capture == Capture::kOnlyRows) dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+      if (captures_rows) dup2(ends[1], STDOUT_FILENO);
+      if (messages != nullptr) dup2(messages->descriptor(), STDERR_FILENO);
       std::signal(SIGPIPE, SIG_DFL);
       // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it only reads them.
       execve(program.c_str(), const_cast<char* const*>(options.data()), environment.variables());
@@ -138,26 +137,32 @@ MemoryFile::~MemoryFile() { close(descriptor_); }
 std::string MemoryFile::path() const { return fmt::format("/dev/fd/{}", descriptor_); }
 
 void RunDuckDb(const DuckDbScript& script, const std::function<void(std::string_view)>& output) {
-  Child shell({"-batch", "-bail", "-no-init", "-f"}, script,
-              output ? Capture::kRows : Capture::kNothing);
+  const MemoryFile messages("");
+  Child shell({"-batch", "-bail", "-no-init", "-f"}, script, output != nullptr, &messages);
   for (auto piece = shell.Read(); !piece.empty(); piece = shell.Read()) output(piece);
   const int status = shell.Wait();
   ThrowIfStopRequested();
+  std::ifstream file(messages.path());
+  const std::string said(std::istreambuf_iterator<char>(file), {});
+  if (WIFEXITED(status) && WEXITSTATUS(status) != 0) {
+    throw Failure("the query failed: {}", said.substr(0, said.find_last_not_of('\n') + 1));
+  }
+  std::cerr << said;
   if (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE) {
     throw Failure("DuckDB was ended by signal {}", WTERMSIG(status));
   }
-  if (WIFEXITED(status) && WEXITSTATUS(status) != 0) throw Failure("the query failed");
 }
 
 bool TryDuckDb(const DuckDbScript& script, const std::function<void(std::string_view)>& output) {
-  Child shell({"-batch", "-bail", "-no-init", "-f"}, script, Capture::kOnlyRows);
+  const MemoryFile unread("");
+  Child shell({"-batch", "-bail", "-no-init", "-f"}, script, /*captures_rows=*/true, &unread);
   for (auto piece = shell.Read(); !piece.empty(); piece = shell.Read()) output(piece);
   return shell.Wait() == 0;
 }
 
 void RunDuckDbShell(const DuckDbScript& setup) {
   Child shell({"-init"}, {".startup_text none\n" + setup.text, setup.loads_extension},
-              Capture::kNothing);
+              /*captures_rows=*/false, nullptr);
   // Ctrl-C is for the shell, where it ends a query.
   std::signal(SIGINT, SIG_IGN);
   while (!shell.Read().empty()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// DuckDB's own shell, as another process. It reads no ~/.duckdbrc, and prints its own errors.
+// DuckDB's own shell, as another process. It reads no ~/.duckdbrc.
 
 #include <functional>
 #include <string>
@@ -17,6 +17,7 @@ class MemoryFile {
   ~MemoryFile();
 
   std::string path() const;
+  int descriptor() const { return descriptor_; }
 
  private:
   int descriptor_;
@@ -28,8 +29,8 @@ struct DuckDbScript {
   bool loads_extension = false;
 };
 
-// Runs the script, and throws if a statement fails. What the shell prints goes to
-// `output` piece by piece, or with none straight to standard output.
+// Runs the script, and throws with DuckDB's message if a statement fails. What the shell prints
+// goes to `output` piece by piece, or with none straight to standard output.
 void RunDuckDb(const DuckDbScript& script,
                const std::function<void(std::string_view)>& output = {});
 

@@ -161,7 +161,8 @@ FileBridge::Offered FileBridge::Offer(const iceberg::DataFile& file) {
   const auto input = OpenParquet(storage_, file);
   const std::int64_t size = Unwrap(input->GetSize(), file.path);
   const iceberg::ParquetFooter footer = iceberg::ReadFooterOf(*input, file);
-  const bool is_local = !io::IsRemote(file.path);
+  const std::string place = storage_.Resolve(file.path);
+  const bool is_local = !io::IsRemote(place);
   const bool is_small = size <= kSmallFileBytes;
   std::vector<ColumnChunk> chunks;
   if (!is_local || is_small || verifies_headers_ || !HasFrameChecksums(footer)) {
@@ -173,7 +174,7 @@ FileBridge::Offered FileBridge::Offer(const iceberg::DataFile& file) {
       VerifyPages(chunk, arrow::SliceBuffer(bytes, chunk.offset, chunk.bytes), file.path);
     }
   }
-  if (is_local && chunks.empty()) return {io::LocalPath(file.path), footer.metadata};
+  if (is_local && chunks.empty()) return {io::LocalPath(place), footer.metadata};
   if (!is_local) has_remote_files_ = true;
   std::call_once(started_, [&] { server_ = std::make_unique<Server>(storage_); });
   return {server_->Add(file.path, size, std::move(chunks)), footer.metadata};

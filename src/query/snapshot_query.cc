@@ -101,7 +101,8 @@ std::string SnapshotQuery(const iceberg::Table& table, const std::vector<ScanTas
                           const iceberg::Schema& schema, FileBridge& files, int threads) {
   if (tasks.empty()) return SelectNothing(schema);
   const iceberg::Projection projection(table.metadata(), schema);
-  if (io::IsRemote(tasks.front().file->path)) threads = std::max(threads, kRemoteFootersAtOnce);
+  if (io::IsRemote(table.storage().Resolve(tasks.front().file->path)))
+    threads = std::max(threads, kRemoteFootersAtOnce);
 
   Paths paths;
   std::vector<const iceberg::DataFile*> delete_files;

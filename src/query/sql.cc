@@ -97,18 +97,26 @@ std::string Views(const iceberg::Table& table, const SqlOptions& options, FileBr
   return files.Setup() + views.Around(rows, library, script);
 }
 
+// DuckDB would write a sum of integers as a float. It cannot write a negative interval, and few
+// readers know any. The other overloads keep narrower integers from being taken for sums.
+constexpr std::string_view kParquetMacro = R"(CREATE TEMP MACRO mwhist_for_parquet(v) AS v,
+    (v HUGEINT) AS v::BIGINT, (v INTERVAL) AS {'microseconds': epoch_us(v)},
+    (v INTEGER) AS v, (v BIGINT) AS v, (v UBIGINT) AS v;
+)";
+
 // The shell's own CSV and JSON modes exit with 0 when a query fails midway, and the second quotes
 // booleans and sums. COPY does neither.
-std::string CopyingLast(std::vector<SqlStatement> statements, SqlFormat format) {
+std::string CopyingLast(std::vector<SqlStatement> statements, const SqlOptions& options) {
   const SqlStatement last = statements.back();
   if (!last.IsQuery()) {
     throw UsageError(
-        "for CSV or JSON, the last statement must be a query such as SELECT; "
+        "for CSV, JSON or Parquet, the last statement must be a query such as SELECT; "
         "run others with --format table");
   }
   if (std::ranges::count_if(statements, &SqlStatement::IsQuery) > 1) {
     throw UsageError(
-        "CSV or JSON can hold only one query's rows; run each query on its own, or use --format "
+        "CSV, JSON or Parquet can hold only one query's rows; run each query on its own, or use "
+        "--format "
         "table");
   }
   // A quote left open would swallow the wrapping, and the error would then point at that.
@@ -119,9 +127,17 @@ std::string CopyingLast(std::vector<SqlStatement> statements, SqlFormat format) 
   // Some others print too, such as EXPLAIN and CALL.
   std::string script = ".output stderr\n";
   for (const SqlStatement& statement : statements) script += fmt::format("{}\n;\n", statement.text);
+  std::string_view columns = "*";
+  std::string format = options.format == SqlFormat::kCsv ? "FORMAT csv, HEADER" : "FORMAT json";
+  if (options.format == SqlFormat::kParquet) {
+    script += kParquetMacro;
+    columns = "mwhist_for_parquet(COLUMNS(*))";
+    format = ParquetCopyOptions(options) + ", COMPRESSION snappy, ROW_GROUP_SIZE 32768";
+  }
   return script +
-         fmt::format(".output\n.mode trash\nCOPY (FROM (\n{}\n)) TO '/dev/stdout' (FORMAT {});\n",
-                     last.text, format == SqlFormat::kCsv ? "csv, HEADER" : "json");
+         fmt::format(
+             ".output\n.mode trash\nCOPY (SELECT {} FROM (\n{}\n)) TO '/dev/stdout' ({});\n",
+             columns, last.text, format);
 }
 
 void Print(std::string_view text) {
@@ -168,6 +184,12 @@ void Execute(const iceberg::Table& table, const std::string& script, const SqlOp
 
 }  // namespace
 
+std::string ParquetCopyOptions(const SqlOptions& options) {
+  if (options.provenance.empty()) return "FORMAT parquet";
+  return fmt::format("FORMAT parquet, KV_METADATA {{'mwhist.provenance': {}}}",
+                     SqlString(options.provenance));
+}
+
 void RunSql(const iceberg::Table& table, std::string_view script, const SqlOptions& options,
             const Runtime& runtime) {
   const std::vector<SqlStatement> statements = SplitStatements(script);
@@ -179,11 +201,11 @@ void RunSql(const iceberg::Table& table, std::string_view script, const SqlOptio
   } else if (options.format == SqlFormat::kJson) {
     JsonArray array;
     Execute(
-        table, CopyingLast(statements, options.format), options,
+        table, CopyingLast(statements, options), options,
         [&](std::string_view piece) { array.Add(piece); }, runtime);
     array.Close();
   } else {
-    Execute(table, CopyingLast(statements, options.format), options, Print, runtime);
+    Execute(table, CopyingLast(statements, options), options, Print, runtime);
   }
 }
 
@@ -200,7 +222,7 @@ nlohmann::ordered_json FetchSql(const iceberg::Table& table, std::string_view sc
                                 const SqlOptions& options, const Runtime& runtime) {
   std::string lines;
   Execute(
-      table, CopyingLast(SplitStatements(script), SqlFormat::kJsonLines), options,
+      table, CopyingLast(SplitStatements(script), {.format = SqlFormat::kJsonLines}), options,
       [&](std::string_view piece) { lines += piece; }, runtime);
   if (!lines.empty()) lines.pop_back();
   std::ranges::replace(lines, '\n', ',');

@@ -18,7 +18,7 @@
 
 namespace mwhist::query {
 
-enum class SqlFormat : std::uint8_t { kTable, kCsv, kJson, kJsonLines };
+enum class SqlFormat : std::uint8_t { kTable, kCsv, kJson, kJsonLines, kParquet };
 
 struct SqlOptions {
   SqlFormat format = SqlFormat::kTable;
@@ -30,16 +30,21 @@ struct SqlOptions {
   std::map<std::string, std::vector<iceberg::ScanTask>> more_tables;
   // See FileBridge.
   bool verifies_headers = false;
+  // For Parquet's key-value metadata, as `mwhist.provenance`. May be empty.
+  std::string provenance;
 };
 
-// Runs the statements and prints their rows on standard output. For CSV or JSON, the last must be
-// the only query. Throws if one fails, after DuckDB has said why on standard error.
+// Runs the statements and prints their rows on standard output. Unless as a table, the last must
+// be the only query. If one fails, it throws with DuckDB's message.
 void RunSql(const iceberg::Table& table, std::string_view script, const SqlOptions& options,
             const Runtime& runtime);
 
 // Runs statements of which the last is a COPY, and returns how many rows that wrote.
 std::int64_t CopySql(const iceberg::Table& table, std::string_view script,
                      const SqlOptions& options, const Runtime& runtime);
+
+// The options of a COPY that writes Parquet.
+std::string ParquetCopyOptions(const SqlOptions& options);
 
 // The last statement's rows, which must be few, as an array of objects.
 nlohmann::ordered_json FetchSql(const iceberg::Table& table, std::string_view script,

@@ -128,7 +128,7 @@ def test_nothing_is_written_through_a_copy_or_over_a_lost_catalog(february):
     (february.path / "catalog.db").unlink()
     assert "restore its catalog" in february.ingest(code=1).stderr
     shutil.rmtree(february.path)
-    assert "moved?" in february.run("status", "--warehouse", copy, code=1).stderr
+    assert "Moved from" in february.run("status", "--warehouse", copy).stdout
 
 
 def test_options_beat_variables_and_variables_beat_the_settings_file(february):

@@ -235,3 +235,17 @@ def test_metadata_tables_of_an_empty_table_and_of_a_past_state(warehouse):
 
 def test_a_warning_of_duckdb_is_not_among_the_rows(february):
     assert february.sql("SELECT list_transform([1], x -> x + 1)[1] AS n") == [{"n": 2}]
+
+
+def test_parquet_goes_to_a_pipe_but_not_to_a_terminal(march):
+    command = [PROGRAM, *march.arguments(), "sql", "--format=parquet", "FROM history"]
+    rows = pq.read_table(io.BytesIO(subprocess.check_output(command)))
+    assert_same_rows(rows.to_pylist(), march.rows())
+    ours, theirs = os.openpty()
+    with os.fdopen(ours), os.fdopen(theirs) as terminal:
+        done = subprocess.run(command, stdout=terminal, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, "> answer.parquet" in done.stderr) == (2, True)
+
+
+def test_the_json_of_a_failed_query_has_duckdbs_reason(march):
+    assert '"nope" not found' in march.json("sql", "SELECT nope FROM history", code=1)["error"]

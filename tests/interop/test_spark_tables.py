@@ -1,5 +1,7 @@
 """Tables of any shape that Spark wrote, as `sql` reads them and as `maintain` leaves them."""
 
+import shutil
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -111,6 +113,20 @@ def test_sql_reads_what_spark_reads(table, ref):
     expected = table.read(ref)
     assert len(expected) > 40
     assert_same_rows(table.warehouse.sql_rows("--table", NAME, "--at", ref), expected)
+
+
+def test_spark_reads_and_changes_a_relocated_copy(table, spark, warehouse):
+    shutil.copytree(table.warehouse.path, warehouse.path)
+    assert_same_rows(warehouse.sql_rows("--table", NAME), table.read("main"))
+    warehouse.run("relocate")
+    for ref in REFS:
+        rows = spark.rows(warehouse, f"SELECT * FROM {NAME} VERSION AS OF '{ref}'")
+        assert_same_rows(rows, table.read(ref))
+    files = spark.sql(warehouse, f"SELECT file_path FROM {NAME}.all_files")
+    assert str(table.warehouse.path) not in str(files)
+    spark.sql(warehouse, f"DELETE FROM {NAME} WHERE id = 1")
+    assert len(warehouse.sql_rows("--table", NAME)) == len(table.read("main")) - 1
+    assert warehouse.json("check", "--table", NAME)["findings"] == []
 
 
 def test_sql_reads_files_imported_from_hive(spark, warehouse):

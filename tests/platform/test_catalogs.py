@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import time
 
@@ -258,3 +259,16 @@ def test_a_clock_ahead_of_a_rest_catalogs_commits_nothing(rest, tmp_path):
         proxy.edit_reply = lambda data: re.sub(rb"(Date: \w+, \d+ \w+ )\d+", rb"\g<1>2020", data)
         assert "Set the clock that is wrong" in served.ingest(*FIRST_DAY, code=1).stderr
         assert served.head() == head
+
+
+def test_a_warehouse_is_relocated_into_any_catalog(served, tmp_path):
+    local = Served(tmp_path / "local", served.env, table=served.name)
+    local.name = served.name
+    local.reconcile("2026-02")
+    local.ingest(*FIRST_DAY)
+    catalog = served.settings.get("catalog", served.path / "catalog.db")
+    local.run("relocate", "--to", served.path, "--to-catalog", catalog)
+    assert_same_rows(served.rows(), local.rows())
+    shutil.rmtree(local.path)
+    served.ingest("--day", "2026-03-02")
+    assert served.json("check")["findings"] == []

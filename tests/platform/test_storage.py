@@ -1,17 +1,22 @@
 """Tables and inputs on S3 and on HDFS."""
 
+import io
+import itertools
 import os
+import shutil
 import urllib.error
 import urllib.request
 from urllib.parse import quote
 
 import pyarrow.fs
+import pyarrow.parquet as pq
 import pytest
 
 from support import recording, servers
 from support.compare import RUN_COLUMNS, assert_same_rows
-from support.proxy import BUSY, CUT, Nth, proxy_to
-from support.served import OnHdfs, OnS3
+from support.proxy import BUSY, CUT, PASS, Nth, proxy_to
+from support.served import OnHdfs, OnS3, Served
+from support.warehouse import TABLE
 
 FIRST_DAY = ("--day", "2026-03-01")
 
@@ -27,17 +32,20 @@ def stored(request, tmp_path):
         yield warehouse
 
 
+def s3_client(server):
+    return pyarrow.fs.S3FileSystem(
+        access_key=server.key,
+        secret_key=server.secret,
+        endpoint_override=f"http://127.0.0.1:{server.port}",
+        region="us-east-1",
+    )
+
+
 def put(warehouse, path, content):
     """Writes a file below the warehouse with another client than ours, and returns its address."""
     server, root = warehouse.server, warehouse.settings["warehouse"]
     if isinstance(warehouse, OnS3):
-        files = pyarrow.fs.S3FileSystem(
-            access_key=server.key,
-            secret_key=server.secret,
-            endpoint_override=f"http://127.0.0.1:{server.port}",
-            region="us-east-1",
-        )
-        with files.open_output_stream(f"lake/tables/{path}", compression=None) as file:
+        with s3_client(server).open_output_stream(f"lake/tables/{path}", compression=None) as file:
             file.write(content)
     else:
         url = f"http://localhost:{server.webhdfs}/webhdfs/v1/tables/{quote(path)}?op=CREATE&user.name=root"
@@ -195,3 +203,85 @@ def test_an_outage_is_not_taken_for_a_lost_file(stored):
     assert "the snapshot replaces it" not in result.stderr
     assert not stored.run("check", "--retry-timeout=0", code=1).stdout
     assert stored.head() == head
+
+
+def fetch(warehouse, address):
+    """With another client than ours."""
+    server, path = warehouse.server, address.removeprefix(warehouse.settings["warehouse"])
+    if isinstance(warehouse, OnS3):
+        return s3_client(server).open_input_file(f"lake/tables{path}").read()
+    url = f"http://localhost:{server.webhdfs}/webhdfs/v1/tables{quote(path)}?op=OPEN&user.name=root"
+    return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).read()
+
+
+def test_outputs_replace_a_file_on_a_server_whole_or_not_at_all(stored):
+    stored.reconcile("2026-02")
+    folder = f"{stored.settings['warehouse']}/{stored.database}-out"
+    for name, *command in [
+        ("my rows+.parquet", "export"),
+        ("changes.parquet", "changes", "--since=2026-01-01", "--output"),
+    ]:
+        address = put(stored, f"{stored.database}-out/{name}", b"old")
+        stored.run(*command, address)
+        stored.run(*command, name)
+        rows = pq.read_table(io.BytesIO(fetch(stored, address))).to_pylist()
+        assert_same_rows(rows, pq.read_table(stored.folder / name).to_pylist())
+        assert len(rows) > 1000
+    stored.run("report", f"{folder}/new/report.html")
+    page = fetch(stored, f"{folder}/new/report.html")
+    assert b"alphawiki" in page
+
+    stored.proxy.rule = lambda data: CUT if data.startswith(b"PUT ") else PASS
+    stored.run(
+        "report", f"{folder}/new/report.html", "--wiki=betawiki", "--retry-timeout=0", code=1
+    )
+    assert fetch(stored, f"{folder}/new/report.html") == page
+    assert list(stored.folder.rglob("mwhist-output-*")) == []
+
+
+def test_a_warehouse_goes_to_a_server_and_back(stored, tmp_path):
+    local, back = Served(tmp_path / "local", stored.env), Served(tmp_path / "back")
+    for warehouse in (local, back):
+        warehouse.name = warehouse.settings["table"] = stored.name
+    local.settings["webhdfs_url"] = stored.settings.get("webhdfs_url")
+    local.reconcile("2026-02")
+    local.ingest(*FIRST_DAY)
+    local.run("tag", "paper")
+    paper = local.rows()
+    there = ["--to", stored.settings["warehouse"], "--to-catalog", stored.settings["catalog"]]
+    assert "--to-catalog" in local.run("relocate", *there[:2], code=2).stderr
+
+    # It fails midway, and then carries on.
+    puts = itertools.count()
+    stored.proxy.rule = lambda data: CUT if data.startswith(b"PUT ") and next(puts) > 20 else PASS
+    local.run("relocate", *there, "--retry-timeout=0", code=1)
+    stored.proxy.rule = lambda data: PASS
+    local.run("relocate", *there)
+    local.path.rename(local.folder / "away")
+    assert_same_rows(stored.sql_rows(), paper)
+    if isinstance(stored, OnS3):
+        assert_same_rows(stored.rows(), paper)
+    stored.ingest("--day", "2026-03-02")
+
+    stored.run("relocate", "--to", back.path)
+    assert_same_rows(back.rows(), stored.sql_rows())
+    assert_same_rows(back.sql_rows("--at=paper"), paper)
+    back.ingest("--day", "2026-03-03")
+    for warehouse in (stored, back):
+        assert warehouse.json("check")["findings"] == []
+
+
+def test_a_warehouse_that_another_tool_copied_to_s3_is_read_and_relocated_there(
+    s3, march, tmp_path
+):
+    stored = OnS3(tmp_path, s3)
+    stored.server, stored.name, stored.settings["table"] = s3, TABLE, TABLE
+    root = upload(stored, march.path / "wmf_mediawiki", "wmf_mediawiki")
+    stored.settings["warehouse"] = root.removesuffix("/wmf_mediawiki")
+    stored.path.mkdir()
+    catalog = shutil.copy(march.path / "catalog.db", stored.path)
+    assert stored.json("status")["location"].startswith("s3://")
+    assert_same_rows(stored.sql_rows(), march.rows())
+    stored.run("relocate", "--to-catalog", catalog)
+    assert_same_rows(stored.rows(), march.rows())
+    assert stored.json("check")["findings"] == []

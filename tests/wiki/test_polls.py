@@ -7,10 +7,11 @@ from contextlib import closing
 
 import pytest
 
+import mwhist
 from support import wiki_database
 from support.following import eventually
 from support.mediawiki import PRIVATE, PRIVILEGED, mediawiki
-from support.warehouse import finish
+from support.warehouse import PROGRAM, finish
 from support.wiki_database import assert_equals_wiki, assert_has_log
 from support.wiki_history import PLAIN, REWRITING, STEPS, SUPPRESSING, History
 from support.wiki_state import assert_has_pages, assert_has_users
@@ -211,3 +212,16 @@ def test_following_keeps_up_with_a_wiki_on_the_real_clock(wiki, warehouse):
     finish(process)
     assert_equals_wiki(warehouse, wiki)
     warehouse.run("check")
+
+
+def test_python_syncs_and_a_relocated_warehouse_does_not_read_the_wiki_again(warehouse, tmp_path):
+    with mediawiki(tmp_path / "wiki") as wiki:
+        history = History(wiki, 1)
+        history.run(4, PLAIN)
+        first = mwhist.open(tmp_path / "first", program=PROGRAM)
+        assert first.sync(wiki.api)["rebuilt"]
+        first.relocate(to=warehouse.path)
+        assert sync(warehouse, wiki)["requests"] == first.sync(wiki.api)["requests"]
+        history.run(4, PLAIN)
+        sync(warehouse, wiki)
+        assert_equals_wiki(warehouse, wiki)

@@ -45,7 +45,7 @@ bool OwnsItsFiles(const TableMetadata& table) {
 }
 
 void RequireOwnFiles(const Table& table) {
-  RefuseCopiedWarehouse(table);
+  RefuseMovedTable(table);
   if (OwnsItsFiles(table.metadata())) return;
   throw Failure("the table {} has gc.enabled=false: others may use its files, so none is deleted",
                 table.name().ToString());

@@ -18,6 +18,8 @@ class DryRunStorage final : public io::Storage {
  public:
   explicit DryRunStorage(std::shared_ptr<io::Storage> real) : real_(std::move(real)) {}
 
+  std::string Resolve(const std::string& path) const override { return real_->Resolve(path); }
+
   std::shared_ptr<arrow::io::RandomAccessFile> Open(const std::string& path) override {
     const std::optional<Content> content = Changed(path);
     if (!content) return real_->Open(path);

@@ -1,7 +1,6 @@
 #include "iceberg/catalog/pointer_catalog.h"
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "base/error.h"
@@ -12,15 +11,6 @@ namespace mwhist::iceberg {
 namespace {
 
 constexpr std::int64_t kDefaultLoggedVersions = 100;
-
-// Files are named `<version>-<uuid>.metadata.json`.
-std::int64_t NextVersionNumber(const TableVersion* base) {
-  if (base == nullptr) return 0;
-  const std::string_view name = FileName(base->metadata_path);
-  int number = -1;
-  std::from_chars(name.begin(), name.end(), number);
-  return std::max<std::int64_t>(number, -1) + 1;
-}
 
 // Returns the files that fall out of the log, if the table asks for those to be deleted.
 std::vector<std::string> LogPreviousVersion(const TableVersion& base, TableMetadata& next) {
@@ -57,12 +47,19 @@ std::optional<TableVersion> PointerCatalog::Load(const TableName& name) {
   return std::nullopt;
 }
 
+CommitOutcome PointerCatalog::Register(const TableName& name, const TableVersion* base,
+                                       const TableVersion& next) {
+  storage()->Sync();
+  return SwapPointer(name, base, next);
+}
+
 CommitResult PointerCatalog::Commit(const TableName& name, const TableVersion* base,
                                     TableMetadata next, const Runtime& runtime) {
   std::vector<std::string> obsolete;
   if (base != nullptr) obsolete = LogPreviousVersion(*base, next);
-  const std::string path = fmt::format("{}/{:05}-{}.metadata.json", MetadataFolder(next),
-                                       NextVersionNumber(base), runtime.NewUuid());
+  const std::string path = fmt::format(
+      "{}/{:05}-{}.metadata.json", MetadataFolder(next),
+      base != nullptr ? VersionNumberOf(base->metadata_path) + 1 : 0, runtime.NewUuid());
   CommitResult result{.version = {.metadata_path = path,
                                   .metadata = std::make_shared<TableMetadata>(std::move(next))}};
   try {

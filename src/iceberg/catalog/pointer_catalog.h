@@ -16,6 +16,8 @@ class PointerCatalog : public Catalog {
   std::optional<TableVersion> Load(const TableName& name) final;
   CommitResult Commit(const TableName& name, const TableVersion* base, TableMetadata next,
                       const Runtime& runtime) final;
+  CommitOutcome Register(const TableName& name, const TableVersion* base,
+                         const TableVersion& next) final;
 
  protected:
   virtual std::optional<std::string> ReadPointer(const TableName& name) = 0;

@@ -5,8 +5,10 @@
 
 #include "base/error.h"
 #include "iceberg/catalog/file_lock.h"
+#include "iceberg/catalog/moved_storage.h"
 #include "iceberg/catalog/pointer_catalog.h"
 #include "iceberg/spec/json.h"
+#include "iceberg/spec/locations.h"
 #include "io/sqlite.h"
 
 namespace mwhist::iceberg {
@@ -43,8 +45,9 @@ bool HasColumn(io::Sqlite& database, std::string_view column) {
 class SqliteCatalog final : public PointerCatalog {
  public:
   SqliteCatalog(std::filesystem::path file, std::string catalog_name, std::string warehouse,
-                std::shared_ptr<io::Storage> storage)
-      : PointerCatalog(std::move(storage)),
+                const std::shared_ptr<MovedStorage>& storage)
+      : PointerCatalog(storage),
+        moved_(storage),
         file_(std::move(file)),
         catalog_name_(std::move(catalog_name)),
         warehouse_(std::move(warehouse)) {}
@@ -77,8 +80,28 @@ class SqliteCatalog final : public PointerCatalog {
   }
 
   std::optional<std::string> ReadPointer(const TableName& name) override {
-    return SelectFromTables("metadata_location", kWhereTable,
-                            {catalog_name_, name.database, name.name});
+    std::optional<std::string> path = SelectFromTables("metadata_location", kWhereTable,
+                                                       {catalog_name_, name.database, name.name});
+    const std::string folder = DefaultLocation(name) + "/metadata";
+    if (path && !IsOnePlace(FolderName(*path), folder) && !moved_->FindOwnCopy(*path)) {
+      RefuseIncompleteCopy(*path, folder);
+    }
+    return path;
+  }
+
+  // A copy that was made during a commit can have a catalog that is newer than its files. Only the
+  // original has that version.
+  void RefuseIncompleteCopy(const std::string& path, const std::string& folder) const {
+    std::error_code missing;
+    if (!FolderName(path).ends_with(folder.substr(warehouse_.size())) ||
+        !IsOnePlace(file_.parent_path().native(), warehouse_) ||
+        !std::filesystem::exists(folder, missing)) {
+      return;
+    }
+    throw Failure(Cause::kNotFound,
+                  "{} is an incomplete copy, as it lacks {}/{}; copy it again while nothing writes "
+                  "to the original, or with `mwhist relocate --to`",
+                  warehouse_, folder, FileName(path));
   }
 
   // Passes over views.
@@ -130,6 +153,7 @@ class SqliteCatalog final : public PointerCatalog {
                  {catalog_name_, name.database, name.name, path});
   }
 
+  std::shared_ptr<MovedStorage> moved_;
   std::filesystem::path file_;
   std::string catalog_name_;
   std::string warehouse_;
@@ -140,8 +164,9 @@ class SqliteCatalog final : public PointerCatalog {
 std::shared_ptr<Catalog> MakeSqliteCatalog(std::filesystem::path file, std::string catalog_name,
                                            std::string warehouse,
                                            std::shared_ptr<io::Storage> storage) {
+  const auto moved = std::make_shared<MovedStorage>(std::move(storage), warehouse);
   return std::make_shared<SqliteCatalog>(std::move(file), std::move(catalog_name),
-                                         std::move(warehouse), std::move(storage));
+                                         std::move(warehouse), moved);
 }
 
 }  // namespace mwhist::iceberg

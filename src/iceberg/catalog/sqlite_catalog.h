@@ -9,7 +9,8 @@
 namespace mwhist::iceberg {
 
 // A SQLite file laid out as Java's JdbcCatalog and PyIceberg's SqlCatalog lay it out, with or
-// without the column `iceberg_type`. Writer slots are file locks in `.locks`, beside it.
+// without the column `iceberg_type`. Writer slots are file locks in `.locks`, beside it. Where the
+// warehouse has its own copy of a table that the file names elsewhere, that copy is read.
 std::shared_ptr<Catalog> MakeSqliteCatalog(std::filesystem::path file, std::string catalog_name,
                                            std::string warehouse,
                                            std::shared_ptr<io::Storage> storage);

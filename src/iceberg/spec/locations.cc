@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <charconv>
 #include <filesystem>
+
+#include "io/uri.h"
 
 namespace mwhist::iceberg {
 namespace {
@@ -41,6 +45,30 @@ std::string NormalizePath(std::string_view path) {
   }
   if (!path.contains("//") && !path.contains("/.")) return prefix.append(path);
   return prefix + std::filesystem::path(path).lexically_normal().string();
+}
+
+bool IsOnePlace(std::string_view one, std::string_view other) {
+  const auto plain = [](std::string_view given) -> std::string {
+    const std::string path = NormalizePath(WithoutTrailingSlashes(given));
+    // One cluster goes by its name service and by each name node's host.
+    if (path.starts_with("hdfs://")) return "hdfs:" + io::Uri::Parse(path).path;
+    if (io::IsRemote(path)) return path;
+    std::error_code unreachable;
+    const std::filesystem::path real = std::filesystem::weakly_canonical(path, unreachable);
+    return unreachable ? path : real.string();
+  };
+  std::error_code missing;
+  // A folder that is mounted twice has two real paths.
+  return plain(one) == plain(other) ||
+         (std::filesystem::is_directory(plain(one), missing) &&
+          std::filesystem::equivalent(plain(one), plain(other), missing));
+}
+
+std::int64_t VersionNumberOf(std::string_view metadata_path) {
+  const std::string_view name = FileName(metadata_path);
+  int number = -1;
+  std::from_chars(name.begin(), name.end(), number);
+  return std::max(number, -1);
 }
 
 }  // namespace mwhist::iceberg

@@ -24,4 +24,9 @@ TableName TableName::Parse(std::string_view text) {
   return {.database = std::string(text.substr(0, dot)), .name = std::string(text.substr(dot + 1))};
 }
 
+CommitOutcome Catalog::Register(const TableName& name, const TableVersion* /*base*/,
+                                const TableVersion& /*next*/) {
+  throw Unsupported("this catalog cannot point {} at another metadata file", name.ToString());
+}
+
 }  // namespace mwhist::iceberg

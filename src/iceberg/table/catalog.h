@@ -81,6 +81,10 @@ class Catalog {
   virtual CommitResult Commit(const TableName& name, const TableVersion* base, TableMetadata next,
                               const Runtime& runtime) = 0;
 
+  // The same for a metadata file that is already written. Only the path of `base` counts.
+  virtual CommitOutcome Register(const TableName& name, const TableVersion* base,
+                                 const TableVersion& next);
+
   // Tries for as long as `patience`, then throws NotYet, naming the holder. `purpose`, such as
   // `ingest`, is what others are told. The table need not exist. Not re-entrant.
   virtual std::unique_ptr<WriterSlot> TakeWriterSlot(const TableName& name,

@@ -1,32 +1,19 @@
 #include "iceberg/table/ownership.h"
 
-#include <filesystem>
-#include <set>
-
 #include "iceberg/spec/locations.h"
-#include "io/uri.h"
 
 namespace mwhist::iceberg {
 
-void RefuseCopiedWarehouse(const Table& table) {
-  const TableMetadata& metadata = table.metadata();
-  const std::string there = WithoutTrailingSlashes(metadata.location);
-  if (io::IsRemote(there)) return;
-  const std::string here = table.catalog()->DefaultLocation(table.name());
-  std::error_code missing;
-  if (here.empty() || here == there || io::IsRemote(here) ||
-      std::filesystem::equivalent(io::LocalPath(here), io::LocalPath(there), missing)) {
-    return;
-  }
-  std::set<std::string_view> versions = {FileName(table.metadata_path())};
-  for (const MetadataLogEntry& entry : metadata.metadata_log) versions.insert(FileName(entry.path));
-  table.storage().List(here + "/metadata", [&](const io::StoredFile& file) {
-    if (!versions.contains(FileName(file.path))) return;
-    throw Failure(
-        "{} is a copy, whose metadata still names the files of the original in {}; nothing was "
-        "changed. Work on the original, or put the copy in its place",
-        here, metadata.location);
-  });
+bool IsMoved(const Table& table) {
+  return table.storage().Resolve(table.metadata_path()) != table.metadata_path();
+}
+
+void RefuseMovedTable(const Table& table) {
+  if (!IsMoved(table)) return;
+  throw Failure(
+      "this warehouse is a copy, or was moved: its metadata names files in {}. Nothing was "
+      "changed; run `mwhist relocate` to make it writable where it is",
+      table.metadata().location);
 }
 
 std::string FindOccupant(io::Storage& storage, const std::string& location) {

@@ -9,8 +9,9 @@
 
 namespace mwhist::iceberg {
 
-// Throws if the table was opened through a copy of its warehouse.
-void RefuseCopiedWarehouse(const Table& table);
+// Whether its files are not where its metadata says. Such a table can only be read.
+bool IsMoved(const Table& table);
+void RefuseMovedTable(const Table& table);
 
 // Any file in the folder but those that a crashed or racing creation of a table leaves. May be
 // empty.

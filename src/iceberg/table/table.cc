@@ -54,8 +54,8 @@ std::optional<Table> Table::Load(std::shared_ptr<Catalog> catalog, const TableNa
     if (message.contains(here) || FindOccupant(*catalog->storage(), here).empty()) throw;
     throw Failure(
         Cause::kNotFound,
-        "{}. Was the warehouse moved? Iceberg stores whole paths: move it back, or link the old "
-        "path to it",
+        "{}. Was the table's folder moved? Iceberg stores whole paths: move it back, and use "
+        "`mwhist relocate --to`",
         message);
   }
   if (!version) return std::nullopt;

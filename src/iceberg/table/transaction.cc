@@ -68,7 +68,7 @@ void NumberNewFields(std::vector<Field>& fields, int& last_id) {
 
 Transaction::Transaction(Table& table, const Runtime& runtime)
     : table_(table), runtime_(runtime), base_(table.version_), next_(table.metadata()) {
-  RefuseCopiedWarehouse(table);
+  RefuseMovedTable(table);
   CorrectFutureTimes(table, next_, runtime);
 }
 

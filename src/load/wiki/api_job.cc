@@ -54,9 +54,8 @@ std::filesystem::path CrawlPath(const store::Workspace& workspace, const sources
   const std::string owner = fmt::format("{} {}", workspace.table.ToString(), site.api_url);
   std::string name = site.id.substr(0, 64);
   std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-  return workspace.index_dir / "crawls" /
-         fmt::format("{}-{:016x}.{}.sqlite", name, XXH3_64bits(owner.data(), owner.size()),
-                     purpose);
+  return workspace.CrawlFolder() / fmt::format("{}-{:016x}.{}.sqlite", name,
+                                               XXH3_64bits(owner.data(), owner.size()), purpose);
 }
 
 store::Ledger LedgerOf(const store::Workspace& workspace) {

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "iceberg/table/ownership.h"
 #include "load/follow/batch_reporter.h"
 #include "load/follow/monitor.h"
 #include "load/wiki/crawl_publisher.h"
@@ -144,6 +145,10 @@ class WikiSyncJob {
   }
 
   void Connect() {
+    // A crawl may take hours, so this must not wait for its end.
+    if (const auto table = iceberg::Table::Load(workspace_.catalog, workspace_.table)) {
+      RefuseMovedTable(*table);
+    }
     const store::Ledger ledger = LedgerOf(workspace_);
     sources::WikiApiOptions options = request_.api;
     for (const auto& [wiki, crawl] : ledger.crawls) {

@@ -1,5 +1,6 @@
 #include "store/run/writer.h"
 
+#include "iceberg/table/ownership.h"
 #include "store/index/index_sync.h"
 #include "store/run/publish.h"
 #include "store/run/run_branch.h"
@@ -23,6 +24,7 @@ Writer::Writer(const Workspace& workspace, std::string job, std::optional<Histor
   if (table_) table_->Refresh();
   if (!table_) table_ = HistoryTable::Load(workspace.catalog, workspace.table);
   if (!table_) return;
+  RefuseMovedTable(table_->rows);
   RequireHistoryLayout(table_->rows);
   if (table_->rolled_back) {
     runtime_.reporter->Warn(

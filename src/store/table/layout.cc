@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "iceberg/parquet/writer_options.h"
-#include "iceberg/table/ownership.h"
 #include "model/row.h"
 #include "store/table/column_types.h"
 
@@ -235,7 +234,6 @@ std::string LayoutDifference(const iceberg::Table& table) {
 }
 
 void RequireHistoryLayout(const iceberg::Table& table) {
-  iceberg::RefuseCopiedWarehouse(table);
   const bool ours = IsHistoryTable(table);
   const auto is_known = [](int id) { return OwnFields().contains(id); };
   if (!std::ranges::all_of(GivenColumns(table.metadata()) | std::views::keys, is_known)) {

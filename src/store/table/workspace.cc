@@ -1,6 +1,7 @@
 #include "store/table/workspace.h"
 
 #include "base/unknown_name.h"
+#include "iceberg/table/ownership.h"
 #include "store/table/layout.h"
 
 namespace mwhist::store {
@@ -35,6 +36,7 @@ std::vector<std::string> SimilarHistoryTables(const Workspace& workspace) {
 
 HistoryTable OpenOrCreateHistory(const Workspace& workspace) {
   if (auto table = HistoryTable::Load(workspace.catalog, workspace.table)) {
+    RefuseMovedTable(table->rows);
     return *std::move(table);
   }
   std::vector<std::string> similar = SimilarHistoryTables(workspace);

@@ -35,6 +35,7 @@ struct Workspace {
 
   // Where that table's index lies.
   std::filesystem::path IndexFolder(const iceberg::Table& history) const;
+  std::filesystem::path CrawlFolder() const { return index_dir / "crawls"; }
 
   std::unique_ptr<iceberg::WriterSlot> TakeWriterSlot(std::string_view purpose) const {
     return catalog->TakeWriterSlot(table, purpose, patience.value_or(std::chrono::milliseconds(0)));

@@ -105,6 +105,20 @@ class RestCatalog final : public Catalog, public std::enable_shared_from_this<Re
     throw session_.Refusal(*response);
   }
 
+  CommitOutcome Register(const TableName& name, const TableVersion* base,
+                         const TableVersion& next) override {
+    if (base != nullptr) return Catalog::Register(name, base, next);
+    storage()->Sync();
+    CreateDatabase(name.database);
+    const std::optional<HttpResponse> response =
+        session_.Post(PathOf(name.database) + "/register",
+                      Json{{"name", name.name}, {"metadata-location", next.metadata_path}}.dump());
+    if (!response) return CommitOutcome::kUnknown;
+    if (response->ok()) return CommitOutcome::kDone;
+    if (response->status == 409) return CommitOutcome::kConflict;
+    throw session_.Refusal(*response);
+  }
+
   std::unique_ptr<WriterSlot> TakeWriterSlot(const TableName& name, std::string_view purpose,
                                              std::chrono::milliseconds patience) override {
     return leases_.Take(shared_from_this(), name, purpose, patience);

@@ -1,0 +1,133 @@
+#include "admin/relocate.h"
+
+#include <algorithm>
+#include <deque>
+#include <ranges>
+
+#include "base/replace_file.h"
+#include "iceberg/actions/relocate_table.h"
+#include "iceberg/spec/locations.h"
+#include "iceberg/table/ownership.h"
+#include "io/sqlite.h"
+#include "store/table/companion.h"
+#include "store/table/state_tables.h"
+
+namespace mwhist::admin {
+namespace {
+
+namespace fs = std::filesystem;
+using iceberg::Table;
+using iceberg::TableName;
+using iceberg::TableRelocation;
+
+// By name, which puts a history table before its companions. Loaded in that order, they fit one
+// another even while a run commits, as a run commits to them first.
+std::vector<Table> LoadTables(const RelocateRequest& request) {
+  const store::Workspace& from = request.from;
+  std::vector<TableName> names = {from.table, store::CompanionName(from.table),
+                                  StateName(from.table, store::kPages),
+                                  StateName(from.table, store::kUsers)};
+  if (request.takes_all_tables) names = from.catalog->ListTables();
+  std::ranges::sort(names);
+  std::vector<Table> tables;
+  for (const TableName& name : names) {
+    if (auto table = Table::Load(from.catalog, name)) tables.push_back(*std::move(table));
+  }
+  if (tables.empty()) {
+    throw Failure("there is no table to relocate in {}; check --warehouse, --catalog and --table",
+                  from.warehouse);
+  }
+  return tables;
+}
+
+// Whether an earlier attempt has finished this table. Throws if something else is in the way.
+bool IsDone(const TableRelocation& relocation, const store::Workspace& to, bool is_in_place) {
+  const TableName& name = relocation.table().name();
+  if (const auto there = to.catalog->Load(name)) {
+    if (there->metadata_path == relocation.MetadataPath()) return true;
+    throw Failure("the new catalog has another table or version named {}; choose an empty one",
+                  name.ToString());
+  }
+  if (const std::string occupant = is_in_place ? "" : relocation.FindOccupant();
+      !occupant.empty()) {
+    throw Failure("the folder for {} already holds {}; choose another place, or remove {}",
+                  name.ToString(), occupant, relocation.location());
+  }
+  return false;
+}
+
+// Without its crawl file, `sync` would read a whole wiki again.
+void CopyCrawlFiles(const store::Workspace& from, const store::Workspace& to) {
+  std::error_code none;
+  for (const auto& entry : fs::directory_iterator(from.CrawlFolder(), none)) {
+    const fs::path& file = entry.path();
+    const fs::path copy = to.CrawlFolder() / file.filename();
+    if (file.extension() != ".sqlite" || exists(copy)) continue;
+    try {
+      create_directories(to.CrawlFolder());
+      io::Sqlite crawl(file, io::Sqlite::Mode::kExisting, "the crawl file", {});
+      ReplaceFile(copy,
+                  [&](const fs::path& part) { crawl.Run("VACUUM INTO ?1", {part.native()}); });
+    } catch (const Error& error) {
+      to.runtime.reporter->Warn(fmt::format(
+          "{}; run relocate again, or `sync` will read that wiki afresh", error.what()));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<RelocatedTable> Relocate(const RelocateRequest& request) {
+  const store::Workspace& to = request.to;
+  const bool is_in_place = request.from.warehouse == to.warehouse;
+  io::Storage& storage = *to.catalog->storage();
+
+  std::vector<RelocatedTable> report;
+  std::vector<std::unique_ptr<iceberg::WriterSlot>> slots;
+  std::deque<TableRelocation> relocations;
+  for (Table& table : LoadTables(request)) {
+    const std::string stored = table.metadata().location;
+    if (is_in_place && !IsMoved(table)) {
+      report.push_back({table.name().ToString(), stored, true});
+      continue;
+    }
+    slots.push_back(to.catalog->TakeWriterSlot(table.name(), "relocate",
+                                               to.patience.value_or(std::chrono::milliseconds(0))));
+    if (request.keeps_catalog && table.Refresh()) {
+      throw NotYet("{} has just changed; try again", table.name().ToString());
+    }
+    std::string location = iceberg::WithoutTrailingSlashes(table.storage().Resolve(stored));
+    if (!is_in_place || !iceberg::IsWithin(location, to.warehouse)) {
+      location = to.catalog->DefaultLocation(table.name());
+    }
+    const TableRelocation& relocation =
+        relocations.emplace_back(table, location, storage, to.runtime);
+    if (!request.keeps_catalog && IsDone(relocation, to, is_in_place)) {
+      report.push_back({table.name().ToString(), location, true});
+      relocations.pop_back();
+    }
+  }
+
+  std::vector<iceberg::TableVersion> versions;
+  versions.reserve(relocations.size());
+  for (TableRelocation& relocation : relocations) versions.push_back(relocation.Write());
+  CopyCrawlFiles(request.from, to);
+  for (const auto& [relocation, version] :
+       std::views::zip(relocations, versions) | std::views::reverse) {
+    const Table& table = relocation.table();
+    const iceberg::TableVersion old{table.metadata_path()};
+    if (to.catalog->Register(table.name(), request.keeps_catalog ? &old : nullptr, version) !=
+        iceberg::CommitOutcome::kDone) {
+      throw NotYet("the catalog did not confirm {}; try again", table.name().ToString());
+    }
+    report.push_back({table.name().ToString(), relocation.location(), false,
+                      relocation.files_copied(), relocation.files_rewritten()});
+    if (request.keeps_catalog && OwnsItsFiles(table.metadata())) {
+      storage.TryToDelete(relocation.SupersededFiles());
+    }
+  }
+  std::ranges::sort(report, {}, &RelocatedTable::name);
+  return report;
+}
+
+}  // namespace mwhist::admin
