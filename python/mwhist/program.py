@@ -4,10 +4,15 @@ import json
 import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
 WRONG_USAGE, BAD_INPUT, NOT_YET = 2, 65, 75
+
+# The wheel brings the program. Installed alone, this package looks for one on the PATH.
+_BUNDLED = Path(__file__).absolute().parent / "prefix/bin/mwhist"
+DEFAULT_PROGRAM = str(_BUNDLED) if _BUNDLED.exists() else "mwhist"
 
 
 class MwhistError(Exception):
@@ -28,6 +33,19 @@ class NotYetError(MwhistError):
     """The gate, another writer, or a wait that timed out."""
 
 
+def error_for(exit_code: int, message: str) -> MwhistError:
+    kind = NotYetError if exit_code == NOT_YET else MwhistError
+    return kind(message or f"exit code {exit_code}", exit_code)
+
+
+def not_installed(program: str) -> MwhistError:
+    return MwhistError(
+        f"there is no program `{program}`; install mwhist's wheel, which has it, or put it on the "
+        "PATH",
+        127,
+    )
+
+
 @dataclass(frozen=True)
 class Program:
     """`options` are those of every command, such as {"warehouse": "/srv/warehouse"}.
@@ -35,7 +53,7 @@ class Program:
     Credentials come from the environment, as they do for the program itself.
     """
 
-    path: str = "mwhist"
+    path: str = DEFAULT_PROGRAM
     options: Mapping[str, object] = field(default_factory=dict)
 
     def with_options(self, **options: object) -> "Program":
@@ -72,6 +90,5 @@ class Program:
             output.seek(0)
             result: dict[str, Any] = json.loads(output.read() or "{}")
         if code != 0:
-            kind = NotYetError if code == NOT_YET else MwhistError
-            raise kind(result.get("error") or last_line.strip() or f"exit code {code}", code)
+            raise error_for(code, result.get("error") or last_line.strip())
         return result

@@ -13,7 +13,7 @@ install(TARGETS mwhist DESTINATION bin)
 set(recording ${PROJECT_SOURCE_DIR}/data/recording)
 install(DIRECTORY ${recording}/dumps ${recording}/events DESTINATION share/mwhist/recording)
 install(FILES ${recording}/namespaces.csv DESTINATION share/mwhist/recording)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/mwhist)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples DESTINATION share/doc/mwhist)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
               ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/mwhist)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME mwhist)
