@@ -1,48 +1,16 @@
+# What the tests and the linters need. ./dev adds the compiler and the libraries, from
+# recipe/variants.yaml.
 name: mwhist
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  # Toolchain
-  - gxx_linux-64=15
-  - cmake=4.4
-  - ninja=1.13
-  - ccache=4.14
-  - mold=2.40
-  # Libraries
-  - libarrow=25
-  - libarrow-compute=25
-  - libparquet=25
-  - simdjson=4.6
-  - xxhash=0.8
-  - cli11=2.7
-  - nlohmann_json=3.12
-  - yaml-cpp=0.8
-  - fmt=12
-  - indicators=2.3
-  - libsqlite=3
-  - libcurl=8
-  - cpp-httplib=0.43
-  - krb5=1.22
-  - librdkafka=2
-  - libthrift=0.22
-  - thrift-compiler=0.22
-  - libboost-headers=1.91
-  - expat=2
-  - libarchive=3.8=lgpl_*
-  - openssl=3
-  - libdeflate=1
-  - mimalloc=3
-  - zlib=1.3
-  - zstd=1.5
-  - duckdb-cli=1.5.1
-  - duckdb-extension-httpfs=1.5.1
   # Tests
   - gtest=1.18
-  - python=3.13
   - pytest=9
   - pytest-xdist=3
   - pyarrow=25
+  - pandas=3
   - pyiceberg=0.11
   - sqlalchemy=2
   - fastavro=1.12
@@ -50,7 +18,8 @@ dependencies:
   - python-confluent-kafka=2
   - polars=1
   - python-build=1
-  - flit-core=3
+  - nbclient=0.11
+  - ipykernel=7
   # Lint and fuzzing
   - clang=22
   - clangxx=22

@@ -5,7 +5,7 @@
 set -euo pipefail
 release=$1 folder=$2
 
-mirror=$(apt-get indextargets --no-release-info --format "\$(REPO_URI)" | grep -m 1 '/debian/$') || {
+mirror=$("$(dirname "$0")/debian_mirror.sh") || {
   echo "MediaWiki is fetched with apt, which knows no Debian mirror on this machine." \
     "Unpack MediaWiki into $folder yourself, and try again." >&2
   exit 1

@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build/release"
 PASSED = ROOT / "build/tidy-passed"
 # The environment's file stands for the versions of clang-tidy and of the libraries' headers.
-SETTINGS = [ROOT / ".clang-tidy", ROOT / "environment.yml"]
+SETTINGS = [ROOT / ".clang-tidy", ROOT / "environment.yml", ROOT / "recipe/variants.yaml"]
 INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 
 

@@ -62,7 +62,9 @@ def test_a_walk_through_prints_what_its_page_says(page, tmp_path):
 
 def test_the_analysts_examples_run(warehouse, monkeypatch):
     warehouse.run("demo")
-    page = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("analysis", "metrics"))
+    page = "".join(
+        (ROOT / f"docs/{name}.md").read_text() for name in ("analysis", "metrics", "moving")
+    )
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
     env = {"PATH": f"{PROGRAM.parent}:/usr/bin:/bin"}
     subprocess.run(["bash", "-ec", script], cwd=warehouse.folder, env=env, check=True)

@@ -1,0 +1,6 @@
+name: mwhist-rattler
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - rattler-build=0.63
