@@ -88,6 +88,11 @@ std::vector<RelocatedTable> Relocate(const RelocateRequest& request) {
   for (Table& table : LoadTables(request)) {
     const std::string stored = table.metadata().location;
     if (is_in_place && !IsMoved(table)) {
+      if (!request.keeps_catalog) {
+        throw Failure(
+            "{} is still in {}, and two catalogs must not share its files; give --to another path",
+            table.name().ToString(), stored);
+      }
       report.push_back({table.name().ToString(), stored, true});
       continue;
     }

@@ -116,8 +116,7 @@ std::string CopyingLast(std::vector<SqlStatement> statements, const SqlOptions& 
   if (std::ranges::count_if(statements, &SqlStatement::IsQuery) > 1) {
     throw UsageError(
         "CSV, JSON or Parquet can hold only one query's rows; run each query on its own, or use "
-        "--format "
-        "table");
+        "--format table");
   }
   // A quote left open would swallow the wrapping, and the error would then point at that.
   if (SplitStatements(fmt::format("{}\n;next", last.text)).size() == 1) {

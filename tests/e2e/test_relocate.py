@@ -249,6 +249,11 @@ def test_a_catalog_outside_the_warehouse_changes_only_if_it_is_named(copy, origi
     assert_stands_alone(copy, original)
 
 
+def test_a_second_catalog_for_the_same_files_is_refused(original, tmp_path):
+    done = original.run("relocate", "--to-catalog", tmp_path / "second.db", code=1)
+    assert "two catalogs must not share" in done.stderr
+
+
 def test_a_link_or_a_folder_within_the_old_one_is_no_trouble(february):
     link = february.folder / "link"
     link.symlink_to(february.path)

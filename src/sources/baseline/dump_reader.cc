@@ -88,8 +88,8 @@ class DumpReading {
     if (has_lost_title_.exchange(true)) return;
     reporter_->Warn(fmt::format(
         "{} has no title for page {}. pandas and R drop titles and names such as NULL and NA as "
-        "they "
-        "read a dump; to keep them, pass keep_default_na=False, na_values=[\"\"] or na = \"\"",
+        "they read a dump; to keep them, pass keep_default_na=False, na_values=[\"\"] or "
+        "na = \"\"",
         file.name(), row.page_id.value_or(0)));
   }
 
