@@ -27,7 +27,8 @@ Result: TypeAlias = dict[str, Any]
 def as_text(value: object) -> str:
     if isinstance(value, date):
         return value.isoformat()
-    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+    text = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+    return as_place(text) if text.startswith("~/") else text
 
 
 def as_place(place: Place) -> str:
@@ -39,7 +40,9 @@ def as_flags(options: Mapping[str, Option]) -> list[str]:
     flags = []
     for name, value in options.items():
         flag = "--" + name.rstrip("_").replace("_", "-")
-        if value is True:
+        if name == "page" and value:  # A title may start like a path.
+            flags.append(f"{flag}={value}")
+        elif value is True:
             flags.append(flag)
         elif isinstance(value, Iterable) and not isinstance(value, str):
             items = [f"{flag}={as_text(item)}" for item in value]
@@ -121,7 +124,7 @@ class Warehouse:
         """Makes a moved or copied warehouse writable, or copies it `to` another place."""
         return _result(self._run("relocate", [], {**options, "json": True}))
 
-    def run(self, command: str, *arguments: Value, **options: Option) -> Result:
+    def run(self, command: str, *arguments: Value, **options: Option) -> Any:
         """Any other command, such as `run("demo")` or `run("tag", "paper")`."""
         return _result(self._run(command, map(as_text, arguments), {**options, "json": True}))
 

@@ -40,6 +40,19 @@ std::vector<Table> LoadTables(const RelocateRequest& request) {
   return tables;
 }
 
+// Two tables in one folder would delete each other's files.
+void RefuseSharedFolder(const Table& table, const std::string& folder,
+                        const std::string& location) {
+  const std::string& stored = table.metadata().location;
+  if (location != folder && iceberg::IsWithin(location, iceberg::NormalizePath(folder))) {
+    throw Failure("{} lies within the table's own folder; give --to another path", location);
+  }
+  if (iceberg::IsOnePlace(location, stored)) {
+    throw Failure("{} and {} are one folder, as through a link; give --to another path", location,
+                  stored);
+  }
+}
+
 // Whether an earlier attempt has finished this table. Throws if something else is in the way.
 bool IsDone(const TableRelocation& relocation, const store::Workspace& to, bool is_in_place) {
   const TableName& name = relocation.table().name();
@@ -87,8 +100,9 @@ std::vector<RelocatedTable> Relocate(const RelocateRequest& request) {
   std::deque<TableRelocation> relocations;
   for (Table& table : LoadTables(request)) {
     const std::string stored = table.metadata().location;
+    const std::string folder = iceberg::WithoutTrailingSlashes(table.storage().Resolve(stored));
     if (is_in_place && !IsMoved(table)) {
-      if (!request.keeps_catalog) {
+      if (!request.is_same_catalog) {
         throw Failure(
             "{} is still in {}, and two catalogs must not share its files; give --to another path",
             table.name().ToString(), stored);
@@ -98,16 +112,17 @@ std::vector<RelocatedTable> Relocate(const RelocateRequest& request) {
     }
     slots.push_back(to.catalog->TakeWriterSlot(table.name(), "relocate",
                                                to.patience.value_or(std::chrono::milliseconds(0))));
-    if (request.keeps_catalog && table.Refresh()) {
+    if (request.is_same_catalog && table.Refresh()) {
       throw NotYet("{} has just changed; try again", table.name().ToString());
     }
-    std::string location = iceberg::WithoutTrailingSlashes(table.storage().Resolve(stored));
+    std::string location = folder;
     if (!is_in_place || !iceberg::IsWithin(location, to.warehouse)) {
       location = to.catalog->DefaultLocation(table.name());
     }
+    RefuseSharedFolder(table, folder, location);
     const TableRelocation& relocation =
         relocations.emplace_back(table, location, storage, to.runtime);
-    if (!request.keeps_catalog && IsDone(relocation, to, is_in_place)) {
+    if (!request.is_same_catalog && IsDone(relocation, to, is_in_place)) {
       report.push_back({table.name().ToString(), location, true});
       relocations.pop_back();
     }
@@ -121,13 +136,13 @@ std::vector<RelocatedTable> Relocate(const RelocateRequest& request) {
        std::views::zip(relocations, versions) | std::views::reverse) {
     const Table& table = relocation.table();
     const iceberg::TableVersion old{table.metadata_path()};
-    if (to.catalog->Register(table.name(), request.keeps_catalog ? &old : nullptr, version) !=
+    if (to.catalog->Register(table.name(), request.is_same_catalog ? &old : nullptr, version) !=
         iceberg::CommitOutcome::kDone) {
       throw NotYet("the catalog did not confirm {}; try again", table.name().ToString());
     }
     report.push_back({table.name().ToString(), relocation.location(), false,
                       relocation.files_copied(), relocation.files_rewritten()});
-    if (request.keeps_catalog && OwnsItsFiles(table.metadata())) {
+    if (request.is_same_catalog && OwnsItsFiles(table.metadata())) {
       storage.TryToDelete(relocation.SupersededFiles());
     }
   }

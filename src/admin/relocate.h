@@ -13,7 +13,7 @@ struct RelocateRequest {
   // With `from`'s own warehouse, the files stay where they are, and only moved tables change.
   store::Workspace to;
   // Whether `to.catalog` is `from`'s, whose entries are then replaced.
-  bool keeps_catalog = false;
+  bool is_same_catalog = false;
   // Else only `from.table` and its companions, as a catalog server has other people's tables too.
   bool takes_all_tables = true;
 };
@@ -21,7 +21,7 @@ struct RelocateRequest {
 struct RelocatedTable {
   std::string name;
   std::string location;
-  bool was_there = false;  // Nothing had to be done.
+  bool needed_nothing = false;
   std::int64_t files_copied = 0;
   std::int64_t files_rewritten = 0;
 };

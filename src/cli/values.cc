@@ -15,6 +15,12 @@ T Require(const std::optional<T>& value, const std::string& text, std::string_vi
   return *value;
 }
 
+// Data frames hold a day as its midnight.
+std::optional<Day> ParseDayOrMidnight(const std::string& text) {
+  const std::optional<Timestamp> time = ParseTimestamp(text);
+  return time && *time == DayOf(*time) ? DayOf(*time) : ParseDay(text);
+}
+
 }  // namespace
 
 void ParseValue(const std::string& text, std::string& value) { value = text; }
@@ -41,7 +47,7 @@ void ParseValue(const std::string& text, Share& value) {
 
 std::pair<Day, Day> ParseDays(const std::string& text) {
   const auto last_of = [](Month month) { return DayOf(EndOf(month)) - std::chrono::days(1); };
-  if (const std::optional<Day> day = ParseDay(text)) return {*day, *day};
+  if (const std::optional<Day> day = ParseDayOrMidnight(text)) return {*day, *day};
   if (const std::optional<Month> month = ParseMonth(text))
     return {FirstDay(*month), last_of(*month)};
   const Month january =
@@ -50,7 +56,7 @@ std::pair<Day, Day> ParseDays(const std::string& text) {
 }
 
 void ParseValue(const std::string& text, Day& value) {
-  value = Require(ParseDay(text), text, "day; write one like 2026-03-01");
+  value = Require(ParseDayOrMidnight(text), text, "day; write one like 2026-03-01");
 }
 void ParseValue(const std::string& text, Month& value) {
   value = Require(ParseMonth(text), text, "month; write one like 2026-03");

@@ -101,7 +101,9 @@ std::string Views(const iceberg::Table& table, const SqlOptions& options, FileBr
 // readers know any. The other overloads keep narrower integers from being taken for sums.
 constexpr std::string_view kParquetMacro = R"(CREATE TEMP MACRO mwhist_for_parquet(v) AS v,
     (v HUGEINT) AS v::BIGINT, (v INTERVAL) AS {'microseconds': epoch_us(v)},
-    (v INTEGER) AS v, (v BIGINT) AS v, (v UBIGINT) AS v;
+    (v INTEGER) AS v, (v BIGINT) AS v, (v UBIGINT) AS v,
+    (v HUGEINT[]) AS v::BIGINT[], (v INTERVAL[]) AS [{'microseconds': epoch_us(i)} FOR i IN v],
+    (v INTEGER[]) AS v, (v BIGINT[]) AS v, (v UBIGINT[]) AS v;
 )";
 
 // The shell's own CSV and JSON modes exit with 0 when a query fails midway, and the second quotes
@@ -110,8 +112,9 @@ std::string CopyingLast(std::vector<SqlStatement> statements, const SqlOptions& 
   const SqlStatement last = statements.back();
   if (!last.IsQuery()) {
     throw UsageError(
-        "for CSV, JSON or Parquet, the last statement must be a query such as SELECT; "
-        "run others with --format table");
+        "the last statement must be a query such as SELECT, but starts with `{}`; check its "
+        "spelling, or run it with `mwhist sql --format table`",
+        last.Opener());
   }
   if (std::ranges::count_if(statements, &SqlStatement::IsQuery) > 1) {
     throw UsageError(

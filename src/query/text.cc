@@ -45,11 +45,13 @@ bool MayMentionPart(std::string_view script, std::string_view part) {
   return false;
 }
 
+std::string_view SqlStatement::Opener() const { return text.substr(0, TokenLength(text)); }
+
 bool SqlStatement::IsQuery() const {
   constexpr auto kOpeners =
       std::to_array<std::string_view>({"(", "desc", "describe", "from", "pivot", "select", "show",
                                        "summarize", "table", "unpivot", "values", "with"});
-  const std::string opener = LowerCase(text.substr(0, TokenLength(text)));
+  const std::string opener = LowerCase(Opener());
   return std::ranges::contains(kOpeners, opener) && (opener != "with" || !ChangesRows(text));
 }
 

@@ -33,6 +33,8 @@ struct SqlStatement {
 
   // Whether it gives rows and can stand as a subquery.
   bool IsQuery() const;
+  // Its first word or sign.
+  std::string_view Opener() const;
 };
 
 // Splits at the semicolons outside strings, quoted names and comments. Drops empty statements.

@@ -51,7 +51,8 @@ def test_computed_values_keep_their_types(history, batch_size):
     rows = history.sql(
         """SELECT sum(9007199254740993) AS total, DATE '2026-03-01' AS day, hash(1) > 0 AS flag,
                   TIMESTAMPTZ '2026-03-01' - TIMESTAMPTZ '2026-03-02 00:00:00.000001' AS gap,
-                  NULL::INTERVAL AS no_gap, 18446744073709551615::UBIGINT AS large, 'é\n' AS "a b"
+                  NULL::INTERVAL AS no_gap, 18446744073709551615::UBIGINT AS large, 'é\n' AS "a b",
+                  [-INTERVAL 1 DAY, NULL] AS gaps, NULL::INTERVAL[] AS no_gaps, [total] AS totals
         """,
         batch_size=batch_size,
     )
@@ -64,8 +65,34 @@ def test_computed_values_keep_their_types(history, batch_size):
             "no_gap": None,
             "large": 2**64 - 1,
             "a b": "é\n",
+            "gaps": [-timedelta(days=1), None],
+            "no_gaps": None,
+            "totals": [9007199254740993],
         }
     ]
+    with pytest.raises(TypeError, match="epoch_us"):
+        history.sql("SELECT {'gap': INTERVAL 1 DAY} AS s", batch_size=batch_size)
+
+
+def test_other_lists_keep_their_types(history):
+    lists = ["[1]", "[1::BIGINT]", "[1.5]", "[0.5::DOUBLE]", "[true]", "['1']", "[[1]]"]
+    rows = history.sql(f"SELECT {', '.join(lists)}")
+    assert [str(field.type.value_type) for field in rows.schema] == (
+        ["int32", "int64", "decimal128(2, 1)", "double", "bool", "string", "list<element: int32>"]
+    )
+
+
+def test_a_period_of_an_answer_can_be_asked_for(history):
+    days = history.metric("edits", by="day", from_="2026-03").to_pandas(date_as_object=False)
+    second = history.metric("edits", by="day", from_=days.period[1], to=days.period[1])
+    assert second["edits"].to_pylist() == [days.edits[1]]
+    with pytest.raises(mwhist.MwhistError, match="not a date"):
+        history.metric("edits", from_=datetime(2026, 3, 1, 12, tzinfo=UTC))
+
+
+def test_a_path_in_an_option_may_start_at_home(history, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert history.relocate(to="~/copy")["warehouse"] == f"{tmp_path}/home/copy"
 
 
 def test_batches_come_in_order(history):
@@ -120,6 +147,7 @@ def test_a_tables_life(tmp_path, monkeypatch):
             1,
             "late",
         ),
+        (lambda history: history.sql("selct 1"), 2, "`selct`; check its spelling"),
         (lambda history: history.sql(""), 2, "the query is empty"),
         (lambda history: history.metric("edit"), 2, "did you mean"),
         (lambda history: history.metric("edits", wikis="alphawiki"), 2, "--wikis"),

@@ -77,6 +77,11 @@ def copy(original, tmp_path):
     return warehouse
 
 
+@pytest.fixture
+def warehouse_beside(tmp_path):
+    return Warehouse(tmp_path / "beside")
+
+
 def assert_stands_alone(warehouse, original):
     """It names only its own files, and PyIceberg finds each version of the original's in them."""
     assert warehouse.json("check")["findings"] == []
@@ -247,6 +252,35 @@ def test_a_catalog_outside_the_warehouse_changes_only_if_it_is_named(copy, origi
     (copy.path / "catalog.db").unlink()
     copy.run("relocate", *shared, "--to-catalog", copy.path / "catalog.db")
     assert_stands_alone(copy, original)
+
+
+def test_the_catalog_in_the_warehouse_may_be_named_in_any_way(copy, original):
+    copy.run("relocate", "--catalog", f"sqlite:///{copy.path}/./catalog.db")
+    assert_stands_alone(copy, original)
+
+
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+def test_a_catalog_that_is_linked_to_the_originals_is_not_changed(february, warehouse_beside, link):
+    shutil.copytree(february.path, warehouse_beside.path, copy_function=link)
+    before = (february.path / "catalog.db").read_bytes()
+    assert "without links" in warehouse_beside.run("relocate", code=1).stderr
+    warehouse_beside.run("relocate", "--to", february.folder / "third")
+    assert (february.path / "catalog.db").read_bytes() == before
+
+
+def test_a_copy_that_links_to_the_originals_tables_stays_read_only(february, warehouse_beside):
+    tables = february.path / "wmf_mediawiki"
+    tables.symlink_to(tables.rename(february.folder / "other disk"))
+    february.run("tag", "linked")
+    shutil.copytree(february.path, warehouse_beside.path, symlinks=True)
+    assert_same_rows(warehouse_beside.sql_rows(), february.rows())
+    assert "mwhist relocate" in warehouse_beside.run("tag", "mine", code=1).stderr
+    assert "are one folder" in warehouse_beside.run("relocate", code=1).stderr
+
+
+def test_it_is_not_copied_into_its_own_table(february):
+    inside = february.path / FOLDER / "backup"
+    assert "within the table's own" in february.run("relocate", "--to", inside, code=1).stderr
 
 
 def test_a_second_catalog_for_the_same_files_is_refused(original, tmp_path):

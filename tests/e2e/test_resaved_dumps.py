@@ -46,6 +46,11 @@ def with_printed_lists():
     return rows.assign(**{name: rows[name].dropna().astype(str).str.split(",") for name in LISTS})
 
 
+def saved_twice(path):
+    frame(names=None).to_csv(path)
+    pd.read_csv(path, keep_default_na=False, na_values=[""]).reset_index().to_csv(path)
+
+
 def by_duckdb(path):
     plain = path.with_name("plain.tsv")
     plain.write_bytes(bz2.decompress(DUMP.read_bytes()))
@@ -71,6 +76,11 @@ SAVED = {
     "pandas.csv": lambda path: frame().to_csv(path),
     "no header.csv.bz2": lambda path: texts().to_csv(path, index=False, header=False),
     "numbered.csv": lambda path: frame(names=None).to_csv(path),
+    "index alone.csv": lambda path: frame().to_csv(path, header=False),
+    "saved twice.csv": saved_twice,
+    "all-time.tsv.bz2": lambda path: frame().to_csv(path, sep="\t", index=False, header=False),
+    "quoted.tsv": lambda path: frame().to_csv(path, sep="\t", quoting=csv.QUOTE_NONNUMERIC),
+    "decimal commas.csv": lambda path: frame().to_csv(path, sep=";", decimal=","),
     "spreadsheet.csv": lambda path: texts().to_csv(
         path, index=False, sep=";", encoding="utf-8-sig", lineterminator="\r\n"
     ),
@@ -121,6 +131,11 @@ def test_what_cannot_be_read_back_is_refused_with_its_place(
     rows.loc[7, column] = value
     (rows.to_csv if name.endswith("csv") else rows.to_parquet)(warehouse.folder / name)
     assert message in warehouse.reconcile("2026-02", name, code=65).stderr
+
+
+def test_a_first_row_that_pandas_took_for_the_header_is_named(warehouse):
+    frame(names=None, header=0).to_csv(warehouse.folder / "a.csv", index=False)
+    assert "header=None" in warehouse.reconcile("2026-02", "a.csv", code=65).stderr
 
 
 def test_titles_that_pandas_took_for_missing_are_reported(warehouse):

@@ -5,6 +5,7 @@ import contextlib
 import csv
 import hashlib
 import os
+import shutil
 import sys
 import tarfile
 import zipfile
@@ -24,8 +25,7 @@ MOST_BYTES = 100_000_000
 def unpack_interface(tree: Path) -> Path:
     """Unpacks the wheel of python/, and returns its .dist-info folder."""
     with TemporaryDirectory() as folder, contextlib.chdir(ROOT / "python"):
-        with zipfile.ZipFile(Path(folder) / buildapi.build_wheel(folder)) as wheel:
-            wheel.extractall(tree)
+        shutil.unpack_archive(Path(folder) / buildapi.build_wheel(folder), tree, "zip")
     [info] = tree.glob("*.dist-info")
     return info
 

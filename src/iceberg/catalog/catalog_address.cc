@@ -115,13 +115,16 @@ std::shared_ptr<Catalog> OpenServer(std::string address, ServerCatalogOptions op
   return MakeRestCatalog(std::move(rest), std::move(options));
 }
 
-std::shared_ptr<Catalog> OpenSqlite(std::string_view uri, std::string warehouse,
-                                    std::shared_ptr<io::Storage> storage) {
-  std::string catalog_name(kDefaultCatalogName);
-  if (const std::size_t option = uri.rfind(kCatalogNameOption); option != std::string_view::npos) {
-    catalog_name = uri.substr(option + kCatalogNameOption.size());
-    uri = uri.substr(0, option);
-  }
+std::string_view CatalogNameIn(std::string_view uri) {
+  const std::size_t option = uri.rfind(kCatalogNameOption);
+  return option == std::string_view::npos ? kDefaultCatalogName
+                                          : uri.substr(option + kCatalogNameOption.size());
+}
+
+}  // namespace
+
+std::string SqliteFileOf(std::string_view uri, const std::string& warehouse) {
+  uri = uri.substr(0, uri.rfind(kCatalogNameOption));
   for (const std::string_view prefix : {"sqlite:///", "jdbc:sqlite:"}) {
     if (uri.starts_with(prefix)) uri.remove_prefix(prefix.size());
   }
@@ -137,12 +140,8 @@ std::shared_ptr<Catalog> OpenSqlite(std::string_view uri, std::string warehouse,
         "a warehouse on S3 or HDFS cannot hold its own catalog; pass --catalog with a server's "
         "address or a local SQLite file");
   }
-  std::string file = uri.empty() ? warehouse + "/catalog.db" : AbsolutePath(uri);
-  return MakeSqliteCatalog(std::move(file), std::move(catalog_name), std::move(warehouse),
-                           std::move(storage));
+  return uri.empty() ? fmt::format("{}/{}", warehouse, kCatalogFile) : AbsolutePath(uri);
 }
-
-}  // namespace
 
 bool IsServerCatalog(std::string_view uri) {
   const std::string scheme = LowerCase(uri.substr(0, uri.find("://")));
@@ -157,7 +156,9 @@ std::shared_ptr<Catalog> OpenCatalog(std::string_view uri, std::string_view ware
                        .storage = std::move(storage)});
   }
   if (warehouse.empty()) throw UsageError("--warehouse must name a folder");
-  return OpenSqlite(uri, AbsolutePath(warehouse), std::move(storage));
+  const std::string folder = AbsolutePath(warehouse);
+  return MakeSqliteCatalog(SqliteFileOf(uri, folder), std::string(CatalogNameIn(uri)), folder,
+                           std::move(storage));
 }
 
 }  // namespace mwhist::iceberg

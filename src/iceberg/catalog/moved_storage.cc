@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "iceberg/catalog/sqlite_catalog.h"
 #include "iceberg/spec/locations.h"
 #include "io/files.h"
 #include "io/uri.h"
@@ -32,9 +33,12 @@ bool MovedStorage::FindOwnCopy(const std::string& metadata_path) {
     if (slash == std::string::npos || slash < start) break;
     const std::string own = warehouse_ + stored.substr(slash);
     if (!Exists(own)) continue;
-    if (!IsOnePlace(FolderName(own), FolderName(stored))) {
+    const std::string place = stored.substr(0, slash);
+    // The copy of a warehouse that links to its tables has the very same files.
+    if (!IsOnePlace(FolderName(own), FolderName(stored)) ||
+        (!IsOnePlace(place, warehouse_) && Exists(fmt::format("{}/{}", place, kCatalogFile)))) {
       const std::scoped_lock lock(mutex_);
-      old_places_.insert(stored.substr(0, slash));
+      old_places_.insert(place);
     }
     return true;
   }

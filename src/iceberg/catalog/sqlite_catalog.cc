@@ -83,7 +83,8 @@ class SqliteCatalog final : public PointerCatalog {
     std::optional<std::string> path = SelectFromTables("metadata_location", kWhereTable,
                                                        {catalog_name_, name.database, name.name});
     const std::string folder = DefaultLocation(name) + "/metadata";
-    if (path && !IsOnePlace(FolderName(*path), folder) && !moved_->FindOwnCopy(*path)) {
+    if (path && FolderName(*path) != folder && !moved_->FindOwnCopy(*path) &&
+        !IsOnePlace(FolderName(*path), folder)) {
       RefuseIncompleteCopy(*path, folder);
     }
     return path;

@@ -66,6 +66,12 @@ std::optional<int> NumberIn(std::string_view name) {
   return std::nullopt;
 }
 
+// What pandas calls the row numbers that it has saved, or read back.
+bool IsIndexName(std::string_view name) {
+  return name.empty() || name == "index" || name == "level_0" || name == "__index_level_0__" ||
+         name.starts_with("unnamed:");
+}
+
 }  // namespace
 
 DumpDialect DumpDialect::Of(std::string_view opening, bool may_be_published) {
@@ -73,8 +79,12 @@ DumpDialect DumpDialect::Of(std::string_view opening, bool may_be_published) {
   DumpDialect dialect;
   const char likeliest = std::ranges::max({',', ';', '|'}, {}, count);
   if (count('\t') < kManyFields && count(likeliest) >= kManyFields) dialect.separator_ = likeliest;
-  dialect.is_resaved_ = dialect.separator_ != '\t';
-  dialect.has_quotes_ = dialect.separator_ != '\t' || !may_be_published;
+  // Each row has several, which a published dump spells in small letters.
+  const bool has_respelled_booleans =
+      !opening.contains("\tfalse\t") &&
+      (opening.contains("\tFalse\t") || opening.contains("\tFALSE\t"));
+  dialect.is_resaved_ = dialect.separator_ != '\t' || has_respelled_booleans;
+  dialect.has_quotes_ = dialect.is_resaved_ || !may_be_published;
   // No row of a dump has such a text in four fields on end.
   for (const std::string_view null : {"NA", "NULL", "\\N", "NaN", "nan", "None"}) {
     if (!opening.contains(fmt::format("{0}{1}{0}{1}{0}{1}{0}{1}{0}", dialect.separator_, null))) {
@@ -93,8 +103,11 @@ DumpDialect DumpDialect::OfParquet() {
 }
 
 std::string_view DumpDialect::AsPublished(std::string_view line, Arena& arena) const {
-  const bool quotes_all = separator_ != '\t' || line.starts_with('"');
-  if (!has_quotes_ || (!quotes_all && null_.empty() && !line.contains(R"("")"))) return line;
+  if (!has_quotes_) return line;
+  // The wiki's name is the first text, perhaps after an index.
+  const std::size_t first_text = std::min(line.find_first_not_of("0123456789\t"), line.size());
+  const bool quotes_all = separator_ != '\t' || line.substr(first_text).starts_with('"');
+  if (!quotes_all && null_.empty() && !line.contains(R"("")")) return line;
   std::string plain;
   for (;; line.remove_prefix(1)) {
     const Field field = TakeField(line, separator_, quotes_all);
@@ -108,7 +121,7 @@ void NameNumberedColumns(std::span<std::string> names) {
   std::vector<std::string*> numbered;
   std::optional<int> last;
   for (std::string& name : names) {
-    if (name.empty() || name == "__index_level_0__") continue;
+    if (IsIndexName(name)) continue;
     const std::optional<int> number = NumberIn(name);
     if (!number || (last && *number - 1 != *last) || *number < 0) return;
     last = number;

@@ -16,7 +16,8 @@ class DumpDialect {
   // Tabs, and no quotes. A title that looks quoted is then the dump's own.
   DumpDialect() = default;
 
-  // From a file's first lines. With `may_be_published`, tabs mean that nothing is quoted.
+  // From a file's first lines. With `may_be_published`, tabs mean that nothing is quoted,
+  // unless some value is spelled as no dump does.
   static DumpDialect Of(std::string_view opening, bool may_be_published);
   // For the lines that are made of a Parquet file's rows.
   static DumpDialect OfParquet();

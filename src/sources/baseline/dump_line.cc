@@ -55,9 +55,19 @@ std::vector<std::string> HeaderNames(std::string_view line) {
 
 std::vector<std::string> LayoutNames(std::string_view line) {
   const auto fields = static_cast<std::size_t>(std::ranges::count(line, '\t')) + 1;
-  if (std::ranges::contains(kDumpLayouts, fields)) {
-    const std::vector<std::string_view> names = DumpColumnNames(fields);
-    return {names.begin(), names.end()};
+  if (constexpr std::string_view kUnnamed = "\tUnnamed: ";
+      line.find(kUnnamed) != line.rfind(kUnnamed)) {
+    throw BadInput("pandas has taken this row for a header; read the dump with header=None");
+  }
+  // A number before the wiki's name is the row's, from a data frame.
+  const std::size_t index_fields =
+      ParseNumber<std::int64_t>(line.substr(0, line.find('\t'))) && fields > 1 ? 1 : 0;
+  if (std::ranges::contains(kDumpLayouts, fields - index_fields)) {
+    std::vector<std::string> names(index_fields);
+    for (const std::string_view name : DumpColumnNames(fields - index_fields)) {
+      names.emplace_back(name);
+    }
+    return names;
   }
   if (line.contains('\0')) throw BadInput("this is not UTF-8 text; give the dump as published");
   if (fields == 1) {
@@ -90,7 +100,9 @@ bool Read(std::string_view field, T& value) {
   const char* const end = std::to_address(field.end());
   const auto [rest, error] = std::from_chars(std::to_address(field.begin()), end, value);
   // pandas writes 12.0 in a column that has NULLs.
-  if (error == std::errc() && (rest == end || std::string_view(rest, end) == ".0")) return true;
+  const std::string_view fraction(rest, end);
+  if (error == std::errc() && (fraction.empty() || fraction == ".0" || fraction == ",0"))
+    return true;
   // R writes 1e+05. A spreadsheet does so from twelve digits on, and then drops some.
   constexpr double kLeastRounded = 1e11;
   const double number = ParseNumber<double>(field).value_or(kLeastRounded);
@@ -223,10 +235,10 @@ void DumpLineParser::Split(std::string_view line) {
   line_ = line;
   if (const auto fields = static_cast<std::size_t>(next - starts_.data());
       fields != names_.size()) {
-    throw BadInput(
-        "the line has {} fields, but the file's first has {}; it is cut off or edited, so "
-        "fetch the file again",
-        fields, names_.size());
+    throw BadInput("the line has {} fields, but the file's first has {}; {}", fields, names_.size(),
+                   dialect_.is_resaved() && fields > names_.size()
+                       ? "save the file with quotes around each field that holds its separator"
+                       : "it is cut off or edited, so fetch the file again");
   }
 }
 

@@ -314,7 +314,7 @@ TEST(ReadBaseline, RefusalsNameTheFileAndTheCause) {
       {"all-time.tsv.bz2:2002: the line has 79 fields",
        {{name + ".bz2", Packed("\n\n" + bad_lines)}}},
       {"tsv:1: the line has 2 fields", {{name, "a\tb\n" + Dump()}}},
-      {"separated by tabs", {{name, commas}}},
+      {"quotes around each field that holds its separator", {{name, commas}}},
       {"the header lacks event_type", {{name, "wiki_db\tevent_entity\tevent_timestamp\n"}}},
       {"this header names other columns", {{name, Dump() + "x\t" + Header()}}},
       {"truncated", {{name + ".bz2", Packed(Dump()).substr(0, 50'000)}}},
