@@ -74,7 +74,7 @@ std::filesystem::path IndexDirOf(const Settings& settings) {
 
 std::filesystem::path ScratchDirOf(const Settings& settings) {
   if (settings.scratch_dir) return *settings.scratch_dir;
-  const std::filesystem::path index = IndexDirOf(settings);
+  std::filesystem::path index = IndexDirOf(settings);
   // Queries must be able to spill where the warehouse is only there to be read.
   for (const std::filesystem::path& folder : {index, index.parent_path()}) {
     if (::access(folder.c_str(), W_OK) == 0) break;

@@ -85,6 +85,9 @@ SAVED = {
         path, index=False, sep=";", encoding="utf-8-sig", lineterminator="\r\n"
     ),
     "times.csv.gz": lambda path: timed().to_csv(path, index=False),
+    "slashes.csv": lambda path: timed().to_csv(path, date_format="%Y/%m/%d %-H:%M:%S"),
+    "dots.csv": lambda path: timed().to_csv(path, date_format="%d.%m.%Y %T", float_format="%.9E"),
+    "month names.csv": lambda path: timed().to_csv(path, date_format="%-d %b %Y %T"),
     "printed lists.csv": lambda path: with_printed_lists().to_csv(path),
     "hive nulls.tsv": lambda path: frame().to_csv(path, sep="\t", index=False, na_rep="\\N"),
     "r.csv": like_r,
@@ -119,7 +122,9 @@ def test_it_reconciles_like_the_original(warehouse, published, name):
     ("name", "column", "value", "message"),
     [
         ("a.csv", "event_comment", "two\nlines", "a.csv:9: a quote is not closed"),
-        ("a.csv", "event_timestamp", "1/2/2026 0:11", "a.csv:9: event_timestamp"),
+        ("a.csv", "event_timestamp", "1/2/2026 0:11:08", "a.csv:9: event_timestamp"),
+        ("a.csv", "event_timestamp", "02.01.2026 00:11", "a.csv:9: event_timestamp"),
+        ("a.csv", "event_timestamp", "31.02.2026 00:11:08", "a.csv:9: event_timestamp"),
         ("a.csv", "revision_id", "1.23457e+11", "a.csv:9: revision_id"),
         ("a.parquet", "page_id", "seven", "a.parquet:8: page_id"),
     ],

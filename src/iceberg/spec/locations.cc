@@ -49,7 +49,7 @@ std::string NormalizePath(std::string_view path) {
 
 bool IsOnePlace(std::string_view one, std::string_view other) {
   const auto plain = [](std::string_view given) -> std::string {
-    const std::string path = NormalizePath(WithoutTrailingSlashes(given));
+    std::string path = NormalizePath(WithoutTrailingSlashes(given));
     // One cluster goes by its name service and by each name node's host.
     if (path.starts_with("hdfs://")) return "hdfs:" + io::Uri::Parse(path).path;
     if (io::IsRemote(path)) return path;

@@ -1,6 +1,9 @@
 #include "sources/baseline/dump_dialect.h"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
+#include <ctime>
 #include <optional>
 #include <ranges>
 
@@ -25,7 +28,8 @@ std::optional<std::string> TakeQuoted(std::string_view& rest, char separator) {
   std::string text;
   for (std::size_t at = 1; at < rest.size() && rest[at] != '\t'; ++at) {
     if (rest[at] == '"') {
-      if (++at == rest.size() || rest[at] == separator) {
+      ++at;
+      if (at == rest.size() || rest[at] == separator) {
         rest.remove_prefix(at);
         return text;
       }
@@ -49,7 +53,7 @@ Field TakeField(std::string_view& rest, char separator, bool quotes_all) {
     if (!text && separator != '\t') {
       throw BadInput(
           "a quote is not closed where its field ends; save the file with quotes doubled, not "
-          "escaped, and no tab or line break in a field");
+          "escaped, lines that end in LF or CRLF, and no tab or line break in a field");
     }
   }
   const std::string_view text = rest.substr(0, rest.find(separator));
@@ -131,6 +135,17 @@ void NameNumberedColumns(std::span<std::string> names) {
   for (const auto& [name, known] : std::views::zip(numbered, DumpColumnNames(numbered.size()))) {
     *name = known;
   }
+}
+
+std::string AsIsoTime(std::string_view text) {
+  const std::string given(text);
+  for (const char* format : {"%Y/%m/%d %T", "%d.%m.%Y %T", "%d %b %Y %T"}) {
+    std::tm parts{};
+    if (const char* rest = strptime(given.c_str(), format, &parts)) {
+      return fmt::format("{:%F %T}{}", parts, rest);
+    }
+  }
+  return {};
 }
 
 std::vector<std::string> ParsePrintedList(std::string_view text) {

@@ -41,6 +41,9 @@ class DumpDialect {
 // beside an index. This gives those the names of the dump's layout, and leaves other names alone.
 void NameNumberedColumns(std::span<std::string> names);
 
+// Respells a time that has its seconds, and whose day cannot be taken for its month. Else empty.
+std::string AsIsoTime(std::string_view text);
+
 // The items of `[a, 'b c']`, `['a' 'b']` or `["a","b"]`.
 std::vector<std::string> ParsePrintedList(std::string_view text);
 

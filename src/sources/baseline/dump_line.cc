@@ -90,7 +90,8 @@ bool Read(std::string_view field, std::string_view& value) {
 }
 
 bool Read(std::string_view field, Timestamp& value) {
-  const std::optional<Timestamp> time = ParseWideTime(field);
+  std::optional<Timestamp> time = ParseWideTime(field);
+  if (!time) time = ParseWideTime(AsIsoTime(field));
   value = time.value_or(Timestamp());
   return time.has_value();
 }
@@ -106,7 +107,7 @@ bool Read(std::string_view field, T& value) {
   // R writes 1e+05. A spreadsheet does so from twelve digits on, and then drops some.
   constexpr double kLeastRounded = 1e11;
   const double number = ParseNumber<double>(field).value_or(kLeastRounded);
-  if (!field.contains("e+") || !(std::abs(number) < kLeastRounded)) return false;
+  if (!LowerCase(field).contains("e+") || !(std::abs(number) < kLeastRounded)) return false;
   const auto whole = static_cast<std::int64_t>(number);
   value = static_cast<T>(whole);
   return std::in_range<T>(whole) && static_cast<double>(whole) == number;
