@@ -106,6 +106,9 @@ constexpr std::string_view kParquetMacro = R"(CREATE TEMP MACRO mwhist_for_parqu
     (v INTEGER[]) AS v, (v BIGINT[]) AS v, (v UBIGINT[]) AS v;
 )";
 
+// To keep Parquet's rows in order, each thread holds some that DuckDB does not spill.
+constexpr std::int64_t kParquetThreadBytes = 250'000'000;
+
 // The shell's own CSV and JSON modes exit with 0 when a query fails midway, and the second quotes
 // booleans and sums. COPY does neither.
 std::string CopyingLast(std::vector<SqlStatement> statements, const SqlOptions& options) {
@@ -207,7 +210,12 @@ void RunSql(const iceberg::Table& table, std::string_view script, const SqlOptio
         [&](std::string_view piece) { array.Add(piece); }, runtime);
     array.Close();
   } else {
-    Execute(table, CopyingLast(statements, options), options, Print, runtime);
+    Runtime limited = runtime;
+    if (options.format == SqlFormat::kParquet) {
+      limited.threads = static_cast<int>(
+          std::clamp<std::int64_t>(runtime.memory_limit / kParquetThreadBytes, 1, runtime.threads));
+    }
+    Execute(table, CopyingLast(statements, options), options, Print, limited);
   }
 }
 

@@ -247,5 +247,14 @@ def test_parquet_goes_to_a_pipe_but_not_to_a_terminal(march):
     assert (done.returncode, "> answer.parquet" in done.stderr) == (2, True)
 
 
+def test_sorted_parquet_fits_the_least_memory_limit_on_many_threads(march):
+    query = "FROM history, range(30) ORDER BY event_timestamp"
+    options = ["--format=parquet", "--memory-limit=256MB", "--threads=8"]
+    printed = subprocess.check_output([PROGRAM, *march.arguments(), "sql", *options, query])
+    times = pq.read_table(io.BytesIO(printed), columns=["event_timestamp"])
+    assert len(times) == 30 * march.json("status")["rows"]
+    assert times == times.sort_by("event_timestamp")
+
+
 def test_the_json_of_a_failed_query_has_duckdbs_reason(march):
     assert '"nope" not found' in march.json("sql", "SELECT nope FROM history", code=1)["error"]
