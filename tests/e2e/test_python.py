@@ -102,6 +102,7 @@ def test_batches_come_in_order(history):
     assert pa.Table.from_batches(batches)["n"].to_pylist() == list(reversed(range(300000)))
 
 
+@pytest.mark.more
 def test_each_metric_is_the_programs_own_with_no_float_for_a_count(history, march):
     assert len(history.metrics()) == 16
     for name in history.metrics():

@@ -179,7 +179,7 @@ def test_a_copy_relocates_in_place(copy, original):
     copy.run("maintain", "expire-snapshots", "--older-than=0s")
 
 
-@pytest.mark.parametrize("source", ["original", "copy"])
+@pytest.mark.parametrize("source", ["original", pytest.param("copy", marks=pytest.mark.more)])
 def test_it_is_copied_to_another_folder(request, source, original, warehouse):
     source = request.getfixturevalue(source)
     before = contents(source.path)
@@ -199,7 +199,9 @@ def test_it_is_copied_to_another_folder(request, source, original, warehouse):
     assert contents(warehouse.path / "wmf_mediawiki") == after
 
 
-@pytest.mark.parametrize("in_place", [True, False], ids=["in place", "to a folder"])
+@pytest.mark.parametrize(
+    "in_place", [True, pytest.param(False, marks=pytest.mark.more)], ids=["in place", "to a folder"]
+)
 def test_a_killed_relocate_leaves_it_readable_and_is_finished_by_another(copy, original, in_place):
     target = copy if in_place else Warehouse(copy.folder / "target")
     command = ["relocate"] if in_place else ["relocate", "--to", target.path]

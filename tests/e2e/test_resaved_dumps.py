@@ -101,6 +101,7 @@ SAVED = {
         path, partition_cols=["wiki_db", "event_entity"]
     ),
 }
+USUAL = {"pandas.csv", "all-time.tsv.bz2", "spreadsheet.csv", "r.csv", "pandas.parquet"}
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +111,10 @@ def published(tmp_path_factory):
     return warehouse
 
 
-@pytest.mark.parametrize("name", SAVED)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[] if name in USUAL else pytest.mark.more) for name in SAVED],
+)
 def test_it_reconciles_like_the_original(warehouse, published, name):
     SAVED[name](warehouse.folder / name)
     assert warehouse.reconcile("2026-02", name).stderr == ""

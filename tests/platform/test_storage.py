@@ -248,6 +248,9 @@ def test_a_warehouse_goes_to_a_server_and_back(stored, tmp_path):
     local.ingest(*FIRST_DAY)
     local.run("tag", "paper")
     paper = local.rows()
+    if isinstance(stored, OnHdfs):
+        # The failure below keeps the lease from being given back.
+        stored.settings["catalog"] += "?lease=10s"
     there = ["--to", stored.settings["warehouse"], "--to-catalog", stored.settings["catalog"]]
     assert "--to-catalog" in local.run("relocate", *there[:2], code=2).stderr
 
@@ -256,7 +259,7 @@ def test_a_warehouse_goes_to_a_server_and_back(stored, tmp_path):
     stored.proxy.rule = lambda data: CUT if data.startswith(b"PUT ") and next(puts) > 20 else PASS
     local.run("relocate", *there, "--retry-timeout=0", code=1)
     stored.proxy.rule = lambda data: PASS
-    local.run("relocate", *there)
+    local.run("relocate", *there, "--lock-timeout=60")
     local.path.rename(local.folder / "away")
     assert_same_rows(stored.sql_rows(), paper)
     if isinstance(stored, OnS3):
