@@ -22,7 +22,7 @@ constexpr const char* kTimeColumnProperty = "mwhist.migrate.time-column";
 bool IsWithin(const std::string& location, const HiveSource& source) {
   if (location.contains("://") && !location.starts_with("file:")) return false;
   const std::string path = std::filesystem::weakly_canonical(io::LocalPath(location));
-  return (path + '/').starts_with(source.folder + '/');
+  return iceberg::IsWithin(path, source.folder);
 }
 
 // The columns whose times the table is to be partitioned by.

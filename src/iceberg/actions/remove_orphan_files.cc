@@ -13,9 +13,8 @@ namespace {
 constexpr std::chrono::days kDefaultAge{3};
 constexpr std::chrono::hours kLeastAge{24};
 
-bool IsWithin(std::string_view path, std::string_view folder) {
-  return (NormalizePath(path) + '/')
-      .starts_with(WithoutTrailingSlashes(NormalizePath(folder)) + '/');
+bool IsWithinAnySpelling(std::string_view path, std::string_view folder) {
+  return IsWithin(NormalizePath(path), WithoutTrailingSlashes(NormalizePath(folder)));
 }
 
 bool IsHidden(std::string_view relative_path) {
@@ -28,7 +27,7 @@ bool IsHidden(std::string_view relative_path) {
 std::string FolderToSearch(const TableMetadata& table, const std::string& wanted) {
   if (wanted.empty()) return WithoutTrailingSlashes(table.location);
   for (const std::string& own : {table.location, DataFolder(table), MetadataFolder(table)}) {
-    if (IsWithin(wanted, own)) return WithoutTrailingSlashes(wanted);
+    if (IsWithinAnySpelling(wanted, own)) return WithoutTrailingSlashes(wanted);
   }
   throw UsageError("{} is not one of the table's folders, which are under {}", wanted,
                    table.location);
@@ -58,8 +57,8 @@ NeededFiles FindNeededFiles(const Table& table, int threads) {
 
 // All of another table's files would look like orphans.
 void RefuseForeignMetadata(const TableMetadata& table, const std::string& path) {
-  if (!path.ends_with(".metadata.json") || IsWithin(path, MetadataFolder(table)) ||
-      IsWithin(path, table.location + "/metadata")) {
+  if (!path.ends_with(".metadata.json") || IsWithinAnySpelling(path, MetadataFolder(table)) ||
+      IsWithinAnySpelling(path, table.location + "/metadata")) {
     return;
   }
   throw Failure(

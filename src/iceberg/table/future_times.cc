@@ -24,7 +24,7 @@ std::vector<Timestamp*> TimesOf(TableMetadata& table) {
 Timestamp WhenStored(const Table& table) {
   const std::string& path = table.metadata_path();
   Timestamp stored = table.metadata().last_updated;
-  table.storage().List(path.substr(0, path.rfind('/')), [&](const io::StoredFile& file) {
+  table.storage().List(std::string(FolderName(path)), [&](const io::StoredFile& file) {
     if (FileName(file.path) == FileName(path)) stored = file.modified;
   });
   return stored;
